@@ -1,0 +1,156 @@
+/* What a cluster is made of: roles, groups of nodes, and the clients' workloads. A layout is
+ * filled in once, and is then shared, unchanged, by every run of its scenario. */
+#ifndef NODES_LAYOUT_H
+#define NODES_LAYOUT_H
+
+#include "nodes/conf.h"
+#include "rpc/address.h"
+#include "rpc/protocol.h"
+
+typedef struct node node;
+typedef struct caller caller;
+typedef struct node_group node_group;
+typedef struct workload_step workload_step;
+
+enum { NODE_MAX_PORTS = 3 };
+
+typedef enum role_trait {
+    ROLE_MASTER = 1 << 0,     /* is active or standby: takes `active` and `failover` */
+    ROLE_FENCED = 1 << 1,     /* takes `fencing` */
+    ROLE_WORKER = 1 << 2,     /* is counted by `workers.GROUP` */
+    ROLE_CLIENT = 1 << 3,     /* takes `threads`, `user` and `workload` */
+    ROLE_ONE_GROUP = 1 << 4,  /* a cluster has at most one group of it */
+    ROLE_ONE_NODE = 1 << 5,   /* stands for a whole quorum, so its count is 1 */
+    ROLE_IMPLIED = 1 << 6,    /* only layout_complete adds it; a scenario cannot name the role */
+    ROLE_RUNS_APPS = 1 << 7,  /* takes `application_time` */
+} role_trait;
+
+typedef void node_path_visitor(void *context, const char *path, const char *owner, bool is_directory);
+
+typedef struct node_role {
+    const char *name;
+    unsigned traits;
+    const struct node_role *needs;        /* a role that the cluster must also have, or NULL */
+    const rpc_protocol *const *protocols; /* those it serves, ending with NULL; or NULL */
+    uint16_t ports[NODE_MAX_PORTS];       /* Hadoop's defaults; clients use the first */
+    /* Starts one incarnation and returns its state, allocated on the node's host. */
+    void *(*start)(node *self);
+    /* A clean shutdown: gives back everything that the incarnation holds. */
+    void (*stop)(void *state);
+    /* Optional. Lists what the node expects in the NameNodes' initial image. */
+    void (*list_paths)(const node *self, node_path_visitor *visit, void *context);
+} node_role;
+
+typedef enum workload_op_trait {
+    OP_TAKES_PATH = 1 << 0,
+    OP_TAKES_TO = 1 << 1,     /* `path` and `to` come together or not at all */
+    OP_NEEDS_ACTION = 1 << 2, /* `action`: enter, leave or get */
+} workload_op_trait;
+
+typedef struct workload_op {
+    const char *name;
+    unsigned traits;
+    const node_role *server; /* the role that the cluster must have */
+    void (*start)(caller *self, const workload_step *step);
+} workload_op;
+
+typedef enum safe_mode_action {
+    SAFE_MODE_GET,
+    SAFE_MODE_ENTER,
+    SAFE_MODE_LEAVE,
+} safe_mode_action;
+
+struct workload_step {
+    const workload_op *op;
+    const char *path; /* NULL: the caller's own paths */
+    const char *to;
+    safe_mode_action action;
+};
+
+typedef enum workload_pace {
+    PACE_ONCE,  /* `at` */
+    PACE_EVERY, /* on a schedule */
+    PACE_THINK, /* back to back */
+} workload_pace;
+
+typedef struct workload_line {
+    const workload_step *steps; /* `op` makes one */
+    size_t step_count;
+    workload_pace pace;
+    int64_t from_ns;     /* also `at` */
+    int64_t until_ns;    /* nothing falls due from here on; at most the run's duration */
+    int64_t interval_ns; /* `every` or `think` */
+    bool fresh;          /* each round comes from a new client */
+} workload_line;
+
+typedef struct service_time {
+    const rpc_method *method;
+    int64_t service_ns;
+} service_time;
+
+#define GROUP_NO_ACTIVE (-1)
+
+struct node_group {
+    node_group *next;
+    const char *name;
+    const node_role *role;
+    uint32_t index;      /* among the layout's groups; set by layout_complete */
+    uint32_t first_node; /* nodes are numbered through all groups; set by layout_complete */
+    uint32_t count;
+    const conf *conf;
+    /* Set on a group of helper processes, such as `zkfc`: its node i shares the machine of the
+     * owner's node i, and is named after it, as in nn1.zkfc. */
+    const node_group *owner;
+    const rpc_address *addresses; /* `count` outside servers, or NULL */
+    int64_t startup_ns;           /* from a restart until the process serves */
+    const service_time *service_times;
+    size_t service_time_count;
+
+    /* Masters. */
+    int64_t active; /* index in the group, or GROUP_NO_ACTIVE */
+    enum {
+        FAILOVER_UNSTATED, /* layout_complete decides from `conf` */
+        FAILOVER_AUTOMATIC,
+        FAILOVER_MANUAL,
+    } failover;
+    const conf_fence *fencing; /* NULL: as `conf` says */
+    size_t fencing_count;
+    int64_t application_ns;
+
+    /* Clients. */
+    uint32_t threads;
+    const char *user;
+    const workload_line *workload;
+    size_t workload_count;
+};
+
+typedef struct node_layout {
+    node_group *groups; /* in the order written, then the implied ones */
+    uint32_t group_count;
+    uint32_t node_count;
+    const conf *conf; /* of the scenario as a whole */
+} node_layout;
+
+/* The roles, ops and marks that a scenario can name. Each list ends with NULL. */
+typedef struct node_catalog {
+    const node_role *const *roles;
+    const workload_op *const *ops;
+    const char *const *marks;
+} node_catalog;
+
+extern const node_catalog hadoop_catalog;
+
+/* Appends a group of one node with every default, for the caller to adjust. `name` is borrowed. */
+node_group *layout_add_group(node_layout *layout, rpc_heap *heap, const char *name, const node_role *role);
+
+/* Adds what the masters imply (`zk`, `journal`, `NODE.zkfc`, `admin`) and numbers the nodes.
+ * Returns NULL, or a written group whose name an implied one needs. */
+const node_group *layout_complete(node_layout *layout, rpc_heap *heap);
+
+/* The first group of `role`, or NULL. */
+const node_group *layout_find_role(const node_layout *layout, const node_role *role);
+
+/* nn1 for index 0 of `nn`; nn1.zkfc for index 0 of its helper group `zkfc`. */
+char *layout_node_name(rpc_heap *heap, const node_group *group, uint32_t index);
+
+#endif

@@ -1,0 +1,169 @@
+/* The results database. A run's rows are staged apart from the file, and one last transaction
+ * publishes them, so a run appears whole or not at all. Times are microseconds from the run's
+ * start. Every string is borrowed for the length of the call. */
+#ifndef REPORTS_STORE_H
+#define REPORTS_STORE_H
+
+#include "rpc/problem.h"
+
+typedef struct store store;
+
+typedef enum store_access {
+    STORE_READ,   /* the file must exist */
+    STORE_APPEND, /* the file is created when the first run is published */
+} store_access;
+
+/* A file that is not ours, or is from a newer version, is refused untouched. The runs published
+ * through one store count as one command's. */
+store *store_open(const char *path, store_access access, rpc_problem *problem);
+void store_close(store *results);
+
+typedef enum store_outcome {
+    STORE_OK,
+    STORE_FAILED,
+    STORE_PENDING,
+} store_outcome;
+
+typedef struct store_op {
+    int64_t op_id;
+    const char *client;
+    const char *client_group;
+    const char *user;
+    const char *op;
+    int64_t start_us; /* when it was due */
+    int64_t end_us;   /* the end of the run if pending */
+    int64_t calls;
+    int64_t attempts; /* retries are attempts - calls */
+    store_outcome outcome;
+    const char *error; /* or NULL */
+    /* These sum to end_us - start_us. */
+    int64_t wait_us, connect_us, backoff_us, queue_us, service_us, network_us;
+} store_op;
+
+typedef struct store_attempt {
+    int64_t op_id;
+    int64_t n;
+    int64_t call;
+    const char *server;
+    const char *method;
+    int64_t call_id;
+    int64_t retry_count;
+    int64_t start_us;
+    int64_t end_us;
+    store_outcome outcome;
+    const char *error; /* or NULL */
+} store_attempt;
+
+/* One action of a fault, as it fired. */
+typedef struct store_fault {
+    const char *name;
+    const char *action; /* "crash" */
+    const char *target; /* "nn1", "dn", "nn1 | rest" */
+    const char *detail; /* "by 2s", "at rename call 3"; or NULL */
+    int64_t start_us;
+    int64_t end_us; /* when it healed; start_us if it has no length; -1 if it lasted to the end */
+    int64_t hits;   /* how many calls it struck, for an action on calls; else 1 */
+} store_fault;
+
+/* A master's role from `at_us` on: "active", "standby" or "down". Each has a row at time 0. */
+typedef struct store_transition {
+    int64_t at_us;
+    const char *node;
+    const char *node_group;
+    const char *state;
+} store_transition;
+
+/* Something worth telling, as a phrase that follows the node's name: "declared dn3 dead".
+ * `kind` is a mark's name, or "note". Marks carry no text. */
+typedef struct store_event {
+    int64_t at_us;
+    const char *node;
+    const char *kind;
+    const char *text; /* or NULL */
+} store_event;
+
+/* A point of a time series, covering the interval that starts at `at_us`. */
+typedef struct store_sample {
+    int64_t at_us;
+    const char *subject; /* a node or a group */
+    const char *name;    /* "heartbeats", "calls", "queue_depth", "busy_handlers", "live", ... */
+    int64_t value;
+} store_sample;
+
+/* How many values of `name` ("heartbeat_latency") were at most `upper_us`, and above the bucket
+ * before. */
+typedef struct store_bucket {
+    const char *subject;
+    const char *name;
+    int64_t upper_us;
+    int64_t count;
+} store_bucket;
+
+/* A total for the whole run, named as an expectation would: "marks.resubmit", "failovers.nn",
+ * "workers.dn.live", "reads.stale"; also "heartbeats.dn". */
+typedef struct store_total {
+    const char *name;
+    int64_t value;
+} store_total;
+
+typedef struct store_setting {
+    const char *node_group; /* NULL for the scenario as a whole */
+    const char *key;
+    const char *value;
+    bool is_default;
+} store_setting;
+
+typedef struct store_check {
+    const char *name;     /* "ops.failed == 0", "fault fired: gc" */
+    const char *measured; /* as shown to people: "3", "41.2 s", "no samples" */
+    bool passed;
+} store_check;
+
+typedef struct store_run {
+    const char *scenario;
+    uint64_t seed; /* at most INT64_MAX */
+    const char *transport;
+    bool passed;
+    const char *digest;
+    const char *resolved; /* the scenario's YAML */
+    const char *version;  /* of rpcsim */
+    int64_t rpcs;
+    int64_t duration_us;
+    int64_t wall_us;
+} store_run;
+
+/* Starts staging a run, and forgets any that was not published. The store_add functions report
+ * nothing: the first error is kept, and store_publish returns it. */
+void store_begin(store *results);
+void store_add_op(store *results, const store_op *row);
+void store_add_attempt(store *results, const store_attempt *row);
+void store_add_fault(store *results, const store_fault *row);
+void store_add_transition(store *results, const store_transition *row);
+void store_add_event(store *results, const store_event *row);
+void store_add_sample(store *results, const store_sample *row);
+void store_add_bucket(store *results, const store_bucket *row);
+void store_add_total(store *results, const store_total *row);
+void store_add_setting(store *results, const store_setting *row);
+void store_add_check(store *results, const store_check *row);
+/* Stages the run's own row, replacing any earlier one. */
+void store_set_run(store *results, const store_run *row);
+bool store_publish(store *results, int64_t *run_id, rpc_problem *problem);
+
+/* Questions about the staged run. A NULL group or op means all of them. */
+typedef struct store_op_counts {
+    int64_t count, ok, failed, pending, retries;
+} store_op_counts;
+
+store_op_counts store_count_ops(store *results, const char *client_group, const char *op);
+/* Nearest-rank; a pending op counts at its age. False if there are no ops. */
+bool store_latency(store *results, const char *client_group, const char *op, int64_t rank_ppm, int64_t *latency_us);
+/* 0 if there is no such total. */
+int64_t store_get_total(store *results, const char *name);
+
+/* Runs a user's read-only query, which sees the staged run alone, and gives the number in the
+ * first column of its one row. Otherwise the problem says what it gave instead. */
+bool store_query_number(store *results, const char *sql, double *value, rpc_problem *problem);
+/* Whether such a query would be accepted, judged without any database file. */
+bool store_validate_query(const char *sql, rpc_problem *problem);
+
+#endif

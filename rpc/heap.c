@@ -1,0 +1,111 @@
+#include "rpc/heap.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rpc/problem.h"
+
+/* Two pointers, so the memory after it keeps malloc's alignment. */
+struct rpc_block {
+    LIST_ENTRY(rpc_block) link;
+};
+
+static struct rpc_block *block_of(void *memory)
+{
+    return (struct rpc_block *)memory - 1;
+}
+
+void *rpc_resize(rpc_heap *heap, void *memory, size_t size)
+{
+    struct rpc_block *block = memory ? block_of(memory) : NULL;
+    if (block)
+        LIST_REMOVE(block, link);
+    block = realloc(block, sizeof *block + size);
+    if (!block) {
+        fputs("rpcsim: out of memory\n", stderr);
+        _Exit(RPC_EXIT_MACHINE);
+    }
+    LIST_INSERT_HEAD(&heap->blocks, block, link);
+    return block + 1;
+}
+
+void *rpc_alloc(rpc_heap *heap, size_t size)
+{
+    return memset(rpc_resize(heap, NULL, size), 0, size);
+}
+
+void *rpc_copy(rpc_heap *heap, const void *bytes, size_t size)
+{
+    void *copy = rpc_resize(heap, NULL, size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *rpc_copy_text(rpc_heap *heap, const char *text)
+{
+    return rpc_copy(heap, text, strlen(text) + 1);
+}
+
+char *rpc_vformat(rpc_heap *heap, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    char *text = rpc_resize(heap, NULL, size);
+    vsnprintf(text, size, format, again);
+    va_end(again);
+    return text;
+}
+
+char *rpc_format(rpc_heap *heap, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = rpc_vformat(heap, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void rpc_free(void *memory)
+{
+    if (!memory)
+        return;
+    struct rpc_block *block = block_of(memory);
+    LIST_REMOVE(block, link);
+    free(block);
+}
+
+size_t rpc_heap_sweep(rpc_heap *heap)
+{
+    size_t count = 0;
+    for (struct rpc_block *block = LIST_FIRST(&heap->blocks), *next; block; block = next) {
+        next = LIST_NEXT(block, link);
+        free(block);
+        count++;
+    }
+    LIST_INIT(&heap->blocks);
+    return count;
+}
+
+uint8_t *rpc_buffer_extend(rpc_buffer *buffer, rpc_heap *heap, size_t size)
+{
+    size_t needed = buffer->size + size;
+    if (needed > buffer->capacity || !buffer->bytes) {
+        buffer->capacity = RPC_MAX(needed, 2 * buffer->capacity);
+        buffer->bytes = rpc_resize(heap, buffer->bytes, buffer->capacity);
+    }
+    buffer->size = needed;
+    return buffer->bytes + needed - size;
+}
+
+void rpc_buffer_append(rpc_buffer *buffer, rpc_heap *heap, const void *bytes, size_t size)
+{
+    if (size)
+        memcpy(rpc_buffer_extend(buffer, heap, size), bytes, size);
+}
+
+void rpc_buffer_free(rpc_buffer *buffer)
+{
+    rpc_free(buffer->bytes);
+    *buffer = (rpc_buffer){0};
+}

@@ -1,0 +1,77 @@
+/* A scenario file, loaded and checked. Everything in it is resolved: running it needs no names. */
+#ifndef SCENARIOS_ENGINE_SCENARIO_H
+#define SCENARIOS_ENGINE_SCENARIO_H
+
+#include "nodes/layout.h"
+#include "sim/fault.h"
+
+typedef enum metric_kind {
+    METRIC_OPS_COUNT,
+    METRIC_OPS_OK,
+    METRIC_OPS_FAILED,
+    METRIC_OPS_PENDING,
+    METRIC_OPS_RETRIES,
+    METRIC_OPS_LATENCY, /* a percentile; `max` is the 100th */
+    METRIC_FAILOVERS,
+    METRIC_WORKERS_LIVE,
+    METRIC_WORKERS_STALE,
+    METRIC_WORKERS_DEAD,
+    METRIC_WORKERS_FALSE_DEATHS,
+    METRIC_STALE_READS,
+    METRIC_MARK,
+    METRIC_SQL,
+} metric_kind;
+
+typedef enum comparison {
+    COMPARE_EQUAL,
+    COMPARE_NOT_EQUAL,
+    COMPARE_LESS,
+    COMPARE_AT_MOST,
+    COMPARE_GREATER,
+    COMPARE_AT_LEAST,
+} comparison;
+
+typedef struct expectation {
+    const char *text;  /* as written, with single spaces: "ops.failed == 0" */
+    const char *place; /* "file:line:column" */
+    metric_kind metric;
+    const node_group *group; /* NULL: ops of every group */
+    const char *subject;     /* the op (NULL for all), the mark, or the query */
+    int64_t rank_ppm;        /* p99 is 990000 */
+    comparison comparison;
+    double value; /* microseconds for a latency */
+} expectation;
+
+typedef struct scenario {
+    struct scenario *next_variant;
+    const char *name;     /* `name` or else the file's stem; for a variant, "NAME/VARIANT" */
+    const char *resolved; /* YAML with the variant and --set applied: loads to the same scenario */
+    uint64_t seed;
+    int64_t duration_ns;
+    int64_t latency_ns; /* one way; -1 if not stated */
+    int64_t jitter_ns;  /* -1 if not stated */
+    node_layout layout;
+    const fault *faults;
+    size_t fault_count;
+    const expectation *expectations;
+    size_t expectation_count;
+    /* "file:line:column" of the first `address`, which only TCP can reach; or NULL. */
+    const char *outside_place;
+    /* One line for each Hadoop key that is not modelled, with its place. */
+    const char *const *ignored_keys;
+    size_t ignored_key_count;
+} scenario;
+
+typedef struct scenario_source {
+    const char *path;
+    const char *text; /* read from `path` if NULL */
+    const char *const *overrides; /* KEY=VALUE, as given to --set; these win over variants */
+    size_t override_count;
+    const node_catalog *catalog;
+} scenario_source;
+
+/* Returns the scenario, with its variants chained behind it, or NULL and a problem that starts
+ * with "file:line:column: ". Either way, what it allocates lives until `heap` is swept. */
+scenario *scenario_load(const scenario_source *source, rpc_heap *heap, rpc_problem *problem);
+
+#endif
