@@ -41,7 +41,18 @@ if(RPCSIM_WERROR)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
-add_subdirectory(rpc)
+# One library per layer. Each may include only the layers that it links.
+function(add_layer name directory)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.c)
+  add_library(rpcsim_${name} STATIC ${sources})
+  target_link_libraries(rpcsim_${name} PUBLIC ${ARGN})
+endfunction()
+
+add_layer(rpc rpc rpcsim_proto_ipc PkgConfig::UV PkgConfig::XXHASH)
+add_layer(sim sim rpcsim_rpc)
+add_layer(nodes nodes rpcsim_rpc rpcsim_proto_cluster)
+add_layer(reports reports rpcsim_rpc PkgConfig::SQLITE)
+add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConfig::YAML)
 
 if(RPCSIM_TESTS)
   enable_testing()

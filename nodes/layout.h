@@ -12,20 +12,23 @@ typedef struct caller caller;
 typedef struct node_group node_group;
 typedef struct workload_step workload_step;
 
-enum { NODE_MAX_PORTS = 3 };
+enum {
+    NODE_MAX_PORTS = 3
+};
 
 typedef enum role_trait {
-    ROLE_MASTER = 1 << 0,     /* is active or standby: takes `active` and `failover` */
-    ROLE_FENCED = 1 << 1,     /* takes `fencing` */
-    ROLE_WORKER = 1 << 2,     /* is counted by `workers.GROUP` */
-    ROLE_CLIENT = 1 << 3,     /* takes `threads`, `user` and `workload` */
-    ROLE_ONE_GROUP = 1 << 4,  /* a cluster has at most one group of it */
-    ROLE_ONE_NODE = 1 << 5,   /* stands for a whole quorum, so its count is 1 */
-    ROLE_IMPLIED = 1 << 6,    /* only layout_complete adds it; a scenario cannot name the role */
-    ROLE_RUNS_APPS = 1 << 7,  /* takes `application_time` */
+    ROLE_MASTER = 1 << 0,    /* is active or standby: takes `active` and `failover` */
+    ROLE_FENCED = 1 << 1,    /* takes `fencing` */
+    ROLE_WORKER = 1 << 2,    /* is counted by `workers.GROUP` */
+    ROLE_CLIENT = 1 << 3,    /* takes `threads`, `user` and `workload` */
+    ROLE_ONE_GROUP = 1 << 4, /* a cluster has at most one group of it */
+    ROLE_ONE_NODE = 1 << 5,  /* stands for a whole quorum, so its count is 1 */
+    ROLE_IMPLIED = 1 << 6,   /* only layout_complete adds it; a scenario cannot name the role */
+    ROLE_RUNS_APPS = 1 << 7, /* takes `application_time` */
 } role_trait;
 
-typedef void node_path_visitor(void *context, const char *path, const char *owner, bool is_directory);
+typedef void node_path_visitor(void *context, const char *path, const char *owner,
+                               bool is_directory);
 
 typedef struct node_role {
     const char *name;
@@ -141,7 +144,8 @@ typedef struct node_catalog {
 extern const node_catalog hadoop_catalog;
 
 /* Appends a group of one node with every default, for the caller to adjust. `name` is borrowed. */
-node_group *layout_add_group(node_layout *layout, rpc_heap *heap, const char *name, const node_role *role);
+node_group *layout_add_group(node_layout *layout, rpc_heap *heap, const char *name,
+                             const node_role *role);
 
 /* Adds what the masters imply (`zk`, `journal`, `NODE.zkfc`, `admin`) and numbers the nodes.
  * Returns NULL, or a written group whose name an implied one needs. */

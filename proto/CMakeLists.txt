@@ -4,11 +4,11 @@ file(MAKE_DIRECTORY ${generated})
 file(GLOB all_protos CONFIGURE_DEPENDS *.proto)
 
 function(add_proto_library target)
-  foreach(name ${ARGN})
+  foreach(path ${ARGN})
+    get_filename_component(name ${path} NAME_WE)
     add_custom_command(
       OUTPUT ${generated}/proto/${name}.pb-c.c ${generated}/proto/${name}.pb-c.h
-      COMMAND ${PROTOC_C} --c_out=${generated} -I${PROJECT_SOURCE_DIR}
-              ${CMAKE_CURRENT_SOURCE_DIR}/${name}.proto
+      COMMAND ${PROTOC_C} --c_out=${generated} -I${PROJECT_SOURCE_DIR} ${path}
       DEPENDS ${all_protos})
     list(APPEND sources ${generated}/proto/${name}.pb-c.c)
   endforeach()
@@ -17,4 +17,9 @@ function(add_proto_library target)
   target_link_libraries(${target} PUBLIC PkgConfig::PROTOBUF_C)
 endfunction()
 
-add_proto_library(rpcsim_proto_ipc ipc)
+# The envelope stands apart, so that the RPC library links without any Hadoop protocol.
+set(ipc_proto ${CMAKE_CURRENT_SOURCE_DIR}/ipc.proto)
+set(cluster_protos ${all_protos})
+list(REMOVE_ITEM cluster_protos ${ipc_proto})
+add_proto_library(rpcsim_proto_ipc ${ipc_proto})
+add_proto_library(rpcsim_proto_cluster ${cluster_protos})

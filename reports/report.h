@@ -7,11 +7,13 @@
 #include "reports/store.h"
 
 /* Tells a published run's story in plain text, with colour if asked. */
-bool report_print_summary(store *results, int64_t run_id, FILE *out, bool colour, rpc_problem *problem);
+bool report_print_summary(store *results, int64_t run_id, FILE *out, bool colour,
+                          rpc_problem *problem);
 
 /* Writes one self-contained HTML page for the given runs, or with none, for the latest
  * command's. A failure leaves any earlier file at `path` as it was. */
-bool report_write_html(store *results, const int64_t *run_ids, size_t run_count, const char *path, rpc_problem *problem);
+bool report_write_html(store *results, const int64_t *run_ids, size_t run_count, const char *path,
+                       rpc_problem *problem);
 
 /* A length of time in three or four figures: "250 us", "12.5 ms", "41.2 s". */
 typedef struct report_text {

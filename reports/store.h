@@ -156,7 +156,8 @@ typedef struct store_op_counts {
 
 store_op_counts store_count_ops(store *results, const char *client_group, const char *op);
 /* Nearest-rank; a pending op counts at its age. False if there are no ops. */
-bool store_latency(store *results, const char *client_group, const char *op, int64_t rank_ppm, int64_t *latency_us);
+bool store_latency(store *results, const char *client_group, const char *op, int64_t rank_ppm,
+                   int64_t *latency_us);
 /* 0 if there is no such total. */
 int64_t store_get_total(store *results, const char *name);
 

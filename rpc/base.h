@@ -20,8 +20,10 @@
 #define RPC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define RPC_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define RPC_MAX(a, b) ((a) > (b) ? (a) : (b))
-#define RPC_OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
-#define RPC_PRINTF(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
+#define RPC_OWNER(pointer, type, member)                                                           \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define RPC_PRINTF(format_index, first_argument)                                                   \
+    __attribute__((format(printf, format_index, first_argument)))
 
 /* `value` times a fraction in parts per million, at most RPC_NEVER. */
 static inline int64_t rpc_scale(int64_t value, int64_t ppm)

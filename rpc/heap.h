@@ -23,7 +23,8 @@ RPC_ALLOCATES void *rpc_resize(rpc_heap *heap, void *memory, size_t size);
 RPC_ALLOCATES void *rpc_copy(rpc_heap *heap, const void *bytes, size_t size);
 RPC_ALLOCATES char *rpc_copy_text(rpc_heap *heap, const char *text);
 RPC_ALLOCATES char *rpc_format(rpc_heap *heap, const char *format, ...) RPC_PRINTF(2, 3);
-RPC_ALLOCATES char *rpc_vformat(rpc_heap *heap, const char *format, va_list arguments) RPC_PRINTF(2, 0);
+RPC_ALLOCATES char *rpc_vformat(rpc_heap *heap, const char *format, va_list arguments)
+    RPC_PRINTF(2, 0);
 /* NULL is allowed. */
 void rpc_free(void *memory);
 /* Frees every block that is left, and returns how many there were. */

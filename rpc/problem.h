@@ -17,6 +17,7 @@ typedef struct rpc_problem {
 } rpc_problem;
 
 /* Fills `problem` and returns false, so that a failing function can end with one statement. */
-bool rpc_fail(rpc_problem *problem, rpc_exit_status status, const char *format, ...) RPC_PRINTF(3, 4);
+bool rpc_fail(rpc_problem *problem, rpc_exit_status status, const char *format, ...)
+    RPC_PRINTF(3, 4);
 
 #endif

@@ -32,7 +32,8 @@ typedef struct rpc_method {
     rpc_handler *handler;
     rpc_marking marking;
     rpc_lock_mode lock;
-    int64_t service_ns; /* how long a simulated handler is held by default */
+    int64_t service_ns;      /* how long a simulated handler is held by default */
+    void (*operation)(void); /* optional: tells a handler that several rows share what to do */
 } rpc_method;
 
 typedef struct rpc_protocol {

@@ -21,7 +21,8 @@ int64_t rpc_random_below(rpc_random *random, int64_t bound)
 {
     if (bound <= 0)
         return 0;
-    __extension__ unsigned __int128 wide = (unsigned __int128)rpc_random_next(random) * (uint64_t)bound;
+    __extension__ unsigned __int128 wide =
+        (unsigned __int128)rpc_random_next(random) * (uint64_t)bound;
     return (int64_t)(wide >> 64);
 }
 

@@ -31,6 +31,8 @@ typedef enum comparison {
     COMPARE_AT_LEAST,
 } comparison;
 
+bool comparison_holds(comparison how, double measured, double value);
+
 typedef struct expectation {
     const char *text;  /* as written, with single spaces: "ops.failed == 0" */
     const char *place; /* "file:line:column" */
@@ -64,7 +66,7 @@ typedef struct scenario {
 
 typedef struct scenario_source {
     const char *path;
-    const char *text; /* read from `path` if NULL */
+    const char *text;             /* read from `path` if NULL */
     const char *const *overrides; /* KEY=VALUE, as given to --set; these win over variants */
     size_t override_count;
     const node_catalog *catalog;

@@ -1,0 +1,47 @@
+/* The NameNode's file tree, and ClientProtocol's operations on it. It knows nothing of RPC, HA or
+ * the journal. An operation depends only on the tree and its fs_call, so replaying the same
+ * requests on the same image builds the same tree and gives the same responses. */
+#ifndef NODES_HDFS_NAMESPACE_H
+#define NODES_HDFS_NAMESPACE_H
+
+#include "rpc/arena.h"
+#include "rpc/exception.h"
+
+typedef struct fs_namespace fs_namespace;
+
+typedef struct fs_limits {
+    size_t max_name_bytes; /* 0: no limit */
+    size_t max_directory_items;
+    size_t listing_items; /* per getListing reply */
+} fs_limits;
+
+/* A tree that holds only the root. */
+fs_namespace *fs_namespace_create(rpc_heap *heap, const fs_limits *limits, int64_t now_ms);
+void fs_namespace_destroy(fs_namespace *tree);
+
+/* Puts a directory or a closed, empty file in an initial image, with any missing parents. Does
+ * nothing if the path exists or cannot. */
+void fs_namespace_preload(fs_namespace *tree, const char *path, const char *owner,
+                          bool is_directory, int64_t now_ms);
+
+/* Appends a checkpoint image of the whole tree to `image`, which lives on `heap`. */
+void fs_namespace_save(const fs_namespace *tree, rpc_buffer *image, rpc_heap *heap);
+/* NULL if the bytes are not an image. */
+fs_namespace *fs_namespace_load(rpc_heap *heap, const fs_limits *limits, rpc_bytes image);
+
+typedef struct fs_call {
+    fs_namespace *tree;
+    rpc_arena *arena; /* holds the response and the exception's message */
+    const char *user;
+    int64_t now_ms;
+    bool changed;            /* out: the request must be journalled */
+    rpc_exception exception; /* out: set if the operation returns NULL, and then nothing changed */
+} fs_call;
+
+/* Takes a method's decoded request and returns its response, which may point into the tree. */
+typedef const void *fs_operation(fs_call *call, const void *request);
+
+fs_operation fs_mkdirs, fs_create, fs_complete, fs_rename, fs_rename2, fs_delete;
+fs_operation fs_get_file_info, fs_get_listing;
+
+#endif

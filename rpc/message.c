@@ -1,0 +1,100 @@
+#include "rpc/message.h"
+
+#include <string.h>
+
+void *rpc_message_new(rpc_arena *arena, const ProtobufCMessageDescriptor *type)
+{
+    void *message = rpc_arena_alloc(arena, type->sizeof_message);
+    protobuf_c_message_init(type, message);
+    return message;
+}
+
+/* protobuf-c drops a string's length, so a NUL inside one would silently shorten it. Each block is
+ * therefore preceded by its size, which for a string is its length and one. */
+static void *allocate(void *arena, size_t size)
+{
+    size_t *block = rpc_arena_alloc(arena, sizeof *block + size);
+    *block = size;
+    return block + 1;
+}
+
+static void release(void *arena, void *memory)
+{
+    (void)arena, (void)memory;
+}
+
+static bool string_is_whole(const ProtobufCFieldDescriptor *field, const char *text)
+{
+    if (!text || text == field->default_value)
+        return true;
+    return strlen(text) + 1 == ((const size_t *)(const void *)text)[-1];
+}
+
+/* Drops the numbers that the enum does not list, and returns how many values are left. */
+static size_t keep_known_values(const ProtobufCFieldDescriptor *field, int *values, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (protobuf_c_enum_descriptor_get_value(field->descriptor, values[i]))
+            values[kept++] = values[i];
+    return kept;
+}
+
+static bool guard_enum(const ProtobufCFieldDescriptor *field, void *member, void *quantifier)
+{
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        *(size_t *)quantifier = keep_known_values(field, *(int **)member, *(size_t *)quantifier);
+        return true;
+    }
+    if (keep_known_values(field, member, 1))
+        return true;
+    if (field->label == PROTOBUF_C_LABEL_REQUIRED)
+        return false;
+    const ProtobufCEnumDescriptor *type = field->descriptor;
+    *(protobuf_c_boolean *)quantifier = false;
+    *(int *)member =
+        field->default_value ? *(const int *)field->default_value : type->values[0].value;
+    return true;
+}
+
+static bool guard(ProtobufCMessage *message)
+{
+    const ProtobufCMessageDescriptor *type = message->descriptor;
+    for (const ProtobufCFieldDescriptor *field = type->fields;
+         field < type->fields + type->n_fields; field++) {
+        if (field->type < PROTOBUF_C_TYPE_ENUM || field->type == PROTOBUF_C_TYPE_BYTES)
+            continue;
+        void *member = (char *)message + field->offset;
+        void *quantifier = (char *)message + field->quantifier_offset;
+        if (field->type == PROTOBUF_C_TYPE_ENUM) {
+            if (!guard_enum(field, member, quantifier))
+                return false;
+            continue;
+        }
+        bool repeated = field->label == PROTOBUF_C_LABEL_REPEATED;
+        size_t count = repeated ? *(size_t *)quantifier : 1;
+        void **items = repeated ? *(void ***)member : member;
+        for (size_t i = 0; i < count; i++) {
+            bool sound = field->type == PROTOBUF_C_TYPE_STRING ? string_is_whole(field, items[i])
+                                                               : !items[i] || guard(items[i]);
+            if (!sound)
+                return false;
+        }
+    }
+    return true;
+}
+
+void *rpc_message_decode(rpc_arena *arena, const ProtobufCMessageDescriptor *type,
+                         rpc_bytes encoded)
+{
+    ProtobufCAllocator allocator = {allocate, release, arena};
+    ProtobufCMessage *message =
+        protobuf_c_message_unpack(type, &allocator, encoded.size, encoded.bytes);
+    return message && guard(message) ? message : NULL;
+}
+
+void rpc_message_append(rpc_buffer *buffer, rpc_heap *heap, const void *message)
+{
+    protobuf_c_message_pack(
+        message, rpc_buffer_extend(buffer, heap, protobuf_c_message_get_packed_size(message)));
+}

@@ -1,0 +1,21 @@
+/* The one door to protobuf-c. */
+#ifndef RPC_MESSAGE_H
+#define RPC_MESSAGE_H
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "rpc/arena.h"
+
+/* A message with its defaults, in `arena`. */
+RPC_ALLOCATES void *rpc_message_new(rpc_arena *arena, const ProtobufCMessageDescriptor *type);
+
+/* Decodes into `arena`. NULL if the bytes are not a message of `type`, or a required field is
+ * missing, or a string holds a NUL. As in Java, an enum number that `type` does not list counts as
+ * an absent field. `type` must not contain itself: that is what bounds the nesting. */
+void *rpc_message_decode(rpc_arena *arena, const ProtobufCMessageDescriptor *type,
+                         rpc_bytes encoded);
+
+/* Appends the encoded message. */
+void rpc_message_append(rpc_buffer *buffer, rpc_heap *heap, const void *message);
+
+#endif
