@@ -1,0 +1,163 @@
+#include "tests/support/testing.h"
+
+#include "nodes/conf.h"
+
+static rpc_heap heap;
+static rpc_problem problem;
+
+static conf *with(const conf *base, const char *name, const char *value)
+{
+    conf *settings = conf_create(&heap, base);
+    assert_int_equal(conf_set(settings, name, value, &problem), CONF_SET);
+    return settings;
+}
+
+static void defaults_are_hadoops(void **state)
+{
+    (void)state;
+    const conf *settings = conf_create(&heap, NULL);
+    assert_int_equal(conf_get(settings, CONF_IPC_PING), 1);
+    assert_int_equal(conf_get(settings, CONF_IPC_RPC_TIMEOUT), 2 * RPC_MINUTE);
+    assert_int_equal(conf_get(settings, CONF_IPC_PURGE_INTERVAL), 15 * RPC_MINUTE);
+    assert_int_equal(conf_get(settings, CONF_DFS_HEARTBEAT_INTERVAL), 3 * RPC_SECOND);
+    assert_int_equal(conf_get(settings, CONF_YARN_POLL_TIMEOUT), -RPC_MS);
+    assert_int_equal(conf_get_or(settings, CONF_YARN_RECOVERY, 7), 7);
+    settings = with(settings, conf_key_name(CONF_YARN_RECOVERY), "false");
+    assert_int_equal(conf_get_or(settings, CONF_YARN_RECOVERY, 7), 0);
+}
+
+static void values_are_read_as_hadoop_reads_them(void **state)
+{
+    (void)state;
+    static const struct {
+        conf_key key;
+        const char *text;
+        int64_t value;
+    } cases[] = {
+        {CONF_IPC_PING, " FALSE\n", 0},
+        {CONF_DFS_HANDLERS, "0x20", 32},
+        {CONF_DFS_HANDLERS, "010", 10},
+        {CONF_DFS_HANDLERS, "+5", 5},
+        {CONF_IPC_RPC_TIMEOUT, "-0x1", -RPC_MS},
+        {CONF_DFS_BLOCK_REPORT_INTERVAL, "9223372036854775807", 3650 * 24 * RPC_HOUR},
+        {CONF_DFS_HEARTBEAT_INTERVAL, "5", 5 * RPC_SECOND},
+        {CONF_DFS_HEARTBEAT_INTERVAL, "2M", 2 * RPC_MINUTE},
+        {CONF_DFS_HEARTBEAT_INTERVAL, "1999us", RPC_MS},
+        {CONF_DFS_TAIL_PERIOD, "0ms", 0},
+    };
+    for (size_t i = 0; i < RPC_COUNT(cases); i++) {
+        const conf *settings = with(NULL, conf_key_name(cases[i].key), cases[i].text);
+        assert_int_equal(conf_get(settings, cases[i].key), cases[i].value);
+    }
+}
+
+static void bad_values_are_refused_and_change_nothing(void **state)
+{
+    (void)state;
+    static const struct {
+        conf_key key;
+        const char *text;
+        const char *cause;
+    } cases[] = {
+        {CONF_IPC_PING, "yes", "true or false"},
+        {CONF_IPC_RPC_TIMEOUT, "3s", "milliseconds, without a unit, not `3s`"},
+        {CONF_IPC_RPC_TIMEOUT, "", "milliseconds"},
+        {CONF_IPC_RPC_TIMEOUT, "-2", "at least -1"},
+        {CONF_IPC_RPC_TIMEOUT, "9223372036854775808", "milliseconds"},
+        {CONF_IPC_PURGE_INTERVAL, "1m", "minutes"},
+        {CONF_DFS_HANDLERS, "0", "at least 1"},
+        {CONF_DFS_HANDLERS, "2147483648", "up to 2147483647"},
+        {CONF_DFS_HEARTBEAT_INTERVAL, "0.5s", "whole seconds"},
+        {CONF_DFS_HEARTBEAT_INTERVAL, "999us", "at least 1 ms"},
+        {CONF_DFS_TAIL_PERIOD, "-9223372036854775807d", "at least 0 ms"},
+        {CONF_DFS_RETRY_SPEC, "1000,2,5", "pairs"},
+        {CONF_DFS_RETRY_SPEC, "1000,0", "pairs"},
+        {CONF_DFS_FENCING_METHODS, "com.example.Pdu(secret)", "not `com.example.Pdu`"},
+        {CONF_DFS_FENCING_METHODS, "shell(a) shell", "must end with `)`"},
+        {CONF_DFS_FENCING_METHODS, "# none", "no fencing method"},
+    };
+    conf *settings = conf_create(&heap, NULL);
+    for (size_t i = 0; i < RPC_COUNT(cases); i++) {
+        const char *name = conf_key_name(cases[i].key);
+        int64_t before = conf_get(settings, cases[i].key);
+        assert_int_equal(conf_set(settings, name, cases[i].text, &problem), CONF_REFUSED);
+        assert_contains(problem.text, name);
+        assert_contains(problem.text, cases[i].cause);
+        assert_int_equal(conf_get(settings, cases[i].key), before);
+    }
+}
+
+static void keys_match_in_any_case_and_others_are_ignored(void **state)
+{
+    (void)state;
+    conf *settings = with(NULL, "DFS.blockreport.intervalmsec", "5");
+    assert_int_equal(conf_get(settings, CONF_DFS_BLOCK_REPORT_INTERVAL), 5 * RPC_MS);
+    assert_int_equal(conf_set(settings, "dfs.replication", "x", &problem), CONF_IGNORED);
+    assert_int_equal(conf_set(settings, "ipc.8020.client.ping", "x", &problem), CONF_IGNORED);
+    assert_int_equal(conf_set(settings, "ipc.73556.backoff.enable", "x", &problem), CONF_IGNORED);
+}
+
+static void a_port_overrides_the_portless_key_in_its_own_copy(void **state)
+{
+    (void)state;
+    const conf *base = with(NULL, "ipc.8020.backoff.enable", "true");
+    const conf *copy =
+        with(with(base, "ipc.8020.backoff.enable", "false"), "ipc.backoff.enable", "true");
+    assert_true(conf_get_for_port(base, CONF_IPC_BACKOFF, 8020));
+    assert_false(conf_get_for_port(base, CONF_IPC_BACKOFF, 8032));
+    assert_false(conf_get_for_port(base, CONF_IPC_OVERFLOW_FAILOVER, 8020));
+    assert_false(conf_get_for_port(copy, CONF_IPC_BACKOFF, 8020));
+    assert_true(conf_get_for_port(copy, CONF_IPC_BACKOFF, 8032));
+}
+
+static void lists_are_parsed(void **state)
+{
+    (void)state;
+    const conf_retry_step *steps;
+    const conf *settings = with(NULL, "dfs.client.retry.policy.spec", "500, 2 ,1000,3");
+    assert_int_equal(conf_retry_spec(settings, &steps), 2);
+    assert_int_equal(steps[0].sleep_ns, 500 * RPC_MS);
+    assert_int_equal(steps[1].count, 3);
+
+    const conf_fence *fences;
+    settings = with(NULL, "dfs.ha.fencing.methods", "sshfence(hdfs:22) # a\r\n\n  shell(f(x))\n");
+    assert_int_equal(conf_fencing(settings, &fences), 2);
+    assert_int_equal(fences[0], CONF_FENCE_SSH);
+    assert_int_equal(fences[1], CONF_FENCE_SUCCEED);
+}
+
+static void collect_changes(void *context, const char *name, const char *value, bool is_default)
+{
+    const char **changes = context;
+    if (!is_default)
+        *changes = rpc_format(&heap, "%s%s=%s;", *changes, name, value);
+}
+
+static void each_tells_what_was_set_and_hides_fencing_arguments(void **state)
+{
+    (void)state;
+    const conf *settings = with(NULL, "dfs.ha.fencing.methods", "sshfence\nshell(pdu -p secret)");
+    settings = with(settings, "ipc.8020.backoff.enable", "false");
+    settings = with(settings, "ipc.8020.backoff.enable", "true");
+    settings = with(settings, "ipc.client.ping", " true ");
+    const char *changes = "";
+    conf_each(settings, collect_changes, &changes);
+    assert_string_equal(changes, "ipc.client.ping=true;ipc.8020.backoff.enable=true;"
+                                 "dfs.ha.fencing.methods=sshfence\nshell;");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(defaults_are_hadoops),
+        cmocka_unit_test(values_are_read_as_hadoop_reads_them),
+        cmocka_unit_test(bad_values_are_refused_and_change_nothing),
+        cmocka_unit_test(keys_match_in_any_case_and_others_are_ignored),
+        cmocka_unit_test(a_port_overrides_the_portless_key_in_its_own_copy),
+        cmocka_unit_test(lists_are_parsed),
+        cmocka_unit_test(each_tells_what_was_set_and_hides_fencing_arguments),
+    };
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    rpc_heap_sweep(&heap);
+    return failed;
+}
