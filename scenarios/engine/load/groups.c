@@ -1,0 +1,290 @@
+/* `nodes`: the groups, and how they fit together. */
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "scenarios/engine/load/keys.h"
+#include "scenarios/engine/load/lookup.h"
+
+enum {
+    MOST_NODES = 1000000,
+    MOST_GROUPS = 10000,
+    MOST_THREADS = 1000000,
+    LONGEST_NAME = 64,
+};
+
+static void check_name(loader *self, const tree *key)
+{
+    static const char *const reserved[] = {"rest",    "outside", "ops",   "failovers",
+                                           "workers", "reads",   "marks", "violations"};
+    static const char letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    size_t length = strspn(key->text, letters);
+    if (!length || length > LONGEST_NAME || key->text[length])
+        load_refuse(self, key,
+                    "a group's name is up to %d letters, digits, `_` and `-`, not `%.80s`",
+                    LONGEST_NAME, key->text);
+    if (names_have(NAME_LIST(reserved), key->text))
+        load_refuse(self, key, "`%s` is a reserved word; give the group another name", key->text);
+}
+
+static const node_role *load_role(loader *self, const tree_entry *entry)
+{
+    const char *name = load_text(self, entry);
+    for (const node_role *const *role = self->catalog->roles; *role; role++)
+        if (!((*role)->traits & ROLE_IMPLIED) && strcasecmp((*role)->name, name) == 0)
+            return *role;
+    name_list valid = {0};
+    for (const node_role *const *role = self->catalog->roles; *role; role++) {
+        if (strcasecmp((*role)->name, name) == 0)
+            load_refuse(self, entry->value,
+                        "the role `%s` is added where it is needed, and cannot "
+                        "be given to a group",
+                        name);
+        if (!((*role)->traits & ROLE_IMPLIED))
+            names_add(self->heap, &valid, (*role)->name);
+    }
+    load_refuse_name(self, entry->value, "role", name, valid);
+}
+
+static bool role_takes(const node_role *role, key_id key)
+{
+    static const unsigned needed_trait[KEY_LIMIT] = {
+        [KEY_ACTIVE] = ROLE_MASTER,   [KEY_FAILOVER] = ROLE_MASTER,
+        [KEY_FENCING] = ROLE_FENCED,  [KEY_APPLICATION_TIME] = ROLE_RUNS_APPS,
+        [KEY_THREADS] = ROLE_CLIENT,  [KEY_USER] = ROLE_CLIENT,
+        [KEY_WORKLOAD] = ROLE_CLIENT,
+    };
+    if (key == KEY_SERVICE_TIME || key == KEY_ADDRESS)
+        return role_method(role, 0) != NULL;
+    return (role->traits & needed_trait[key]) == needed_trait[key];
+}
+
+static void check_keys_fit(loader *self, const fields *given, const node_role *role)
+{
+    for (key_id key = 0; key < KEY_LIMIT; key++) {
+        if (!given->of[key] || role_takes(role, key))
+            continue;
+        name_list takers = {0};
+        for (const node_role *const *other = self->catalog->roles; *other; other++)
+            if (!((*other)->traits & ROLE_IMPLIED) && role_takes(*other, key))
+                names_add(self->heap, &takers, (*other)->name);
+        load_refuse(self, given->of[key]->key, "`%s` is not for the role %s; it is for: %s",
+                    key_name(key), role->name, names_join(self->heap, takers, ", "));
+    }
+    fields_exclude(self, given, KEY_ADDRESS, KEY_STARTUP);
+    fields_exclude(self, given, KEY_ADDRESS, KEY_SERVICE_TIME);
+    fields_exclude(self, given, KEY_ADDRESS, KEY_APPLICATION_TIME);
+}
+
+static void load_service_times(loader *self, const tree_entry *entry, node_group *group)
+{
+    const tree *map = entry->value;
+    const tree_entry *others = map->kind == TREE_MAP ? tree_find(map, "default") : entry;
+    name_list valid = {0};
+    add_method_names(self, &valid, group->role);
+    names_add(self->heap, &valid, "default");
+    for (size_t i = 0; map->kind == TREE_MAP && i < map->count; i++) {
+        const tree_entry *each = &map->entries[i];
+        load_choose(self, each->key, rpc_format(self->heap, "%s method", group->role->name),
+                    each->key->text, valid);
+        if (each->value->kind != TREE_REMOVED)
+            load_time_ns(self, each);
+    }
+
+    rpc_buffer times = {0};
+    const rpc_method *method;
+    for (size_t i = 0; (method = role_method(group->role, i)); i++) {
+        const tree_entry *stated = tree_find(map, method->name);
+        if (!stated || stated->value->kind == TREE_REMOVED)
+            stated = others;
+        if (!stated || stated->value->kind == TREE_REMOVED)
+            continue;
+        service_time time = {method, load_time_ns(self, stated)};
+        rpc_buffer_append(&times, self->heap, &time, sizeof time);
+    }
+    group->service_times = (const void *)times.bytes;
+    group->service_time_count = times.size / sizeof(service_time);
+}
+
+static rpc_address load_address(loader *self, const tree_entry *entry)
+{
+    const char *text = load_text(self, entry);
+    char *port_text = rpc_copy_text(self->heap, text);
+    const char *host = strsep(&port_text, ":");
+    bool has_port = port_text && !port_text[strspn(port_text, "0123456789")];
+    unsigned long port = has_port ? strtoul(port_text, NULL, 10) : 0;
+    struct in_addr ip = {htonl(RPC_LOOPBACK)};
+    if (port < 1 || port > UINT16_MAX ||
+        (strcasecmp(host, "localhost") != 0 && inet_pton(AF_INET, host, &ip) != 1))
+        load_refuse(
+            self, entry->value,
+            "`%.80s` is not an IPv4 address or localhost with a port, such as 127.0.0.1:8020",
+            text);
+    return (rpc_address){ntohl(ip.s_addr), (uint16_t)port};
+}
+
+static void load_addresses(loader *self, const tree_entry *entry, node_group *group, rpc_map *taken)
+{
+    size_t count = load_item_count(entry);
+    if (count != group->count)
+        load_refuse(self, entry->value, "`count` is %u, so `address` must list as many, not %zu",
+                    group->count, count);
+    rpc_address *addresses = LOAD_ARRAY(self, rpc_address, count);
+    for (size_t i = 0; i < count; i++) {
+        tree_entry item = load_item(entry, i);
+        addresses[i] = load_address(self, &item);
+        const char *key = rpc_format(self->heap, "%u:%u", addresses[i].ip, addresses[i].port);
+        if (names_claim(self->heap, taken, key, group))
+            load_refuse(self, item.value, "two nodes have the address `%s`", item.value->text);
+    }
+    group->addresses = addresses;
+    if (!self->loaded->outside_place)
+        self->loaded->outside_place = load_place(self, entry->key);
+}
+
+static void load_fencing(loader *self, const tree_entry *entry, node_group *group)
+{
+    static const char *const names[] = {"sshfence", "shell", "succeed", "fail"};
+    static const conf_fence meanings[] = {CONF_FENCE_SSH, CONF_FENCE_SUCCEED, CONF_FENCE_SUCCEED,
+                                          CONF_FENCE_FAIL};
+    group->fencing_count = load_some_items(self, entry);
+    conf_fence *fencing = LOAD_ARRAY(self, conf_fence, group->fencing_count);
+    for (size_t i = 0; i < group->fencing_count; i++) {
+        tree_entry item = load_item(entry, i);
+        fencing[i] = meanings[load_choice(self, &item, "fencing method", NAME_LIST(names))];
+    }
+    group->fencing = fencing;
+}
+
+static void load_master(loader *self, const fields *given, node_group *group)
+{
+    static const char *const modes[] = {"automatic", "manual"};
+    const tree_entry *active = given->of[KEY_ACTIVE];
+    if (active && strcasecmp(load_text(self, active), "none") != 0)
+        group->active = load_member(self, active, group, "none");
+    else if (active && group->count == 1)
+        load_refuse(self, active->value,
+                    "a lone master is always active; `none` needs a count of 2 or more");
+    else if (active)
+        group->active = GROUP_NO_ACTIVE;
+    if (given->of[KEY_FAILOVER])
+        group->failover = load_choice(self, given->of[KEY_FAILOVER], "failover", NAME_LIST(modes))
+                              ? FAILOVER_MANUAL
+                              : FAILOVER_AUTOMATIC;
+    if (given->of[KEY_FENCING])
+        load_fencing(self, given->of[KEY_FENCING], group);
+    if (given->of[KEY_APPLICATION_TIME])
+        group->application_ns = load_time_ns(self, given->of[KEY_APPLICATION_TIME]);
+}
+
+/* Adds the group with its role and count, which is all that other groups depend on. */
+static const node_group *declare_group(loader *self, const tree_entry *entry)
+{
+    check_name(self, entry->key);
+    fields given = fields_read(self, entry->value, SHAPE_GROUP);
+    const tree_entry *role_entry = fields_need(self, &given, KEY_ROLE);
+    const node_role *role = load_role(self, role_entry);
+    check_keys_fit(self, &given, role);
+
+    node_layout *layout = &self->loaded->layout;
+    const node_group *rival = role->traits & ROLE_ONE_GROUP ? layout_find_role(layout, role) : NULL;
+    if (rival)
+        load_refuse(self, role_entry->value, "a cluster has one %s group, and `%s` is already that",
+                    role->name, rival->name);
+    node_group *group = layout_add_group(layout, self->heap, entry->key->text, role);
+    names_claim(self->heap, &self->groups, group->name, group);
+
+    const tree_entry *count = given.of[KEY_COUNT];
+    if (count)
+        group->count = (uint32_t)load_count(self, count, 1, MOST_NODES);
+    if (count && group->count > 1 && role->traits & ROLE_ONE_NODE)
+        load_refuse(self, count->value,
+                    "one %s node stands for a whole quorum, so `count` must be 1", role->name);
+    return group;
+}
+
+static void load_group(loader *self, const tree_entry *entry, node_group *group, rpc_map *addresses)
+{
+    const node_layout *layout = &self->loaded->layout;
+    fields given = fields_read(self, entry->value, SHAPE_GROUP);
+    if (group->role->needs && !layout_find_role(layout, group->role->needs))
+        load_refuse(self, entry->key, "the role %s needs a group with the role %s",
+                    group->role->name, group->role->needs->name);
+    group->conf = load_settings(self, given.of[KEY_CONF], layout->conf);
+    if (given.of[KEY_STARTUP])
+        group->startup_ns = load_time_ns(self, given.of[KEY_STARTUP]);
+    if (given.of[KEY_SERVICE_TIME])
+        load_service_times(self, given.of[KEY_SERVICE_TIME], group);
+    if (given.of[KEY_ADDRESS])
+        load_addresses(self, given.of[KEY_ADDRESS], group, addresses);
+    load_master(self, &given, group);
+    if (given.of[KEY_THREADS])
+        group->threads = (uint32_t)load_count(self, given.of[KEY_THREADS], 1, MOST_THREADS);
+    if (given.of[KEY_USER])
+        group->user = load_text(self, given.of[KEY_USER]);
+    if (given.of[KEY_WORKLOAD])
+        load_workload(self, given.of[KEY_WORKLOAD], group);
+}
+
+static _Noreturn void refuse_implied_name(loader *self, const tree *map, const node_group *group)
+{
+    load_refuse(self, tree_find(map, group->name)->key,
+                "the masters imply a group named `%s`; give this one another name", group->name);
+}
+
+static void complete_layout(loader *self, const tree *map)
+{
+    node_layout *layout = &self->loaded->layout;
+    const node_group *clash = layout_complete(layout, self->heap);
+    if (clash)
+        refuse_implied_name(self, map, clash);
+    for (const node_group *group = layout->groups; group; group = group->next) {
+        if (role_method(group->role, 0))
+            group_list_add(self, &self->servers, group);
+        if (group->owner) {
+            group_list_add(self, &self->helpers, group);
+            continue;
+        }
+        clash = names_claim(self->heap, &self->groups, group->name, group);
+        if (clash && clash != group)
+            refuse_implied_name(self, map, clash);
+    }
+}
+
+/* Two nodes can share a name only if one's group is also named like a node of the other's. */
+static void check_no_group_is_a_node(loader *self, const tree *map)
+{
+    for (size_t i = 0; i < map->count; i++) {
+        const tree *key = map->entries[i].key;
+        uint32_t index;
+        const node_group *other = find_node(self, key->text, &index);
+        if (other)
+            load_refuse(self, key, "`%s` is already a node of `%s`; give this group another name",
+                        key->text, other->name);
+    }
+}
+
+void load_groups(loader *self, const tree_entry *entry)
+{
+    const tree *map = load_map(self, entry->value, "`nodes`");
+    if (!map->count)
+        load_refuse(self, entry->key, "`nodes` needs at least one group");
+    if (map->count > MOST_GROUPS)
+        load_refuse(self, map->entries[MOST_GROUPS].key, "a scenario has at most %d groups",
+                    MOST_GROUPS);
+    uint32_t node_count = 0;
+    for (size_t i = 0; i < map->count; i++) {
+        node_count += declare_group(self, &map->entries[i])->count;
+        if (node_count > MOST_NODES)
+            load_refuse(self, map->entries[i].key, "a scenario has at most %d nodes in all",
+                        MOST_NODES);
+    }
+    rpc_map addresses = {0};
+    const tree_entry *next = map->entries;
+    for (node_group *group = self->loaded->layout.groups; group; group = group->next)
+        load_group(self, next++, group, &addresses);
+    complete_layout(self, map);
+    check_no_group_is_a_node(self, map);
+}

@@ -1,0 +1,95 @@
+/* The keys of each kind of map in a scenario. */
+#ifndef SCENARIOS_ENGINE_LOAD_KEYS_H
+#define SCENARIOS_ENGINE_LOAD_KEYS_H
+
+#include "scenarios/engine/load/loader.h"
+
+typedef enum key_id {
+    KEY_NAME,
+    KEY_SEED,
+    KEY_DURATION,
+    KEY_NETWORK,
+    KEY_CONF,
+    KEY_NODES,
+    KEY_FAULTS,
+    KEY_EXPECT,
+    KEY_VARIANTS,
+    KEY_LATENCY,
+    KEY_JITTER,
+    KEY_ROLE,
+    KEY_COUNT,
+    KEY_STARTUP,
+    KEY_SERVICE_TIME,
+    KEY_ADDRESS,
+    KEY_ACTIVE,
+    KEY_FAILOVER,
+    KEY_FENCING,
+    KEY_APPLICATION_TIME,
+    KEY_THREADS,
+    KEY_USER,
+    KEY_WORKLOAD,
+    KEY_OP,
+    KEY_STEPS,
+    KEY_DO,
+    KEY_AT,
+    KEY_EVERY,
+    KEY_THINK,
+    KEY_FROM,
+    KEY_UNTIL,
+    KEY_FRESH,
+    KEY_PATH,
+    KEY_TO,
+    KEY_ACTION,
+    KEY_WHEN,
+    KEY_NODE,
+    KEY_BETWEEN,
+    KEY_ONEWAY,
+    KEY_FOR,
+    KEY_OPTIONAL,
+    KEY_BY,
+    KEY_FACTOR,
+    KEY_RATE,
+    KEY_BANDWIDTH,
+    KEY_EXCEPTION,
+    KEY_METHOD,
+    KEY_NTH,
+    KEY_FIRST,
+    KEY_STAGE,
+    KEY_SQL,
+    KEY_IS,
+    KEY_SET,
+    KEY_LIMIT
+} key_id;
+
+typedef enum map_shape {
+    SHAPE_SCENARIO,
+    SHAPE_NETWORK,
+    SHAPE_GROUP,
+    SHAPE_LINE,
+    SHAPE_STEP,
+    SHAPE_FAULT,
+    SHAPE_WHEN,
+    SHAPE_QUERY,
+    SHAPE_VARIANT,
+    SHAPE_LIMIT
+} map_shape;
+
+/* A map's entries by key; NULL for those that it lacks. */
+typedef struct fields {
+    const tree *at; /* where to report a missing key */
+    map_shape shape;
+    const tree_entry *of[KEY_LIMIT];
+} fields;
+
+/* Refuses any key that the shape does not have. An empty value is an empty map. */
+fields fields_read(loader *self, const tree *map, map_shape shape);
+const tree_entry *fields_need(loader *self, const fields *given, key_id key);
+/* Refuses the two keys together. */
+void fields_exclude(loader *self, const fields *given, key_id one, key_id other);
+
+const char *key_name(key_id key);
+name_list shape_keys(loader *self, map_shape shape);
+/* Whether a later version is meant to have this key. */
+bool key_is_planned(const char *name);
+
+#endif

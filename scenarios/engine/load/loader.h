@@ -1,0 +1,96 @@
+/* What the parts of the scenario loader share. All their memory is on the caller's heap, so the
+ * first refusal simply jumps back to scenario_load, and no function here returns an error. */
+#ifndef SCENARIOS_ENGINE_LOAD_LOADER_H
+#define SCENARIOS_ENGINE_LOAD_LOADER_H
+
+#include <setjmp.h>
+
+#include "scenarios/engine/load/names.h"
+#include "scenarios/engine/load/tree.h"
+#include "scenarios/engine/scenario.h"
+
+/* Loads one scenario: the base, or one variant. */
+struct loader {
+    rpc_heap *heap;
+    const node_catalog *catalog;
+    rpc_problem *problem;
+    jmp_buf *refused;
+    const char *variant; /* NULL for the base */
+
+    scenario *loaded;
+    rpc_map groups;        /* by name; helper groups are not here */
+    rpc_buffer servers;    /* pointers to the groups that serve a protocol */
+    rpc_buffer helpers;    /* pointers to the groups that have an owner */
+    rpc_map ignored_index; /* of unmodelled Hadoop keys */
+    name_list ignored_lines;
+    uint64_t caller_count;
+};
+
+#define LOAD_ARRAY(self, type, count) ((type *)rpc_alloc((self)->heap, (count) * sizeof(type)))
+
+/* loader.c: refusals, and values that are not numbers. */
+
+_Noreturn void load_refuse_at(loader *self, tree_place place, const char *format, ...)
+    RPC_PRINTF(3, 4);
+#define load_refuse(self, at, ...) load_refuse_at(self, (at)->place, __VA_ARGS__)
+/* "unknown WHAT `NAME`", with advice from `valid`. */
+_Noreturn void load_refuse_name(loader *self, const tree *at, const char *what, const char *name,
+                                name_list valid);
+/* The index of `name` in `valid`. */
+size_t load_choose(loader *self, const tree *at, const char *what, const char *name,
+                   name_list valid);
+const char *load_place(loader *self, const tree *at);
+
+bool load_spells_null(const char *text);
+const char *load_skip_spaces(const char *text);
+/* A copy of the first `length` bytes, without spaces at either end. */
+char *load_trim(loader *self, const char *text, size_t length);
+
+/* Refuses anything but a map or an empty value. */
+const tree *load_map(loader *self, const tree *value, const char *what);
+/* The value as written; never empty. */
+const char *load_exact_text(loader *self, const tree_entry *entry);
+/* The value trimmed; one line, and never empty. */
+const char *load_text(loader *self, const tree_entry *entry);
+size_t load_choice(loader *self, const tree_entry *entry, const char *what, name_list valid);
+bool load_bool(loader *self, const tree_entry *entry);
+
+/* Wherever a list is taken, one value stands for a list of one. `entry` may be NULL. */
+size_t load_item_count(const tree_entry *entry);
+/* The same, but refuses an empty list. */
+size_t load_some_items(loader *self, const tree_entry *entry);
+/* The item, under its list's key. */
+tree_entry load_item(const tree_entry *entry, size_t index);
+
+/* quantity.c: numbers and their units, in integers. `text` is all or part of the value `at`. */
+
+int64_t parse_time_ns(loader *self, const tree *at, const char *text, bool may_be_negative);
+int64_t parse_count(loader *self, const tree *at, const char *text);
+/* "99.9" is 999000. */
+int64_t parse_percentile_ppm(loader *self, const tree *at, const char *text);
+double parse_number(loader *self, const tree *at, const char *text);
+int64_t load_time_ns(loader *self, const tree_entry *entry);
+int64_t load_positive_time_ns(loader *self, const tree_entry *entry);
+int64_t load_count(loader *self, const tree_entry *entry, int64_t least, int64_t most);
+int64_t load_rate_ppm(loader *self, const tree_entry *entry);
+int64_t load_factor_ppm(loader *self, const tree_entry *entry);
+int64_t load_bytes_per_s(loader *self, const tree_entry *entry);
+
+/* The sections, each in the file of its name. `entry` is NULL where a section may be absent. */
+
+const conf *load_settings(loader *self, const tree_entry *entry, const conf *base);
+name_list modelled_keys(loader *self);
+void load_groups(loader *self, const tree_entry *entry);
+void load_workload(loader *self, const tree_entry *entry, node_group *group);
+const workload_op *choose_op(loader *self, const tree *at, const char *name);
+void load_faults(loader *self, const tree_entry *entry);
+void load_expectations(loader *self, const tree_entry *entry);
+
+/* overrides.c */
+
+/* Returns `root` with the change made. The key is a path or a Hadoop key. */
+const tree *override_apply(loader *self, const tree *root, tree_entry change);
+/* Reads KEY=VALUE. */
+tree_entry override_parse(loader *self, const char *argument);
+
+#endif

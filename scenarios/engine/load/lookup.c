@@ -1,0 +1,105 @@
+#include "scenarios/engine/load/lookup.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_NODES_ADVISED = 5,
+    MOST_NODE_DIGITS = 9,
+};
+
+void group_list_add(loader *self, rpc_buffer *list, const node_group *group)
+{
+    rpc_buffer_append(list, self->heap, &group, sizeof group);
+}
+
+group_list group_list_of(const rpc_buffer *list)
+{
+    return (group_list){(const void *)list->bytes, list->size / sizeof(const node_group *)};
+}
+
+const node_group *find_group(loader *self, const char *name)
+{
+    return names_owner(self->heap, &self->groups, name);
+}
+
+/* Where the digits that end `name` start. */
+static size_t number_start(const char *name)
+{
+    size_t length = strlen(name);
+    size_t start = length;
+    while (start && length - start < MOST_NODE_DIGITS && isdigit((unsigned char)name[start - 1]))
+        start--;
+    return start;
+}
+
+/* A group's own name may end in digits, so each split is tried. */
+const node_group *find_node(loader *self, const char *name, uint32_t *index)
+{
+    for (size_t split = number_start(name); name[split]; split++) {
+        char *prefix = rpc_format(self->heap, "%.*s", (int)split, name);
+        const node_group *group = find_group(self, prefix);
+        rpc_free(prefix);
+        unsigned long number = strtoul(name + split, NULL, 10);
+        if (group && name[split] != '0' && number <= group->count) {
+            *index = (uint32_t)number - 1;
+            return group;
+        }
+    }
+    return NULL;
+}
+
+name_list group_names(loader *self, unsigned traits)
+{
+    name_list names = {0};
+    for (const node_group *group = self->loaded->layout.groups; group; group = group->next)
+        if (!group->owner && (group->role->traits & traits) == traits)
+            names_add(self->heap, &names, group->name);
+    return names;
+}
+
+void add_node_names(loader *self, name_list *names, const node_group *group, const char *typed)
+{
+    uint32_t first = 0;
+    uint32_t last = group->count - 1;
+    if (group->count > MOST_NODES_ADVISED) {
+        unsigned long number = strtoul(typed + number_start(typed), NULL, 10);
+        first = last = (uint32_t)RPC_MIN(RPC_MAX(number, 1), group->count) - 1;
+    }
+    for (uint32_t i = first; i <= last; i++)
+        names_add(self->heap, names, layout_node_name(self->heap, group, i));
+}
+
+uint32_t load_member(loader *self, const tree_entry *entry, const node_group *group,
+                     const char *other)
+{
+    const char *name = load_text(self, entry);
+    uint32_t index = 0;
+    if (find_node(self, name, &index) == group)
+        return index;
+    name_list valid = {0};
+    add_node_names(self, &valid, group, name);
+    if (other)
+        names_add(self->heap, &valid, other);
+    load_refuse(self, entry->value, "`%.80s` is not a node of `%s`; %s", name, group->name,
+                names_advice(self->heap, valid, name));
+}
+
+const rpc_method *role_method(const node_role *role, size_t index)
+{
+    for (const rpc_protocol *const *each = role->protocols; each && *each; each++) {
+        if (index < (*each)->method_count)
+            return &(*each)->methods[index];
+        index -= (*each)->method_count;
+    }
+    return NULL;
+}
+
+void add_method_names(loader *self, name_list *names, const node_role *role)
+{
+    const rpc_method *method;
+    for (size_t i = 0; (method = role_method(role, i)); i++)
+        if (!names_have(*names, method->name))
+            names_add(self->heap, names, method->name);
+}

@@ -1,0 +1,178 @@
+/* Reads a scenario file, and loads the base and then each variant from its own changed tree. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "scenarios/engine/load/keys.h"
+
+enum {
+    MOST_VARIANTS = 100,
+    MOST_CHANGES = 1000, /* in one variant */
+    READ_BYTES = 16384,
+};
+
+/* What the base and its variants are made from. */
+typedef struct origin {
+    const loader *blank;
+    const tree *root;
+    const char *path;
+    const tree_entry *overrides;
+    size_t override_count;
+} origin;
+
+/* Stops just past the size limit, which tree_read then reports. */
+static rpc_bytes read_file(loader *self, const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    int error = file ? 0 : errno;
+    rpc_buffer content = {0};
+    while (file && !error && !feof(file) && content.size <= TREE_MAX_BYTES) {
+        uint8_t *space = rpc_buffer_extend(&content, self->heap, READ_BYTES);
+        content.size -= READ_BYTES - fread(space, 1, READ_BYTES, file);
+        error = ferror(file) ? errno : 0;
+    }
+    if (file)
+        fclose(file);
+    if (error)
+        load_refuse_at(self, (tree_place){.origin = path}, "cannot read the file: %s",
+                       strerror(error));
+    return (rpc_bytes){content.bytes, content.size};
+}
+
+static const char *file_stem(loader *self, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *file = slash ? slash + 1 : path;
+    const char *dot = strrchr(file, '.');
+    const char *stem = load_trim(self, file, dot ? (size_t)(dot - file) : strlen(file));
+    return *stem ? stem : "scenario";
+}
+
+static void load_network(loader *self, const tree_entry *entry)
+{
+    fields given = entry ? fields_read(self, entry->value, SHAPE_NETWORK) : (fields){0};
+    const tree_entry *latency = given.of[KEY_LATENCY];
+    const tree_entry *jitter = given.of[KEY_JITTER];
+    self->loaded->latency_ns = latency ? load_time_ns(self, latency) : -1;
+    self->loaded->jitter_ns = jitter ? load_time_ns(self, jitter) : -1;
+}
+
+/* The name comes first, and the variants are left out. */
+static const char *write_resolved(loader *self, const tree *root)
+{
+    tree_entry *entries = LOAD_ARRAY(self, tree_entry, root->count + 1);
+    tree resolved = {.kind = TREE_MAP, .place = root->place, .entries = entries};
+    entries[resolved.count++] = (tree_entry){tree_text(self, key_name(KEY_NAME), root->place),
+                                             tree_text(self, self->loaded->name, root->place)};
+    for (size_t i = 0; i < root->count; i++) {
+        const char *key = root->entries[i].key->text;
+        if (strcasecmp(key, key_name(KEY_NAME)) != 0 &&
+            strcasecmp(key, key_name(KEY_VARIANTS)) != 0)
+            entries[resolved.count++] = root->entries[i];
+    }
+    return tree_write(self, &resolved);
+}
+
+static scenario *load_one(loader *self, const tree *root, const char *path)
+{
+    scenario *loaded = self->loaded = RPC_NEW(self->heap, scenario);
+    fields given = fields_read(self, root, SHAPE_SCENARIO);
+    loaded->name = given.of[KEY_NAME] ? load_text(self, given.of[KEY_NAME]) : file_stem(self, path);
+    if (self->variant)
+        loaded->name = rpc_format(self->heap, "%s/%s", loaded->name, self->variant);
+    loaded->seed =
+        given.of[KEY_SEED] ? (uint64_t)load_count(self, given.of[KEY_SEED], 0, INT64_MAX) : 1;
+    loaded->duration_ns = load_positive_time_ns(self, fields_need(self, &given, KEY_DURATION));
+    load_network(self, given.of[KEY_NETWORK]);
+    loaded->layout.conf = load_settings(self, given.of[KEY_CONF], conf_create(self->heap, NULL));
+    load_groups(self, fields_need(self, &given, KEY_NODES));
+    load_faults(self, given.of[KEY_FAULTS]);
+    load_expectations(self, given.of[KEY_EXPECT]);
+    loaded->ignored_keys = self->ignored_lines.names;
+    loaded->ignored_key_count = self->ignored_lines.count;
+    loaded->resolved = write_resolved(self, root);
+    return loaded;
+}
+
+static const tree *apply_overrides(loader *self, const origin *from, const tree *root)
+{
+    for (size_t i = 0; i < from->override_count; i++)
+        root = override_apply(self, root, from->overrides[i]);
+    return root;
+}
+
+static const tree *apply_variant(loader *self, const tree *root, const tree *variant)
+{
+    fields given = fields_read(self, variant, SHAPE_VARIANT);
+    if (given.of[KEY_EXPECT])
+        root = tree_put(self, root, *given.of[KEY_EXPECT]);
+    if (!given.of[KEY_SET])
+        return root;
+    const tree *changes = load_map(self, given.of[KEY_SET]->value, "`set`");
+    if (changes->count > MOST_CHANGES)
+        load_refuse(self, changes, "a variant sets at most %d keys", MOST_CHANGES);
+    for (size_t i = 0; i < changes->count; i++) {
+        const tree *key = changes->entries[i].key;
+        const char *section = load_trim(self, key->text, strcspn(key->text, "."));
+        if (strcasecmp(section, key_name(KEY_VARIANTS)) == 0)
+            load_refuse(self, key, "a variant cannot set `variants`");
+        root = override_apply(self, root, changes->entries[i]);
+    }
+    return root;
+}
+
+static scenario *load_variant(const origin *from, const tree_entry *entry)
+{
+    loader self = *from->blank;
+    tree_entry name = {tree_text(&self, "a variant's name", entry->key->place), entry->key};
+    self.variant = load_text(&self, &name);
+    const tree *root = apply_variant(&self, from->root, entry->value);
+    return load_one(&self, apply_overrides(&self, from, root), from->path);
+}
+
+static origin read_origin(loader *blank, const scenario_source *source)
+{
+    tree_place start = {rpc_copy_text(blank->heap, source->path), 1, 1};
+    rpc_bytes yaml = source->text ? (rpc_bytes){(const uint8_t *)source->text, strlen(source->text)}
+                                  : read_file(blank, source->path);
+    const tree *root = load_map(blank, tree_read(blank, start, yaml), "a scenario");
+    if (root->kind == TREE_NULL)
+        load_refuse_at(blank, start, "the file is empty; a scenario needs `duration` and `nodes`");
+    tree_entry *overrides = LOAD_ARRAY(blank, tree_entry, source->override_count);
+    for (size_t i = 0; i < source->override_count; i++)
+        overrides[i] = override_parse(blank, source->overrides[i]);
+    return (origin){blank, root, source->path, overrides, source->override_count};
+}
+
+static scenario *load_all(loader *blank, const scenario_source *source)
+{
+    origin from = read_origin(blank, source);
+    loader self = *blank;
+    const tree *root = apply_overrides(&self, &from, from.root);
+    scenario *base = load_one(&self, root, from.path);
+
+    const tree_entry *entry = tree_find(root, key_name(KEY_VARIANTS));
+    if (!entry)
+        return base;
+    const tree *variants = load_map(&self, entry->value, "`variants`");
+    if (variants->count > MOST_VARIANTS)
+        load_refuse(&self, variants->entries[MOST_VARIANTS].key,
+                    "a scenario has at most %d variants", MOST_VARIANTS);
+    scenario *last = base;
+    for (size_t i = 0; i < variants->count; i++) {
+        last->next_variant = load_variant(&from, &variants->entries[i]);
+        last = last->next_variant;
+    }
+    return base;
+}
+
+scenario *scenario_load(const scenario_source *source, rpc_heap *heap, rpc_problem *problem)
+{
+    jmp_buf refused;
+    if (setjmp(refused))
+        return NULL;
+    loader blank = {
+        .heap = heap, .catalog = source->catalog, .problem = problem, .refused = &refused};
+    return load_all(&blank, source);
+}

@@ -1,0 +1,49 @@
+/* `conf`: Hadoop's own keys. */
+#include "scenarios/engine/load/loader.h"
+
+name_list modelled_keys(loader *self)
+{
+    name_list keys = {0};
+    for (conf_key key = 0; key < CONF_KEY_COUNT; key++)
+        names_add(self->heap, &keys, conf_key_name(key));
+    return keys;
+}
+
+static void note_ignored(loader *self, const tree *key)
+{
+    if (names_claim(self->heap, &self->ignored_index, key->text, key))
+        return;
+    const char *line = rpc_format(self->heap, "%s: `%s` is not modelled, so it is ignored",
+                                  load_place(self, key), key->text);
+    name_list keys = modelled_keys(self);
+    const char *meant = names_typo(keys, key->text);
+    rpc_free((void *)keys.names);
+    if (meant)
+        line = rpc_format(self->heap, "%s; did you mean `%s`?", line, meant);
+    names_add(self->heap, &self->ignored_lines, line);
+}
+
+const conf *load_settings(loader *self, const tree_entry *entry, const conf *base)
+{
+    if (!entry)
+        return base;
+    const tree *map = load_map(self, entry->value, "`conf`");
+    conf *settings = conf_create(self->heap, base);
+    for (size_t i = 0; i < map->count; i++) {
+        const tree *key = map->entries[i].key;
+        const tree *value = map->entries[i].value;
+        if (value->kind == TREE_REMOVED)
+            continue;
+        if (value->kind == TREE_LIST || value->kind == TREE_MAP)
+            load_refuse(self, value,
+                        "a Hadoop key is written in full and takes a single value, "
+                        "as in `ipc.client.ping: false`");
+        rpc_problem problem;
+        conf_outcome outcome = conf_set(settings, key->text, value->text, &problem);
+        if (outcome == CONF_REFUSED)
+            load_refuse(self, value, "%s", problem.text);
+        if (outcome == CONF_IGNORED)
+            note_ignored(self, key);
+    }
+    return settings;
+}

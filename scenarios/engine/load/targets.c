@@ -1,0 +1,166 @@
+/* Whom a fault strikes, and whose calls it watches. */
+#include <strings.h>
+
+#include "scenarios/engine/load/draft.h"
+#include "scenarios/engine/load/selector.h"
+
+static bool has_method(const rpc_buffer *methods, const rpc_method *method)
+{
+    const rpc_method *const *listed = (const void *)methods->bytes;
+    for (size_t i = 0; i < methods->size / sizeof *listed; i++)
+        if (listed[i] == method)
+            return true;
+    return false;
+}
+
+/* Adds the role's methods of that name, and returns whether it has any. */
+static bool add_methods(loader *self, rpc_buffer *methods, const node_role *role, const char *name)
+{
+    bool serves = false;
+    const rpc_method *method;
+    for (size_t i = 0; (method = role_method(role, i)); i++) {
+        if (strcasecmp(method->name, name) != 0)
+            continue;
+        serves = true;
+        if (!has_method(methods, method))
+            rpc_buffer_append(methods, self->heap, &method, sizeof method);
+    }
+    return serves;
+}
+
+static name_list methods_of(loader *self, group_list groups)
+{
+    name_list names = {0};
+    for (size_t i = 0; i < groups.count; i++)
+        add_method_names(self, &names, groups.groups[i]->role);
+    return names;
+}
+
+static _Noreturn void refuse_method(loader *self, const tree *at, const char *name,
+                                    group_list watched)
+{
+    group_list servers = group_list_of(&self->servers);
+    for (size_t i = 0; i < servers.count; i++) {
+        rpc_buffer methods = {0};
+        if (add_methods(self, &methods, servers.groups[i]->role, name))
+            load_refuse(self, at, "the fault's nodes do not serve `%s`; `%s` does", name,
+                        servers.groups[i]->name);
+    }
+    load_refuse_name(self, at, "method", name, methods_of(self, watched));
+}
+
+/* Resolves `when`'s methods among `watched`, and returns the groups that serve any of them. */
+static group_list load_methods(loader *self, const fault_draft *draft, group_list watched)
+{
+    const tree_entry *entry = draft->when.of[KEY_METHOD];
+    size_t count = entry ? load_some_items(self, entry) : 0;
+    bool *serves = LOAD_ARRAY(self, bool, watched.count);
+    rpc_buffer methods = {0};
+    for (size_t i = 0; i < count; i++) {
+        tree_entry item = load_item(entry, i);
+        const char *name = load_text(self, &item);
+        bool is_served = false;
+        for (size_t j = 0; j < watched.count; j++)
+            if (add_methods(self, &methods, watched.groups[j]->role, name))
+                is_served = serves[j] = true;
+        if (!is_served)
+            refuse_method(self, item.value, name, watched);
+    }
+    draft->fault->methods = (const void *)methods.bytes;
+    draft->fault->method_count = methods.size / sizeof(const rpc_method *);
+
+    rpc_buffer servers = {0};
+    for (size_t j = 0; j < watched.count; j++)
+        if (entry ? serves[j] : role_method(watched.groups[j]->role, 0) != NULL)
+            group_list_add(self, &servers, watched.groups[j]);
+    return group_list_of(&servers);
+}
+
+static selection load_nodes(loader *self, const fault_draft *draft)
+{
+    const tree_entry *written = draft->given.of[KEY_NODE];
+    const tree_entry *when = draft->given.of[KEY_WHEN];
+    if (written) {
+        selection nodes = select_written(self, written);
+        if (draft->fault->on_calls && !load_methods(self, draft, nodes.groups).count)
+            load_refuse(self, nodes.at, "`%.80s` serves no calls; name the server that gets them",
+                        nodes.targets.text);
+        return nodes;
+    }
+    if (when) {
+        group_list servers = load_methods(self, draft, group_list_of(&self->servers));
+        if (!servers.count)
+            load_refuse(self, when->key, "no node of this cluster serves calls");
+        return select_groups(self, servers, when->key);
+    }
+    const char *needy = draft_action(draft, ~ACTIONS_ON_NETWORK);
+    if (needy)
+        load_refuse(self, draft->given.at, "`%s` needs `node`", needy);
+    return (selection){0};
+}
+
+static void load_sides(loader *self, const fault_draft *draft)
+{
+    fault *loaded = draft->fault;
+    const tree_entry *between = draft->given.of[KEY_BETWEEN];
+    const tree_entry *written_node = draft->given.of[KEY_NODE];
+    if (!between) {
+        bool is_partition = draft->actions & ACTION(PARTITION);
+        if (is_partition && !loaded->node.range_count)
+            load_refuse(self, draft->given.at, "`partition` needs `between` or `node`");
+        loaded->between[0] = written_node || is_partition ? loaded->node : SELECT_REST;
+        loaded->between[1] = SELECT_REST;
+        return;
+    }
+    if (!loaded->on_calls && !(draft->actions & ~ACTIONS_ON_NETWORK))
+        fields_exclude(self, &draft->given, KEY_NODE, KEY_BETWEEN);
+    if (load_item_count(between) != 2)
+        load_refuse(self, between->value,
+                    "`between` takes two sides, such as [a, rest] or [[a, b], c]");
+    for (size_t i = 0; i < 2; i++) {
+        tree_entry side = load_item(between, i);
+        loaded->between[i] = select_side(self, &side);
+    }
+    if (loaded->between[0].rest && loaded->between[1].rest)
+        load_refuse(self, between->value, "only one side of `between` can be `rest`");
+}
+
+static void load_transition(loader *self, const fault_draft *draft, const selection *nodes)
+{
+    const node_group *group = nodes->groups.count == 1 ? nodes->groups.groups[0] : NULL;
+    if (!group || !(group->role->traits & ROLE_MASTER) || group->count < 2)
+        load_refuse(self, nodes->at,
+                    "`%s` needs nodes of one group of 2 or more masters, not `%.80s`",
+                    draft_action(draft, ACTIONS_TRANSITION), nodes->targets.text);
+    if (draft->actions & ACTION(ACTIVE) &&
+        (nodes->targets.range_count != 1 || nodes->targets.ranges[0].count != 1))
+        load_refuse(self, nodes->at, "`active` needs exactly one node, such as `%s`",
+                    layout_node_name(self->heap, group, 0));
+    if (draft->given.of[KEY_TO])
+        draft->fault->to =
+            group->first_node + load_member(self, draft->given.of[KEY_TO], group, NULL);
+}
+
+static void check_inside(loader *self, const fault_draft *draft, const selection *nodes)
+{
+    const char *cause = draft_action(draft, ACTIONS_ON_PROCESS | ACTIONS_ON_CALL);
+    if (!cause && draft->fault->on_calls)
+        cause = "when";
+    for (size_t i = 0; cause && i < nodes->groups.count; i++)
+        if (nodes->groups.groups[i]->addresses)
+            load_refuse(self, nodes->at,
+                        "`%s` cannot reach into `%s`, which has an outside `address`", cause,
+                        nodes->groups.groups[i]->name);
+}
+
+void load_fault_targets(loader *self, const fault_draft *draft)
+{
+    selection nodes = load_nodes(self, draft);
+    draft->fault->node = nodes.targets;
+    draft->fault->to = FAULT_ANY_NODE;
+    check_inside(self, draft, &nodes);
+    if (draft->actions & ACTIONS_ON_NETWORK)
+        load_sides(self, draft);
+    if (draft->actions & ACTIONS_TRANSITION)
+        load_transition(self, draft, &nodes);
+}

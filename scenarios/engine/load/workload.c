@@ -1,0 +1,144 @@
+/* A client group's `workload`. */
+#include "scenarios/engine/load/keys.h"
+
+enum {
+    MOST_CALLERS = 1000000
+};
+
+const workload_op *choose_op(loader *self, const tree *at, const char *name)
+{
+    name_list valid = {0};
+    for (const workload_op *const *op = self->catalog->ops; *op; op++)
+        names_add(self->heap, &valid, (*op)->name);
+    size_t index = load_choose(self, at, "op", name, valid);
+    rpc_free((void *)valid.names);
+    return self->catalog->ops[index];
+}
+
+static const workload_op *load_op(loader *self, const tree_entry *entry)
+{
+    if (entry->value->kind == TREE_LIST)
+        load_refuse(self, entry->value, "this takes one op; a sequence of ops goes in `steps`");
+    const workload_op *op = choose_op(self, entry->value, load_text(self, entry));
+    if (op->server && !layout_find_role(&self->loaded->layout, op->server))
+        load_refuse(self, entry->value, "the op %s needs a group with the role %s", op->name,
+                    op->server->name);
+    return op;
+}
+
+/* The entry for `key`, which only an op with `trait` takes; or NULL. */
+static const tree_entry *op_field(loader *self, const fields *given, const workload_op *op,
+                                  key_id key, unsigned trait)
+{
+    if (!given->of[key] || op->traits & trait)
+        return given->of[key];
+    name_list takers = {0};
+    for (const workload_op *const *other = self->catalog->ops; *other; other++)
+        if ((*other)->traits & trait)
+            names_add(self->heap, &takers, (*other)->name);
+    load_refuse(self, given->of[key]->key, "`%s` is not for the op %s; it is for: %s",
+                key_name(key), op->name, names_join(self->heap, takers, ", "));
+}
+
+static const char *load_path(loader *self, const tree_entry *entry)
+{
+    if (!entry)
+        return NULL;
+    const char *path = load_exact_text(self, entry);
+    if (*path != '/')
+        load_refuse(self, entry->value, "`%.80s` is not an absolute path; start it with `/`", path);
+    return path;
+}
+
+static workload_step load_step(loader *self, const fields *given)
+{
+    static const char *const actions[] = {
+        [SAFE_MODE_GET] = "get", [SAFE_MODE_ENTER] = "enter", [SAFE_MODE_LEAVE] = "leave"};
+    const workload_op *op = load_op(self, fields_need(self, given, KEY_OP));
+    workload_step step = {.op = op};
+    step.path = load_path(self, op_field(self, given, op, KEY_PATH, OP_TAKES_PATH | OP_TAKES_TO));
+    step.to = load_path(self, op_field(self, given, op, KEY_TO, OP_TAKES_TO));
+    if (op->traits & OP_TAKES_TO && !step.path != !step.to)
+        load_refuse(self, given->at, "%s takes `path` and `to` together, or neither", op->name);
+    const tree_entry *action = op_field(self, given, op, KEY_ACTION, OP_NEEDS_ACTION);
+    if (action)
+        step.action = (safe_mode_action)load_choice(self, action, "action", NAME_LIST(actions));
+    else if (op->traits & OP_NEEDS_ACTION)
+        load_refuse(self, given->at, "%s needs `action`: enter, leave or get", op->name);
+    return step;
+}
+
+static workload_step load_listed_step(loader *self, tree_entry item)
+{
+    fields given = {.at = item.value, .shape = SHAPE_STEP, .of[KEY_OP] = &item};
+    if (item.value->kind == TREE_MAP)
+        given = fields_read(self, item.value, SHAPE_STEP);
+    return load_step(self, &given);
+}
+
+static void load_steps(loader *self, const fields *given, workload_line *line)
+{
+    static const key_id of_a_step[] = {KEY_PATH, KEY_TO, KEY_ACTION};
+    const tree_entry *listed = given->of[KEY_STEPS];
+    if (!listed && !given->of[KEY_OP])
+        load_refuse(self, given->at, "a workload line needs `op` or `steps`");
+    fields_exclude(self, given, KEY_OP, KEY_STEPS);
+    for (size_t i = 0; listed && i < RPC_COUNT(of_a_step); i++)
+        if (given->of[of_a_step[i]])
+            load_refuse(self, given->of[of_a_step[i]]->key,
+                        "with `steps`, `%s` goes in the step that it is for",
+                        key_name(of_a_step[i]));
+    line->step_count = listed ? load_some_items(self, listed) : 1;
+    workload_step *steps = LOAD_ARRAY(self, workload_step, line->step_count);
+    for (size_t i = 0; i < line->step_count; i++)
+        steps[i] = listed ? load_listed_step(self, load_item(listed, i)) : load_step(self, given);
+    line->steps = steps;
+}
+
+static void load_pace(loader *self, const fields *given, workload_line *line)
+{
+    static const key_id not_with_at[] = {KEY_EVERY, KEY_THINK, KEY_FROM, KEY_UNTIL};
+    for (size_t i = 0; i < RPC_COUNT(not_with_at); i++)
+        fields_exclude(self, given, KEY_AT, not_with_at[i]);
+    fields_exclude(self, given, KEY_EVERY, KEY_THINK);
+    if (given->of[KEY_AT]) {
+        line->pace = PACE_ONCE;
+        line->from_ns = load_time_ns(self, given->of[KEY_AT]);
+    } else if (given->of[KEY_EVERY]) {
+        line->pace = PACE_EVERY;
+        line->interval_ns = load_positive_time_ns(self, given->of[KEY_EVERY]);
+    } else if (given->of[KEY_THINK]) {
+        line->pace = PACE_THINK;
+        line->interval_ns = load_time_ns(self, given->of[KEY_THINK]);
+    } else {
+        load_refuse(self, given->at, "a workload line needs one of `at`, `every` and `think`");
+    }
+
+    if (given->of[KEY_FROM])
+        line->from_ns = load_time_ns(self, given->of[KEY_FROM]);
+    line->until_ns = self->loaded->duration_ns;
+    if (given->of[KEY_UNTIL]) {
+        int64_t until_ns = load_time_ns(self, given->of[KEY_UNTIL]);
+        if (until_ns <= line->from_ns)
+            load_refuse(self, given->of[KEY_UNTIL]->value, "`until` must be later than `from`");
+        line->until_ns = RPC_MIN(line->until_ns, until_ns);
+    }
+}
+
+void load_workload(loader *self, const tree_entry *entry, node_group *group)
+{
+    group->workload_count = load_item_count(entry);
+    workload_line *lines = LOAD_ARRAY(self, workload_line, group->workload_count);
+    for (size_t i = 0; i < group->workload_count; i++) {
+        fields given = fields_read(self, load_item(entry, i).value, SHAPE_LINE);
+        load_steps(self, &given, &lines[i]);
+        load_pace(self, &given, &lines[i]);
+        lines[i].fresh = given.of[KEY_FRESH] && load_bool(self, given.of[KEY_FRESH]);
+        self->caller_count += (uint64_t)group->count * group->threads;
+        if (self->caller_count > MOST_CALLERS)
+            load_refuse(self, given.at,
+                        "a scenario has at most %d callers in all (count x threads x lines)",
+                        MOST_CALLERS);
+    }
+    group->workload = lines;
+}
