@@ -15,8 +15,9 @@ typedef struct fs_limits {
     size_t listing_items; /* per getListing reply */
 } fs_limits;
 
-/* A tree that holds only the root. */
+/* A tree that holds only the root, formatted at `now_ms`. All its memory comes from `heap`. */
 fs_namespace *fs_namespace_create(rpc_heap *heap, const fs_limits *limits, int64_t now_ms);
+/* NULL is allowed. */
 void fs_namespace_destroy(fs_namespace *tree);
 
 /* Puts a directory or a closed, empty file in an initial image, with any missing parents. Does
@@ -38,7 +39,9 @@ typedef struct fs_call {
     rpc_exception exception; /* out: set if the operation returns NULL, and then nothing changed */
 } fs_call;
 
-/* Takes a method's decoded request and returns its response, which may point into the tree. */
+/* Takes a method's decoded request and returns its response, which may point into the tree
+ * until the tree next changes. No permissions are checked: every user is served as the superuser.
+ */
 typedef const void *fs_operation(fs_call *call, const void *request);
 
 fs_operation fs_mkdirs, fs_create, fs_complete, fs_rename, fs_rename2, fs_delete;

@@ -1,0 +1,138 @@
+/* Checkpoints, laid out as proto/hdfs_image.proto says. Inodes are saved in listing order, so equal
+ * trees give equal bytes however they were built. */
+#include <arpa/inet.h>
+#include <string.h>
+
+#include "nodes/hdfs/fs/children.h"
+#include "proto/hdfs_image.pb-c.h"
+#include "rpc/message.h"
+
+static void append_record(rpc_buffer *image, rpc_heap *heap, const void *record)
+{
+    uint32_t length = htonl((uint32_t)protobuf_c_message_get_packed_size(record));
+    rpc_buffer_append(image, heap, &length, sizeof length);
+    rpc_message_append(image, heap, record);
+}
+
+static void save_inode(rpc_buffer *image, rpc_heap *heap, const fs_inode *inode)
+{
+    Hdfs__ImageFile file = HDFS__IMAGE_FILE__INIT;
+    file.replication = inode->file.replication;
+    file.block_bytes = inode->file.block_bytes;
+    file.storage_policy = inode->file.storage_policy;
+    file.lease_holder = inode->file.lease_holder ? inode->file.lease_holder->text : NULL;
+
+    Hdfs__ImageInode record = HDFS__IMAGE_INODE__INIT;
+    record.id = inode->id;
+    record.parent_id = inode->parent ? inode->parent->id : 0;
+    record.name = inode->name;
+    record.owner = inode->owner->text;
+    record.group = inode->group->text;
+    record.mode = inode->mode;
+    record.modified_ms = inode->modified_ms;
+    record.accessed_ms = inode->accessed_ms;
+    record.file = inode->is_directory ? NULL : &file;
+    append_record(image, heap, &record);
+}
+
+/* Depth first, with no stack. */
+static fs_inode *next_in_tree(fs_inode *inode)
+{
+    fs_inode *next = fs_children_first(inode);
+    for (; !next && inode->parent; inode = inode->parent)
+        next = fs_children_next(inode);
+    return next;
+}
+
+void fs_namespace_save(const fs_namespace *tree, rpc_buffer *image, rpc_heap *heap)
+{
+    Hdfs__ImageHeader header = HDFS__IMAGE_HEADER__INIT;
+    header.inode_count = rpc_map_count(&tree->inodes);
+    header.next_inode_id = tree->next_inode_id;
+    header.formatted_ms = tree->formatted_ms;
+    append_record(image, heap, &header);
+    for (fs_inode *inode = tree->root; inode; inode = next_in_tree(inode))
+        save_inode(image, heap, inode);
+}
+
+/* Takes a record off `image`. It lives until the next is taken. NULL if there is no sound one. */
+static const void *take_record(rpc_bytes *image, rpc_arena *arena,
+                               const ProtobufCMessageDescriptor *type)
+{
+    uint32_t length;
+    if (image->size < sizeof length)
+        return NULL;
+    memcpy(&length, image->bytes, sizeof length);
+    rpc_bytes record = {image->bytes + sizeof length, ntohl(length)};
+    size_t available = image->size - sizeof length;
+    if (record.size > available)
+        return NULL;
+    *image = (rpc_bytes){record.bytes + record.size, available - record.size};
+    rpc_arena_reset(arena);
+    return rpc_message_decode(arena, type, record);
+}
+
+static bool has_place(const fs_namespace *tree, const fs_inode *parent, const fs_attributes *inode)
+{
+    if (inode->id < FS_ROOT_ID || inode->id >= tree->next_inode_id ||
+        fs_inode_find(tree, inode->id))
+        return false;
+    if (!tree->root)
+        return inode->id == FS_ROOT_ID && inode->is_directory && !inode->name.size;
+    return parent && parent->is_directory && inode->name.size &&
+           !memchr(inode->name.bytes, '/', inode->name.size) &&
+           !fs_children_find(parent, inode->name);
+}
+
+static bool load_inode(fs_namespace *tree, const Hdfs__ImageInode *record)
+{
+    fs_inode *parent = fs_inode_find(tree, record->parent_id);
+    fs_attributes attributes = {
+        .id = record->id,
+        .name = {(const uint8_t *)record->name, strlen(record->name)},
+        .owner = record->owner,
+        .group = record->group,
+        .mode = record->mode,
+        .modified_ms = record->modified_ms,
+        .is_directory = !record->file,
+    };
+    if (!has_place(tree, parent, &attributes))
+        return false;
+    fs_inode *inode = fs_inode_add(tree, parent, &attributes);
+    inode->accessed_ms = record->accessed_ms;
+    if (record->file) {
+        inode->file.replication = (uint16_t)record->file->replication;
+        inode->file.block_bytes = record->file->block_bytes;
+        inode->file.storage_policy = (uint8_t)record->file->storage_policy;
+        fs_inode_set_lease(tree, inode, record->file->lease_holder);
+    }
+    return true;
+}
+
+static bool load_records(fs_namespace *tree, rpc_bytes image, rpc_arena *arena)
+{
+    const Hdfs__ImageHeader *header = take_record(&image, arena, &hdfs__image_header__descriptor);
+    if (!header)
+        return false;
+    tree->next_inode_id = header->next_inode_id;
+    tree->formatted_ms = header->formatted_ms;
+    for (uint64_t left = header->inode_count; left > 0; left--) {
+        const Hdfs__ImageInode *record = take_record(&image, arena, &hdfs__image_inode__descriptor);
+        if (!record || !load_inode(tree, record))
+            return false;
+    }
+    return tree->root && image.size == 0;
+}
+
+fs_namespace *fs_namespace_load(rpc_heap *heap, const fs_limits *limits, rpc_bytes image)
+{
+    fs_namespace *tree = fs_namespace_new(heap, limits, 0);
+    rpc_arena *arena = RPC_NEW(heap, rpc_arena);
+    bool loaded = load_records(tree, image, arena);
+    rpc_arena_reset(arena);
+    rpc_free(arena);
+    if (loaded)
+        return tree;
+    fs_namespace_destroy(tree);
+    return NULL;
+}

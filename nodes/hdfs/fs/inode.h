@@ -1,0 +1,94 @@
+/* Files and directories as they are held in memory, after Hadoop's INode classes. */
+#ifndef NODES_HDFS_FS_INODE_H
+#define NODES_HDFS_FS_INODE_H
+
+#include <bsd/sys/tree.h>
+
+#include "nodes/hdfs/namespace.h"
+#include "rpc/map.h"
+
+enum {
+    FS_ROOT_ID = 16385, /* INodeId.ROOT_INODE_ID; later inodes count up from it */
+    FS_MODE_BITS = 01777
+};
+
+#define FS_SUPERUSER "hdfs"
+#define FS_SUPERGROUP "supergroup"
+
+/* The name of a user, group or client, held once for all the inodes that use it. */
+typedef struct fs_label {
+    rpc_map_entry entry;
+    size_t uses;
+    char text[];
+} fs_label;
+
+typedef struct fs_file {
+    uint64_t block_bytes;
+    fs_label *lease_holder; /* the client that is writing; NULL once the file is closed */
+    uint16_t replication;
+    uint8_t storage_policy;
+} fs_file;
+
+typedef struct fs_inode fs_inode;
+
+struct fs_inode {
+    rpc_map_entry by_id;
+    uint64_t id;
+    fs_inode *parent; /* NULL for the root */
+    char *name;       /* owned; empty for the root */
+    size_t name_bytes;
+    RB_ENTRY(fs_inode) siblings;
+    size_t sibling_weight; /* how many inodes are in its branch of the `siblings` tree */
+    fs_label *owner;
+    fs_label *group;
+    int64_t modified_ms;
+    int64_t accessed_ms;
+    uint16_t mode;
+    bool is_directory;
+    RB_HEAD(fs_children, fs_inode) children; /* empty for a file */
+    fs_file file;                            /* zeroed for a directory */
+};
+
+struct fs_namespace {
+    rpc_heap *heap;
+    fs_limits limits;
+    fs_inode *root;
+    rpc_map inodes; /* by id */
+    rpc_map labels; /* by text */
+    uint64_t next_inode_id;
+    int64_t formatted_ms;
+};
+
+/* A namespace without even a root. */
+fs_namespace *fs_namespace_new(rpc_heap *heap, const fs_limits *limits, int64_t formatted_ms);
+
+/* What a new inode starts with. The strings are copied. */
+typedef struct fs_attributes {
+    uint64_t id; /* not in use */
+    rpc_bytes name;
+    const char *owner;
+    const char *group;
+    uint32_t mode;
+    int64_t modified_ms;
+    bool is_directory;
+} fs_attributes;
+
+/* Adds an inode to `parent`, which has no child of that name, or makes the root if it is NULL. */
+fs_inode *fs_inode_add(fs_namespace *tree, fs_inode *parent, const fs_attributes *attributes);
+/* NULL if there is no such inode. */
+fs_inode *fs_inode_find(const fs_namespace *tree, uint64_t id);
+/* Gives it a new parent and name. `name` may be its own. */
+void fs_inode_move(fs_namespace *tree, fs_inode *inode, fs_inode *parent, rpc_bytes name);
+/* Frees it and everything beneath it. It must not be the root. */
+void fs_inode_remove(fs_namespace *tree, fs_inode *inode);
+/* Notes a change among a directory's children. Its time never goes back, even if the clock does. */
+void fs_inode_touch(fs_inode *directory, int64_t now_ms);
+/* Opens a file for `client`, or closes it if that is NULL. */
+void fs_inode_set_lease(fs_namespace *tree, fs_inode *file, const char *client);
+
+static inline rpc_bytes fs_inode_name(const fs_inode *inode)
+{
+    return (rpc_bytes){(const uint8_t *)inode->name, inode->name_bytes};
+}
+
+#endif

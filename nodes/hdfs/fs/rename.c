@@ -1,0 +1,108 @@
+/* The two renames, after FSDirRenameOp. `rename` moves into a directory that exists, never
+ * replaces, and mostly fails by returning false. `rename2` takes the new name itself and throws. */
+#include "nodes/hdfs/fs/children.h"
+#include "nodes/hdfs/fs/exception.h"
+#include "nodes/hdfs/fs/path.h"
+#include "proto/hdfs_client.pb-c.h"
+#include "rpc/message.h"
+
+static bool resolve_ends(fs_call *call, const char *src, const char *dst, fs_path *from,
+                         fs_path *to)
+{
+    return fs_check_path_size(call, dst) && fs_path_resolve(call, src, FS_TO_CHANGE, from) &&
+           fs_path_resolve(call, dst, FS_TO_CREATE, to);
+}
+
+static bool leads_through(const fs_path *path, const fs_inode *inode)
+{
+    const fs_inode *step = path->deepest;
+    while (step && step != inode)
+        step = step->parent;
+    return step != NULL;
+}
+
+static bool check_not_reserved(fs_call *call, const fs_path *to)
+{
+    return !fs_path_is_reserved(to) ||
+           FS_REFUSE(call, FS_INVALID_PATH, "Nothing can be renamed to /" FS_DOT_RESERVED);
+}
+
+/* Replaces whatever is at `to`, whose parent exists. */
+static bool move(fs_call *call, const fs_path *from, const fs_path *to)
+{
+    size_t items = to->parent == from->parent ? 0 : fs_children_count(to->parent);
+    if (!fs_check_new_child(call, to, to->parent, items, to->name))
+        return false;
+    fs_inode_move(call->tree, from->inode, to->parent, fs_path_vacate(call, to));
+    fs_inode_touch(from->parent, call->now_ms);
+    fs_inode_touch(to->parent, RPC_MAX(call->now_ms, from->inode->modified_ms));
+    call->changed = true;
+    return true;
+}
+
+const void *fs_rename(fs_call *call, const void *request)
+{
+    const Hdfs__RenameRequest *asked = request;
+    fs_path from, to;
+    if (!resolve_ends(call, asked->src, asked->dst, &from, &to))
+        return NULL;
+    Hdfs__RenameResponse *response =
+        rpc_message_new(call->arena, &hdfs__rename_response__descriptor);
+    if (!from.inode || !from.parent)
+        return response;
+    if (to.inode && to.inode->is_directory)
+        fs_path_enter(&to, from.inode);
+    if (to.inode == from.inode) {
+        /* Hadoop journals this too, and so the standby's retry cache hears of it. */
+        response->result = call->changed = true;
+        return response;
+    }
+    if (to.inode || !to.parent || leads_through(&to, from.inode))
+        return response;
+    if (!check_not_reserved(call, &to) || !move(call, &from, &to))
+        return NULL;
+    response->result = true;
+    return response;
+}
+
+static bool check_ends(fs_call *call, const fs_path *from, const fs_path *to)
+{
+    if (!from->inode)
+        return FS_REFUSE(call, FS_NOT_FOUND, "%s does not exist to be renamed", from->text);
+    if (!from->parent)
+        return FS_REFUSE(call, RPC_IO_EXCEPTION, "The root cannot be renamed");
+    if (to->inode == from->inode)
+        return FS_REFUSE(call, FS_ALREADY_EXISTS, "%s cannot be renamed to itself", from->text);
+    if (leads_through(to, from->inode))
+        return FS_REFUSE(call, RPC_IO_EXCEPTION, "%s cannot move to %s, which is inside it",
+                         from->text, to->text);
+    if (to->inode == call->tree->root)
+        return FS_REFUSE(call, RPC_IO_EXCEPTION, "The root cannot be replaced");
+    if (!to->parent)
+        return FS_REFUSE(call, FS_NOT_FOUND, "The parent of %s does not exist", to->text);
+    return check_not_reserved(call, to);
+}
+
+static bool check_overwrite(fs_call *call, const fs_path *from, const fs_path *to, bool overwrite)
+{
+    if (!to->inode)
+        return true;
+    if (to->inode->is_directory != from->inode->is_directory)
+        return FS_REFUSE(call, RPC_IO_EXCEPTION, "Only one of %s and %s is a directory", from->text,
+                         to->text);
+    if (!overwrite)
+        return FS_REFUSE(call, FS_ALREADY_EXISTS, "%s already exists", to->text);
+    if (fs_children_count(to->inode))
+        return FS_REFUSE(call, RPC_IO_EXCEPTION, "%s is not empty", to->text);
+    return true;
+}
+
+const void *fs_rename2(fs_call *call, const void *request)
+{
+    const Hdfs__Rename2Request *asked = request;
+    fs_path from, to;
+    if (!resolve_ends(call, asked->src, asked->dst, &from, &to) || !check_ends(call, &from, &to) ||
+        !check_overwrite(call, &from, &to, asked->overwrite_dest) || !move(call, &from, &to))
+        return NULL;
+    return rpc_message_new(call->arena, &hdfs__rename2_response__descriptor);
+}

@@ -1,0 +1,170 @@
+/* getFileInfo and getListing, after FSDirStatAndListingOp. */
+#include "nodes/hdfs/fs/status.h"
+
+#include <string.h>
+
+#include "nodes/hdfs/fs/children.h"
+#include "nodes/hdfs/fs/exception.h"
+#include "nodes/hdfs/fs/path.h"
+#include "proto/hdfs_client.pb-c.h"
+#include "rpc/message.h"
+
+enum {
+    SNAPSHOT_ENABLED_FLAG = 8
+};
+
+/* The status of a directory that no inode stands behind. Hadoop sends every number, even a 0. */
+static Hdfs__HdfsFileStatus *blank_status(rpc_arena *arena, uint32_t mode)
+{
+    Hdfs__HdfsFileStatus *status = rpc_message_new(arena, &hdfs__hdfs_file_status__descriptor);
+    status->file_type = HDFS__HDFS_FILE_STATUS__FILE_TYPE__IS_DIR;
+    status->permission = rpc_message_new(arena, &hdfs__fs_permission__descriptor);
+    status->permission->perm = mode;
+    status->path.data = (uint8_t *)"";
+    status->owner = status->group = "";
+    status->file_id = UINT64_MAX;
+    status->children_num = 0;
+    status->has_block_replication = status->has_blocksize = status->has_file_id = true;
+    status->has_children_num = status->has_storage_policy = status->has_flags = true;
+    return status;
+}
+
+Hdfs__HdfsFileStatus *fs_status(rpc_arena *arena, const fs_inode *inode)
+{
+    Hdfs__HdfsFileStatus *status = blank_status(arena, inode->mode);
+    if (!inode->is_directory)
+        status->file_type = HDFS__HDFS_FILE_STATUS__FILE_TYPE__IS_FILE;
+    status->owner = inode->owner->text;
+    status->group = inode->group->text;
+    status->modification_time = (uint64_t)inode->modified_ms;
+    status->access_time = (uint64_t)inode->accessed_ms;
+    status->block_replication = inode->file.replication;
+    status->blocksize = inode->file.block_bytes;
+    status->file_id = inode->id;
+    status->children_num = (int32_t)fs_children_count(inode);
+    status->storage_policy = inode->file.storage_policy;
+    status->flags = inode->parent ? 0 : SNAPSHOT_ENABLED_FLAG;
+    return status;
+}
+
+const void *fs_get_file_info(fs_call *call, const void *request)
+{
+    const Hdfs__GetFileInfoRequest *asked = request;
+    /* A path through a file just does not exist, which is what Hadoop tells its superuser. */
+    fs_path path;
+    if (!fs_path_follow(call, asked->src, &path))
+        return NULL;
+    Hdfs__GetFileInfoResponse *response =
+        rpc_message_new(call->arena, &hdfs__get_file_info_response__descriptor);
+    if (path.inode)
+        response->fs = fs_status(call->arena, path.inode);
+    else if (fs_path_is_reserved(&path))
+        response->fs = blank_status(call->arena, 01770);
+    else if (path.parent == call->tree->root && fs_name_is(path.name, FS_DOT_SNAPSHOT))
+        response->fs = blank_status(call->arena, 0777);
+    return response;
+}
+
+static Hdfs__DirectoryListing *new_listing(rpc_arena *arena, size_t count)
+{
+    Hdfs__DirectoryListing *listing = rpc_message_new(arena, &hdfs__directory_listing__descriptor);
+    listing->n_partial_listing = count;
+    listing->partial_listing = rpc_arena_alloc(arena, count * sizeof *listing->partial_listing);
+    return listing;
+}
+
+static Hdfs__HdfsFileStatus *listed_status(rpc_arena *arena, const fs_inode *inode, bool located)
+{
+    Hdfs__HdfsFileStatus *status = fs_status(arena, inode);
+    if (located && !inode->is_directory) {
+        status->locations = rpc_message_new(arena, &hdfs__located_blocks__descriptor);
+        status->locations->under_construction = inode->file.lease_holder != NULL;
+    }
+    return status;
+}
+
+static Hdfs__DirectoryListing *list_file(fs_call *call, const fs_inode *file, bool located)
+{
+    Hdfs__DirectoryListing *listing = new_listing(call->arena, 1);
+    listing->partial_listing[0] = listed_status(call->arena, file, located);
+    return listing;
+}
+
+static Hdfs__DirectoryListing *list_directory(fs_call *call, const fs_inode *directory,
+                                              rpc_bytes start_after, bool located)
+{
+    fs_inode *child = fs_children_first_after(directory, start_after);
+    size_t left = child ? 1 + fs_children_count_after(child) : 0;
+    size_t count = RPC_MIN(left, call->tree->limits.listing_items);
+    Hdfs__DirectoryListing *listing = new_listing(call->arena, count);
+    listing->remaining_entries = (uint32_t)(left - count);
+    for (size_t i = 0; i < count; i++, child = fs_children_next(child)) {
+        Hdfs__HdfsFileStatus *status = listed_status(call->arena, child, located);
+        status->path = (ProtobufCBinaryData){child->name_bytes, (uint8_t *)child->name};
+        listing->partial_listing[i] = status;
+    }
+    return listing;
+}
+
+static Hdfs__DirectoryListing *list_reserved(fs_call *call)
+{
+    static const char *const names[] = {FS_DOT_INODES, FS_RAW};
+    Hdfs__DirectoryListing *listing = new_listing(call->arena, RPC_COUNT(names));
+    for (size_t i = 0; i < RPC_COUNT(names); i++) {
+        Hdfs__HdfsFileStatus *status = blank_status(call->arena, 0770);
+        status->path = (ProtobufCBinaryData){strlen(names[i]), (uint8_t *)names[i]};
+        status->group = FS_SUPERGROUP;
+        status->modification_time = status->access_time = (uint64_t)call->tree->formatted_ms;
+        listing->partial_listing[i] = status;
+    }
+    return listing;
+}
+
+/* Only the root has a .snapshot, and it is empty. */
+static bool check_has_snapshots(fs_call *call, const fs_path *path)
+{
+    if (!path->parent)
+        return FS_REFUSE(call, FS_NOT_FOUND, "The directory of %s does not exist", path->text);
+    return path->parent == call->tree->root ||
+           FS_REFUSE(call, FS_SNAPSHOT_EXCEPTION, "The directory of %s has no snapshots",
+                     path->text);
+}
+
+/* The NFS gateway says where to go on from by a /.reserved/.inodes path in place of a name. */
+static bool resolve_start(fs_call *call, rpc_bytes *start_after)
+{
+    if (!start_after->size || start_after->bytes[0] != '/')
+        return true;
+    char *text = rpc_arena_alloc(call->arena, start_after->size + 1);
+    memcpy(text, start_after->bytes, start_after->size);
+    if (!fs_text_starts(text, "/" FS_DOT_RESERVED "/"))
+        return true;
+    fs_path path;
+    if (!fs_path_follow(call, text, &path))
+        return FS_REFUSE(call, FS_START_NOT_FOUND, "There is no %s to list after", text);
+    *start_after = path.name;
+    return true;
+}
+
+const void *fs_get_listing(fs_call *call, const void *request)
+{
+    const Hdfs__GetListingRequest *asked = request;
+    rpc_bytes start_after = {asked->start_after.data, asked->start_after.len};
+    fs_path path;
+    if (!fs_path_resolve(call, asked->src, FS_TO_READ, &path) || !resolve_start(call, &start_after))
+        return NULL;
+    Hdfs__GetListingResponse *response =
+        rpc_message_new(call->arena, &hdfs__get_listing_response__descriptor);
+    if (path.inode && path.inode->is_directory) {
+        response->dir_list = list_directory(call, path.inode, start_after, asked->need_location);
+    } else if (path.inode) {
+        response->dir_list = list_file(call, path.inode, asked->need_location);
+    } else if (fs_path_is_reserved(&path)) {
+        response->dir_list = list_reserved(call);
+    } else if (fs_name_is(path.name, FS_DOT_SNAPSHOT)) {
+        if (!check_has_snapshots(call, &path))
+            return NULL;
+        response->dir_list = new_listing(call->arena, 0);
+    }
+    return response;
+}
