@@ -1,0 +1,171 @@
+#include "reports/tally.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct latency {
+    int64_t us;
+    int64_t count;
+    int64_t at_most; /* ops this fast or faster; valid while the series is settled */
+} latency;
+
+typedef struct tally_series {
+    rpc_map_entry entry;
+    const char *client_group;
+    const char *op;
+    store_op_counts counts;
+    latency *latencies; /* `sorted` distinct values in order, then newcomers */
+    size_t sorted, size, capacity;
+    bool settled;
+} tally_series;
+
+static bool matches(const tally_series *series, const char *client_group, const char *op)
+{
+    return (!op || strcmp(series->op, op) == 0) &&
+           (!client_group || strcmp(series->client_group, client_group) == 0);
+}
+
+static tally_series *find_series(tally *ops, const char *client_group, const char *op)
+{
+    if (ops->latest && matches(ops->latest, client_group, op))
+        return ops->latest;
+    size_t group_size = strlen(client_group) + 1;
+    size_t key_size = group_size + strlen(op) + 1;
+    char *key = rpc_alloc(&ops->heap, key_size);
+    memcpy(key, client_group, group_size);
+    memcpy(key + group_size, op, key_size - group_size);
+    ops->latest = rpc_map_find(&ops->series, key, key_size);
+    if (ops->latest) {
+        rpc_free(key);
+        return ops->latest;
+    }
+    ops->latest = RPC_NEW(&ops->heap, tally_series);
+    ops->latest->client_group = key;
+    ops->latest->op = key + group_size;
+    rpc_map_add(&ops->series, &ops->heap, ops->latest, key, key_size);
+    return ops->latest;
+}
+
+static int by_latency(const void *left, const void *right)
+{
+    const latency *a = left, *b = right;
+    return (a->us > b->us) - (a->us < b->us);
+}
+
+static void settle(tally_series *series)
+{
+    if (series->settled || series->size == 0)
+        return;
+    qsort(series->latencies, series->size, sizeof(latency), by_latency);
+    size_t kept = 0;
+    int64_t total = 0;
+    for (size_t i = 0; i < series->size; i++) {
+        latency next = series->latencies[i];
+        if (kept > 0 && series->latencies[kept - 1].us == next.us)
+            series->latencies[kept - 1].count += next.count;
+        else
+            series->latencies[kept++] = next;
+        total += next.count;
+        series->latencies[kept - 1].at_most = total;
+    }
+    series->sorted = series->size = kept;
+    series->settled = true;
+}
+
+/* The slowest of the sorted latencies that is at most `us`, or NULL. */
+static latency *floor_of(const tally_series *series, int64_t us)
+{
+    size_t low = 0, high = series->sorted;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (series->latencies[middle].us <= us)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? &series->latencies[low - 1] : NULL;
+}
+
+void tally_add(tally *ops, const char *client_group, const char *op, store_outcome outcome,
+               int64_t retries, int64_t latency_us)
+{
+    tally_series *series = find_series(ops, client_group ? client_group : "", op ? op : "");
+    series->counts.count++;
+    series->counts.ok += outcome == STORE_OK;
+    series->counts.failed += outcome == STORE_FAILED;
+    series->counts.pending += outcome == STORE_PENDING;
+    series->counts.retries += RPC_MAX(retries, 0);
+
+    latency_us = RPC_MAX(latency_us, 0);
+    latency *known = floor_of(series, latency_us);
+    if (known && known->us == latency_us) {
+        known->count++;
+    } else {
+        if (series->size == series->capacity) {
+            settle(series);
+            series->capacity = 2 * series->size + 64;
+            series->latencies =
+                rpc_resize(&ops->heap, series->latencies, series->capacity * sizeof(latency));
+        }
+        series->latencies[series->size++] = (latency){.us = latency_us, .count = 1};
+    }
+    series->settled = false;
+}
+
+store_op_counts tally_counts(const tally *ops, const char *client_group, const char *op)
+{
+    store_op_counts sum = {0};
+    for (tally_series *each = rpc_map_first(&ops->series); each; each = rpc_map_next(each)) {
+        if (!matches(each, client_group, op))
+            continue;
+        sum.count += each->counts.count;
+        sum.ok += each->counts.ok;
+        sum.failed += each->counts.failed;
+        sum.pending += each->counts.pending;
+        sum.retries += each->counts.retries;
+    }
+    return sum;
+}
+
+int64_t tally_rank(int64_t count, int64_t rank_ppm)
+{
+    int64_t above = rpc_scale(count, RPC_PPM - RPC_MIN(rank_ppm, RPC_PPM));
+    return RPC_MAX(count - above, 1);
+}
+
+int64_t tally_latency_us(tally *ops, const char *client_group, const char *op, int64_t rank_ppm)
+{
+    tally_series **chosen = rpc_alloc(&ops->heap, rpc_map_count(&ops->series) * sizeof *chosen);
+    size_t chosen_count = 0;
+    int64_t count = 0, low_us = 0, high_us = -1;
+    for (tally_series *each = rpc_map_first(&ops->series); each; each = rpc_map_next(each)) {
+        if (!matches(each, client_group, op))
+            continue;
+        settle(each);
+        chosen[chosen_count++] = each;
+        count += each->counts.count;
+        high_us = RPC_MAX(high_us, each->latencies[each->size - 1].us);
+    }
+    /* Bisecting on the value spares merging the series. */
+    int64_t rank = tally_rank(count, rank_ppm);
+    while (low_us < high_us) {
+        int64_t middle_us = low_us + (high_us - low_us) / 2;
+        int64_t at_most = 0;
+        for (size_t i = 0; i < chosen_count; i++) {
+            const latency *found = floor_of(chosen[i], middle_us);
+            at_most += found ? found->at_most : 0;
+        }
+        if (at_most >= rank)
+            high_us = middle_us;
+        else
+            low_us = middle_us + 1;
+    }
+    rpc_free(chosen);
+    return high_us;
+}
+
+void tally_clear(tally *ops)
+{
+    rpc_heap_sweep(&ops->heap);
+    *ops = (tally){0};
+}

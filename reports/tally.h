@@ -1,0 +1,26 @@
+/* Exact counts and percentiles of ops. Memory follows the number of distinct latencies. */
+#ifndef REPORTS_TALLY_H
+#define REPORTS_TALLY_H
+
+#include "reports/store.h"
+#include "rpc/map.h"
+
+/* A zeroed tally is empty. It must not move while it holds anything. */
+typedef struct tally {
+    rpc_heap heap;
+    rpc_map series; /* by client group and op */
+    struct tally_series *latest;
+} tally;
+
+void tally_add(tally *ops, const char *client_group, const char *op, store_outcome outcome,
+               int64_t retries, int64_t latency_us);
+/* A NULL group or op means all of them. */
+store_op_counts tally_counts(const tally *ops, const char *client_group, const char *op);
+/* Nearest-rank. -1 if there are no such ops. */
+int64_t tally_latency_us(tally *ops, const char *client_group, const char *op, int64_t rank_ppm);
+void tally_clear(tally *ops);
+
+/* The position, from 1, of a percentile among `count` sorted values. */
+int64_t tally_rank(int64_t count, int64_t rank_ppm);
+
+#endif
