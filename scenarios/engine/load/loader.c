@@ -4,8 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 static const char *place_text(loader *self, tree_place place)
 {
     if (!place.line)

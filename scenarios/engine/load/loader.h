@@ -26,6 +26,7 @@ struct loader {
     uint64_t caller_count;
 };
 
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define LOAD_ARRAY(self, type, count) ((type *)rpc_alloc((self)->heap, (count) * sizeof(type)))
 
 /* loader.c: refusals, and values that are not numbers. */
@@ -89,7 +90,7 @@ void load_expectations(loader *self, const tree_entry *entry);
 /* overrides.c */
 
 /* Returns `root` with the change made. The key is a path or a Hadoop key. */
-const tree *override_apply(loader *self, const tree *root, tree_entry change);
+const tree *override_apply(loader *self, const tree *root, tree_entry entry);
 /* Reads KEY=VALUE. */
 tree_entry override_parse(loader *self, const char *argument);
 

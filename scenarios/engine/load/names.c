@@ -70,32 +70,39 @@ static size_t distance(const char *a, const char *b, size_t bound)
     return RPC_MIN(recent[rows % 3][columns], bound);
 }
 
-/* The first of the nearest names that are fewer than `bound` edits away, or NULL. */
-static const char *nearest(name_list list, const char *name, size_t bound)
+/* The index of the nearest name if it is fewer than `bound` edits away, or the list's count. */
+static size_t nearest(name_list list, const char *name, size_t bound)
 {
-    const char *best = NULL;
+    size_t best = list.count;
     for (size_t i = 0; i < list.count; i++) {
         size_t edits = distance(name, list.names[i], bound);
         if (edits < bound) {
             bound = edits;
-            best = list.names[i];
+            best = i;
         }
     }
     return best;
 }
 
-const char *names_typo(name_list list, const char *name)
+static size_t find_typo(name_list list, const char *name)
 {
     size_t length = strlen(name);
     size_t allowed = length > 5 ? 2 : length > 1;
     return nearest(list, name, allowed + 1);
 }
 
+const char *names_typo(name_list list, const char *name)
+{
+    size_t typo = find_typo(list, name);
+    return typo < list.count ? list.names[typo] : NULL;
+}
+
 char *names_join(rpc_heap *heap, name_list list, const char *separator)
 {
     rpc_buffer text = {0};
     for (size_t i = 0; i < list.count; i++) {
-        rpc_buffer_append(&text, heap, separator, i ? strlen(separator) : 0);
+        if (i)
+            rpc_buffer_append(&text, heap, separator, strlen(separator));
         rpc_buffer_append(&text, heap, list.names[i], strlen(list.names[i]));
     }
     rpc_buffer_append(&text, heap, "", 1);
@@ -106,11 +113,11 @@ const char *names_advice(rpc_heap *heap, name_list list, const char *name)
 {
     if (!list.count)
         return "there are none";
-    const char *typo = names_typo(list, name);
-    if (typo)
-        return rpc_format(heap, "did you mean `%s`?", typo);
+    size_t typo = find_typo(list, name);
+    if (typo < list.count)
+        return rpc_format(heap, "did you mean `%s`?", list.names[typo]);
     if (list.count > MOST_LISTED)
-        return rpc_format(heap, "the nearest is `%s`", nearest(list, name, SIZE_MAX));
+        return rpc_format(heap, "the nearest is `%s`", list.names[nearest(list, name, SIZE_MAX)]);
     const char *last = list.names[--list.count];
     return rpc_format(heap, "use %s%s%s", names_join(heap, list, ", "), list.count ? " or " : "",
                       last);

@@ -96,7 +96,7 @@ static selection load_nodes(loader *self, const fault_draft *draft)
     const char *needy = draft_action(draft, ~ACTIONS_ON_NETWORK);
     if (needy)
         load_refuse(self, draft->given.at, "`%s` needs `node`", needy);
-    return (selection){0};
+    return (selection){.at = draft->given.at};
 }
 
 static void load_sides(loader *self, const fault_draft *draft)

@@ -73,6 +73,12 @@ static _Noreturn void refuse_syntax(reader *self)
     else if (parser->context && self->origin.line)
         cause = rpc_format(heap, "%s, %s from line %zu", cause, parser->context,
                            parser->context_mark.line + 1);
+    const uint8_t *space =
+        memmem(self->yaml.bytes, self->yaml.size, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
+    if (space)
+        cause =
+            rpc_format(heap, "%s; line %zu has a no-break space, which is not a space to YAML",
+                       cause, mark_of_offset(self, (size_t)(space - self->yaml.bytes)).line + 1);
     refuse_at(self, place_of(self, parser->problem_mark), cause);
 }
 
