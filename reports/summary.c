@@ -1,0 +1,132 @@
+/* A story as plain text. */
+#include <errno.h>
+#include <string.h>
+
+#include "reports/report.h"
+#include "reports/story.h"
+
+#define LINE_WIDTH 100
+#define GAP 2
+
+#define BOLD "\033[1m"
+#define RESET "\033[0m"
+
+static const char *const tone_styles[] = {
+    [TONE_PLAIN] = NULL, [TONE_GOOD] = "\033[32m", [TONE_BAD] = "\033[31m"};
+
+typedef struct terminal {
+    rpc_heap *heap;
+    FILE *out;
+    bool colour;
+} terminal;
+
+static void print_styled(const terminal *screen, const char *style, const char *text)
+{
+    bool styled = screen->colour && style;
+    fprintf(screen->out, "%s%s%s", styled ? style : "", text, styled ? RESET : "");
+}
+
+/* Takes as much of `*text` as fits, in whole words where it can. */
+static const char *take_line(rpc_heap *heap, const char **text, size_t width)
+{
+    const char *start = *text;
+    size_t size = text_fit(start, width);
+    const char *space = start[size] ? memrchr(start, ' ', size + 1) : NULL;
+    if (space && space > start)
+        size = (size_t)(space - start);
+    *text = start + size + strspn(start + size, " ");
+    return rpc_format(heap, "%.*s", (int)size, start);
+}
+
+static void print_row(const terminal *screen, const char *alignment, const size_t *widths,
+                      size_t indent, sheet_row row)
+{
+    for (bool more = true; more;) {
+        more = false;
+        size_t blanks = indent; /* held back, so that no line ends in spaces */
+        for (size_t i = 0; alignment[i]; i++) {
+            const char *part = take_line(screen->heap, &row.cells[i], widths[i]);
+            size_t spare = widths[i] - text_width(part);
+            blanks += alignment[i] == 'r' ? spare : 0;
+            if (*part) {
+                fprintf(screen->out, "%*s", (int)blanks, "");
+                print_styled(screen, alignment[i] == 'L' ? tone_styles[row.tone] : NULL, part);
+                blanks = 0;
+            }
+            blanks += GAP + (alignment[i] == 'r' ? 0 : spare);
+            more = more || *row.cells[i];
+        }
+        fputc('\n', screen->out);
+    }
+}
+
+static void widen(size_t *widths, size_t column_count, const sheet_row *row)
+{
+    for (size_t i = 0; i < column_count; i++) {
+        size_t width = RPC_MIN(text_width(row->cells[i]), LINE_WIDTH);
+        widths[i] = RPC_MAX(widths[i], width);
+    }
+}
+
+/* Narrows the widest column, whose cells then wrap, until the table fits. */
+static void narrow(size_t *widths, size_t column_count)
+{
+    for (;;) {
+        size_t total = 0, widest = 0;
+        for (size_t i = 0; i < column_count; i++) {
+            total += GAP + widths[i];
+            widest = widths[i] > widths[widest] ? i : widest;
+        }
+        if (total <= LINE_WIDTH)
+            return;
+        widths[widest]--;
+    }
+}
+
+static void print_sheet(const terminal *screen, const sheet *table)
+{
+    const sheet_row *rows = LIST_ITEMS(table->rows, sheet_row);
+    size_t row_count = LIST_SIZE(table->rows, sheet_row);
+    size_t column_count = strlen(table->alignment);
+    size_t widths[SHEET_MAX_COLUMNS] = {0};
+    if (table->heading.cells[0])
+        widen(widths, column_count, &table->heading);
+    for (size_t i = 0; i < row_count; i++)
+        widen(widths, column_count, &rows[i]);
+    narrow(widths, column_count);
+
+    fputc('\n', screen->out);
+    print_styled(screen, BOLD, table->title);
+    fputc('\n', screen->out);
+    if (table->heading.cells[0])
+        print_row(screen, table->alignment, widths, GAP, table->heading);
+    for (size_t i = 0; i < row_count; i++)
+        print_row(screen, table->alignment, widths, GAP, rows[i]);
+}
+
+static void print_story(const terminal *screen, const story *run)
+{
+    const size_t widths[] = {4, LINE_WIDTH - 4 - GAP};
+    print_row(screen, "Ll", widths, 0,
+              (sheet_row){run->passed ? TONE_GOOD : TONE_BAD,
+                          {run->passed ? "PASS" : "FAIL", run->title}});
+    print_row(screen, "Ll", widths, 0, (sheet_row){TONE_PLAIN, {"", run->facts}});
+    for (size_t i = 0; i < SHEET_COUNT; i++)
+        if (run->sheets[i].rows.size > 0)
+            print_sheet(screen, &run->sheets[i]);
+}
+
+bool report_print_summary(store *results, int64_t run_id, FILE *out, bool colour,
+                          rpc_problem *problem)
+{
+    locale_t previous = text_enter_locale();
+    story run = {0};
+    bool good = story_read(&run, results, run_id, problem);
+    if (good)
+        print_story(&(terminal){&run.heap, out, colour}, &run);
+    story_free(&run);
+    text_leave_locale(previous);
+    if (good && (fflush(out) != 0 || ferror(out)))
+        return rpc_fail(problem, RPC_EXIT_MACHINE, "cannot write the summary: %s", strerror(errno));
+    return good;
+}
