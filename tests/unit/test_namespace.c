@@ -1,4 +1,5 @@
-/* Each operation's results and exceptions. The expected values are those of Hadoop 3.4.2. */
+/* Each operation's results and exceptions. The expected values are those of Hadoop 3.4.2, except
+ * that a refused call keeps no new parent and spends no inode id. */
 #include <string.h>
 
 #include "nodes/hdfs/namespace.h"
@@ -36,6 +37,7 @@ static Hdfs__FsPermission permission;
 
 static int set_up(void **state)
 {
+    (void)state;
     fs_limits limits = {.max_name_bytes = 10, .max_directory_items = 5, .listing_items = 3};
     call = (fs_call){.arena = &arena, .user = "alice", .now_ms = 100};
     call.tree = fs_namespace_create(&heap, &limits, 7);
@@ -46,6 +48,7 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
+    (void)state;
     fs_namespace_destroy(call.tree);
     rpc_arena_reset(&arena);
     return rpc_heap_sweep(&heap) != 0;
@@ -171,6 +174,7 @@ static char *repeat(const char *part, size_t count, const char *end)
 
 static void test_preload(void **state)
 {
+    (void)state;
     fs_namespace_preload(call.tree, "/d/f", "eve", true, 20);
     fs_namespace_preload(call.tree, "/d/f", "eve", false, 20);
     fs_namespace_preload(call.tree, "/d/f/g", "eve", false, 20);
@@ -184,6 +188,7 @@ static void test_preload(void **state)
 
 static void test_mkdirs(void **state)
 {
+    (void)state;
     expect(mkdirs("/d/a/b", false), NOT_FOUND);
     permission.perm = 07450;
     expect(mkdirs("/d/a/b//", true), "true");
@@ -200,6 +205,7 @@ static void test_mkdirs(void **state)
 
 static void test_invalid_names(void **state)
 {
+    (void)state;
     char *invalid[] = {"a", "//a", "/a//b", "/a/.", "/../a", "/a:b", "hdfs://nn/a"};
     for (size_t i = 0; i < RPC_COUNT(invalid); i++) {
         expect(mkdirs(invalid[i], true), INVALID);
@@ -217,6 +223,7 @@ static void test_invalid_names(void **state)
 
 static void test_path_size_limits(void **state)
 {
+    (void)state;
     expect(mkdirs(repeat("/a", 1001, ""), true), IO);
     expect(mkdirs(repeat("/a", 1000, "/"), true), "true");
     expect(create(repeat("/bcdefghij", 800, "k"), CREATE), IO);
@@ -227,6 +234,7 @@ static void test_path_size_limits(void **state)
 
 static void test_name_and_directory_limits(void **state)
 {
+    (void)state;
     expect(mkdirs("/d/0123456789", true), "true");
     expect(mkdirs("/d/new/012345678é", true), LONG_NAME);
     expect(info("/d/new"), "none");
@@ -244,6 +252,7 @@ static void test_name_and_directory_limits(void **state)
 
 static void test_create(void **state)
 {
+    (void)state;
     permission.perm = 01450;
     expect(mkdirs("/p", false), "true");
     permission.perm = 0600;
@@ -265,6 +274,7 @@ static void test_create(void **state)
 
 static void test_create_checks_layout(void **state)
 {
+    (void)state;
     expect(create_as("/d/f", CREATE, true, 1, MIB - 1), IO);
     expect(create_as("/g", CREATE, true, 1, -1), IO);
     expect(create_as("/g", CREATE, true, 0, MIB), IO);
@@ -275,6 +285,7 @@ static void test_create_checks_layout(void **state)
 
 static void test_complete(void **state)
 {
+    (void)state;
     expect(create("/d/g", CREATE), "16388");
     expect(rename1("/d/g", "/d/h"), "true");
     call.now_ms = 200;
@@ -296,6 +307,7 @@ static void test_complete(void **state)
 
 static void test_rename(void **state)
 {
+    (void)state;
     expect(create("/e/f", CREATE), "16389");
     char *refused[][2] = {{"/none", "/x"}, {"/", "/x"},    {"/d", "/d"},  {"/d", "/d/x"},
                           {"/d", "/x/y"},  {"/d/f", "/e"}, {"/d", "/e/f"}};
@@ -303,6 +315,8 @@ static void test_rename(void **state)
         expect(rename1(refused[i][0], refused[i][1]), "false");
         assert_false(call.changed);
     }
+    expect(rename1("/", "/d"), "java.lang.NullPointerException");
+    expect(rename1("/.reserved/raw", "/d"), "false");
     expect(rename1("/d/f", "/d/f"), "true");
     expect(rename1("/d/f", "/d"), "true");
     expect(rename1("/d/f/x", "/x"), DENIED);
@@ -316,6 +330,7 @@ static void test_rename(void **state)
 
 static void test_rename2(void **state)
 {
+    (void)state;
     expect(create("/e/g", CREATE), "16389");
     expect(rename2("/none", "/x", true), NOT_FOUND);
     expect(rename2("/d", "/x/y", true), NOT_FOUND);
@@ -337,6 +352,7 @@ static void test_rename2(void **state)
 
 static void test_delete(void **state)
 {
+    (void)state;
     expect(erase("/d", false), "org.apache.hadoop.fs.PathIsNotEmptyDirectoryException");
     expect(erase("/", false), "org.apache.hadoop.fs.PathIsNotEmptyDirectoryException");
     expect(erase("/", true), "false");
@@ -354,6 +370,7 @@ static void test_delete(void **state)
 
 static void test_listing(void **state)
 {
+    (void)state;
     char *paths[] = {"/d/fa", "/d/é", "/d/Z", "/d/g"};
     for (size_t i = 0; i < RPC_COUNT(paths); i++)
         expect(mkdirs(paths[i], false), "true");
@@ -374,6 +391,7 @@ static void test_listing(void **state)
 
 static void test_paths_by_id(void **state)
 {
+    (void)state;
     expect(create("/.reserved/.inodes/16386/g", CREATE), "16388");
     assert_int_equal(status("/.reserved/raw/d/g")->file_id, 16388);
     assert_int_equal(status("/.reserved/.inodes/16388/..")->file_id, 16386);
@@ -387,6 +405,7 @@ static void test_paths_by_id(void **state)
 
 static void test_reserved_names(void **state)
 {
+    (void)state;
     expect(info("/.reserved"), "dir -1 1770 : time=0/0 children=0");
     expect(list("/.reserved", ""), "[.inodes][raw]+0");
     expect(mkdirs("/.reserved/x", true), RESERVED);
@@ -397,6 +416,8 @@ static void test_reserved_names(void **state)
     expect(erase("/.reserved", true), INVALID);
     expect(info("/.snapshot"), "dir -1 777 : time=0/0 children=0");
     expect(list("/.snapshot", ""), "+0");
+    expect(list("/.snapshot/.snapshot", ""), "none");
+    expect(list("/none/.snapshot", ""), NOT_FOUND);
     expect(list("/d/.snapshot", ""), PROTOCOL "SnapshotException");
     expect(mkdirs("/.snapshot/x", true), PROTOCOL "SnapshotAccessControlException");
     expect(mkdirs("/d/.snapshot", true), RESERVED);

@@ -12,6 +12,7 @@ static rpc_arena arena;
 
 static int assert_all_freed(void **state)
 {
+    (void)state;
     rpc_arena_reset(&arena);
     return rpc_heap_sweep(&heap) != 0;
 }
@@ -129,6 +130,7 @@ static void replay_changes(uint64_t seed, size_t changes[])
 
 static void test_replaying_changes_on_an_image_gives_the_same_tree(void **state)
 {
+    (void)state;
     size_t changes[RPC_COUNT(operations)] = {0};
     for (uint64_t seed = 1; seed <= 30; seed++)
         replay_changes(seed, changes);
@@ -140,6 +142,7 @@ static void test_replaying_changes_on_an_image_gives_the_same_tree(void **state)
 
 static void test_an_image_keeps_every_attribute(void **state)
 {
+    (void)state;
     fs_namespace *tree = fs_namespace_create(&heap, &limits, 5);
     fs_namespace_preload(tree, "/file", "alice", false, 6);
     fs_namespace_preload(tree, "/gone", "alice", false, 7);
@@ -166,6 +169,7 @@ static void test_an_image_keeps_every_attribute(void **state)
 
 static void test_damaged_images_are_refused_or_sound(void **state)
 {
+    (void)state;
     fs_namespace *tree = fs_namespace_create(&heap, &limits, 5);
     fs_namespace_preload(tree, "/a/b", "alice", false, 6);
     fs_namespace_preload(tree, "/a/c", "bob", true, 7);
@@ -196,6 +200,7 @@ static fs_inode *add_directory(fs_namespace *tree, fs_inode *parent, const char 
 
 static void test_children_stay_ordered_and_counted(void **state)
 {
+    (void)state;
     rpc_random random = rpc_random_stream(1, "children", "test");
     fs_namespace *tree = fs_namespace_create(&heap, &limits, 0);
     fs_inode *present[300] = {0};
@@ -224,6 +229,7 @@ static void test_children_stay_ordered_and_counted(void **state)
 
 static void test_a_very_deep_tree_is_saved_loaded_and_removed(void **state)
 {
+    (void)state;
     fs_namespace *tree = fs_namespace_create(&heap, &limits, 0);
     fs_inode *top = add_directory(tree, tree->root, "d"), *bottom = top;
     for (int depth = 0; depth < 200000; depth++)

@@ -6,6 +6,7 @@
 
 #define FS_ASSERTION_ERROR "java.lang.AssertionError"
 #define FS_ILLEGAL_ARGUMENT "java.lang.IllegalArgumentException"
+#define FS_NULL_POINTER "java.lang.NullPointerException"
 #define FS_NOT_FOUND "java.io.FileNotFoundException"
 #define FS_RESERVED_NAME RPC_HADOOP "HadoopIllegalArgumentException"
 #define FS_ALREADY_EXISTS RPC_HADOOP "fs.FileAlreadyExistsException"

@@ -138,9 +138,7 @@ bool fs_path_resolve(fs_call *call, const char *text, fs_purpose purpose, fs_pat
         return FS_REFUSE(
             call, purpose == FS_TO_CREATE ? FS_PARENT_NOT_DIRECTORY : RPC_ACCESS_CONTROL_EXCEPTION,
             "In %s, %s is not a directory", text, path->deepest->name);
-    /* Hadoop's root always counts as a directory that can have snapshots. */
-    if (purpose != FS_TO_READ && !path->deepest->parent &&
-        fs_name_is(first_name(path->missing), FS_DOT_SNAPSHOT))
+    if (purpose != FS_TO_READ && fs_path_snapshot_depth(path) > 0)
         return FS_REFUSE(call, FS_SNAPSHOT_READ_ONLY, "%s is among read-only snapshots", text);
     return true;
 }
@@ -167,6 +165,12 @@ rpc_bytes fs_path_vacate(fs_call *call, const fs_path *path)
 bool fs_path_is_reserved(const fs_path *path)
 {
     return path->parent && !path->parent->parent && fs_name_is(path->name, FS_DOT_RESERVED);
+}
+
+size_t fs_path_snapshot_depth(const fs_path *path)
+{
+    bool within = !path->deepest->parent && fs_name_is(first_name(path->missing), FS_DOT_SNAPSHOT);
+    return within ? count_names(path->missing) : 0;
 }
 
 /* The length of UTF-8 text as Java counts it, in UTF-16 units. */

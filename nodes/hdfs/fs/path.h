@@ -44,6 +44,8 @@ void fs_path_enter(fs_path *path, const fs_inode *namesake);
 rpc_bytes fs_path_vacate(fs_call *call, const fs_path *path);
 /* Whether it is /.reserved itself. */
 bool fs_path_is_reserved(const fs_path *path);
+/* 1 for /.snapshot, which Hadoop's root always has, 2 for a snapshot in it, and so on; else 0. */
+size_t fs_path_snapshot_depth(const fs_path *path);
 
 bool fs_check_absolute(fs_call *call, const char *text);
 /* NameNodeRpcServer's limits on a new path's length and depth, which come before all else. */

@@ -1,5 +1,7 @@
 /* The two renames, after FSDirRenameOp. `rename` moves into a directory that exists, never
  * replaces, and mostly fails by returning false. `rename2` takes the new name itself and throws. */
+#include <string.h>
+
 #include "nodes/hdfs/fs/children.h"
 #include "nodes/hdfs/fs/exception.h"
 #include "nodes/hdfs/fs/path.h"
@@ -48,9 +50,15 @@ const void *fs_rename(fs_call *call, const void *request)
         return NULL;
     Hdfs__RenameResponse *response =
         rpc_message_new(call->arena, &hdfs__rename_response__descriptor);
+    bool into_directory = to.inode && to.inode->is_directory;
+    if (into_directory && !asked->src[strspn(asked->src, "/")]) {
+        /* Hadoop trips over the null name that it gives a path of only slashes. */
+        fs_throw(call, FS_NULL_POINTER, "The root has no name to take into %s", to.text);
+        return NULL;
+    }
     if (!from.inode || !from.parent)
         return response;
-    if (to.inode && to.inode->is_directory)
+    if (into_directory)
         fs_path_enter(&to, from.inode);
     if (to.inode == from.inode) {
         /* Hadoop journals this too, and so the standby's retry cache hears of it. */

@@ -60,7 +60,7 @@ const void *fs_get_file_info(fs_call *call, const void *request)
         response->fs = fs_status(call->arena, path.inode);
     else if (fs_path_is_reserved(&path))
         response->fs = blank_status(call->arena, 01770);
-    else if (path.parent == call->tree->root && fs_name_is(path.name, FS_DOT_SNAPSHOT))
+    else if (fs_path_snapshot_depth(&path) == 1)
         response->fs = blank_status(call->arena, 0777);
     return response;
 }
@@ -161,7 +161,7 @@ const void *fs_get_listing(fs_call *call, const void *request)
         response->dir_list = list_file(call, path.inode, asked->need_location);
     } else if (fs_path_is_reserved(&path)) {
         response->dir_list = list_reserved(call);
-    } else if (fs_name_is(path.name, FS_DOT_SNAPSHOT)) {
+    } else if (fs_name_is(path.name, FS_DOT_SNAPSHOT) && fs_path_snapshot_depth(&path) != 2) {
         if (!check_has_snapshots(call, &path))
             return NULL;
         response->dir_list = new_listing(call->arena, 0);
