@@ -1,7 +1,7 @@
 /* Axes, colours, and the faults and takeovers behind a chart of time. Lengths are in pixels. */
 #include "reports/charts.h"
 
-#define LEFT 80
+#define LEFT 92
 #define RIGHT (PLOT_WIDTH - 30)
 #define AXES_WIDTH (RIGHT - LEFT)
 #define AXES_HEIGHT 260
@@ -11,7 +11,7 @@
 #define KEY_COLUMNS 3
 #define MAX_LANES 7
 /* In characters. */
-#define KEY_TITLE_WIDTH 26
+#define KEY_TITLE_WIDTH 24
 #define FLAG_WIDTH 32
 
 #define FAULT_SHADE "#fbe9d5"
@@ -47,15 +47,15 @@ void chart_latency_axis(plot *chart, int64_t lowest_us, int64_t highest_us)
         low_us *= 10;
     while (high_us <= low_us || (high_us - high_us / 6 < highest_us && high_us < INT64_MAX / 10))
         high_us *= 10;
-    plot_say(chart, "set logscale y\nset yrange [%lld:%lld]\nset ytics ()\n", (long long)low_us,
-             (long long)high_us);
+    plot_say(chart, "set logscale y\nset yrange [0.99*%lld:%lld]\nset ytics ()\n",
+             (long long)low_us, (long long)high_us);
     for (int64_t us = high_us; us >= low_us; us /= 10) {
         int64_t unit_us = us >= 1000000 ? 1000000 : us >= 1000 ? 1000 : 1;
         const char *unit = us >= 1000000 ? "s" : us >= 1000 ? "ms" : "us";
         plot_say(chart, "set ytics add ('%lld %s' %lld)\n", (long long)(us / unit_us), unit,
                  (long long)us);
     }
-    plot_say(chart, "set ylabel 'latency (log scale)'\n");
+    plot_say(chart, "set ylabel 'latency (log scale)' offset 0.7,0\n");
 }
 
 void chart_series(plot *chart, size_t index, const char *style, const char *title)
@@ -128,7 +128,7 @@ static int place_flags(story *run, rpc_buffer *flags)
         if (line->count > 1)
             next.text = rpc_format(&run->heap, "%s and %s more", next.text,
                                    text_count(&run->heap, line->count - 1));
-        int width = (int)text_width(next.text) * CHARACTER_WIDTH + 6;
+        int width = (int)text_width(next.text) * CHARACTER_WIDTH + 12;
         next.left = RPC_MIN(next.x, PLOT_WIDTH - LEFT - width);
         next.right = next.left + width;
 

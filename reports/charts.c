@@ -22,8 +22,7 @@ bool chart_latency(story *run, plot *chart)
         int64_t count;
     } outcomes[] = {
         [STORE_OK] = {"ok", "with points pointtype 7 pointsize 0.4", counts.ok},
-        [STORE_FAILED] = {"failed", "with points pointtype 2 pointsize 0.8 linewidth 1.5",
-                          counts.failed},
+        [STORE_FAILED] = {"failed", "with points pointtype 13 pointsize 0.75", counts.failed},
         [STORE_PENDING] = {"pending", "with points pointtype 8", counts.pending},
     };
     chart_begin_timed(run, chart, RPC_COUNT(outcomes));

@@ -22,6 +22,7 @@ static const char page_start[] =
     "h2, p, td.l { overflow-wrap: anywhere } p { color: #555; margin: 4px 0 }\n"
     "section { border-top: 2px solid #ccc; margin-top: 24px; padding-top: 16px }\n"
     ".scroll { overflow-x: auto } svg { display: block; width: 100%; min-width: 680px }\n"
+    "svg text { paint-order: stroke; stroke: #fff; stroke-width: 4px; stroke-linejoin: round }\n"
     "table { border-collapse: collapse; font-variant-numeric: tabular-nums }\n"
     "th, td { padding: 3px 16px 3px 0; border-bottom: 1px solid #e4e4e4; text-align: left;\n"
     "  vertical-align: top; white-space: nowrap }\n"

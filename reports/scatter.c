@@ -50,11 +50,15 @@ static void choose_by_squares(const column *columns, int side, rpc_heap *heap, r
                 continue;
             rpc_buffer_append(points, heap, &place->slowest, sizeof place->slowest);
             taken[row_of(place->slowest.latency_us) / side] = true;
-            for (int row = 0; row < ROWS; row++) {
-                if (place->rows[row].latency_us == 0 || taken[row / side])
-                    continue;
-                rpc_buffer_append(points, heap, &place->rows[row], sizeof place->rows[row]);
-                taken[row / side] = true;
+        }
+        for (int row = 0; row < ROWS; row++) {
+            /* Starting at a different column in each square keeps a crowd from looking striped. */
+            int first = row / side % side;
+            for (int i = 0; i < side && !taken[row / side]; i++) {
+                const scatter_point *cell = &columns[left + (first + i) % side].rows[row];
+                taken[row / side] = cell->latency_us > 0;
+                if (cell->latency_us > 0)
+                    rpc_buffer_append(points, heap, cell, sizeof *cell);
             }
         }
     }
