@@ -85,8 +85,8 @@ static void draw_backdrop(story *run, plot *chart, const bool *labelled_takeover
 {
     int faults_change[AXES_WIDTH + 2] = {0};
     bool takeovers[AXES_WIDTH + 1] = {0};
-    for (size_t i = 0; i < LIST_SIZE(run->moments, moment); i++) {
-        const moment *each = &LIST_ITEMS(run->moments, moment)[i];
+    for (size_t i = 0; i < ARRAY_SIZE(run->moments, moment); i++) {
+        const moment *each = &ARRAY_ITEMS(run->moments, moment)[i];
         int x = pixel_of(run, each->at_us);
         takeovers[x] |= each->kind == MOMENT_TAKEOVER;
         if (each->kind == MOMENT_FAULT) {
@@ -119,8 +119,8 @@ typedef struct flag {
 static int place_flags(story *run, rpc_buffer *flags)
 {
     int lane_count = 0;
-    for (size_t i = LIST_SIZE(run->lines, moment); i-- > 0;) {
-        const moment *line = &LIST_ITEMS(run->lines, moment)[i];
+    for (size_t i = ARRAY_SIZE(run->lines, moment); i-- > 0;) {
+        const moment *line = &ARRAY_ITEMS(run->lines, moment)[i];
         if (line->kind != MOMENT_FAULT && line->kind != MOMENT_TAKEOVER)
             continue;
         flag next = {.kind = line->kind, .x = pixel_of(run, line->at_us)};
@@ -134,8 +134,8 @@ static int place_flags(story *run, rpc_buffer *flags)
 
         int above_all = 0;
         bool taken[MAX_LANES] = {0};
-        for (size_t j = 0; j < LIST_SIZE(*flags, flag); j++) {
-            const flag *placed = &LIST_ITEMS(*flags, flag)[j];
+        for (size_t j = 0; j < ARRAY_SIZE(*flags, flag); j++) {
+            const flag *placed = &ARRAY_ITEMS(*flags, flag)[j];
             if (placed->left < next.right) {
                 taken[placed->lane] = true;
                 above_all = RPC_MAX(above_all, placed->lane + 1);
@@ -147,7 +147,7 @@ static int place_flags(story *run, rpc_buffer *flags)
             next.lane++;
         if (next.lane == MAX_LANES)
             continue;
-        *LIST_ADD(flags, &run->heap, flag) = next;
+        *ARRAY_ADD(flags, &run->heap, flag) = next;
         lane_count = RPC_MAX(lane_count, next.lane + 1);
     }
     return lane_count;
@@ -160,8 +160,8 @@ void chart_begin_timed(story *run, plot *chart, size_t series_count)
     plot_say(chart, "set xrange [0:%.6f]\nset format x '%%.10g'\n",
              (double)RPC_MAX(run->duration_us, 1) / 1e6);
     bool labelled_takeovers[AXES_WIDTH + 1] = {0};
-    for (size_t i = 0; i < LIST_SIZE(flags, flag); i++) {
-        const flag *each = &LIST_ITEMS(flags, flag)[i];
+    for (size_t i = 0; i < ARRAY_SIZE(flags, flag); i++) {
+        const flag *each = &ARRAY_ITEMS(flags, flag)[i];
         int base = each->lane * LINE_HEIGHT + 2;
         draw_line(chart, each->x, base + (each->left == each->x ? LINE_HEIGHT - 4 : 0), each->kind);
         labelled_takeovers[each->x] |= each->kind == MOMENT_TAKEOVER;

@@ -31,10 +31,10 @@ bool chart_latency(story *run, plot *chart)
 
     rpc_buffer chosen = {0};
     scatter_choose(run->points, &run->heap, &chosen);
-    const scatter_point *points = LIST_ITEMS(chosen, scatter_point);
+    const scatter_point *points = ARRAY_ITEMS(chosen, scatter_point);
     for (size_t outcome = 0; outcome < RPC_COUNT(outcomes); outcome++) {
         plot_say(chart, "$series%zu << END\n", outcome);
-        for (size_t i = 0; i < LIST_SIZE(chosen, scatter_point); i++)
+        for (size_t i = 0; i < ARRAY_SIZE(chosen, scatter_point); i++)
             if (points[i].outcome == outcome)
                 plot_say(chart, "%.6f %lld\n", (double)points[i].start_us / 1e6,
                          (long long)points[i].latency_us);

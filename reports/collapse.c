@@ -75,10 +75,10 @@ static size_t make_lines(const shaped *all, size_t count, int64_t gap_us, moment
 
 int64_t story_collapse(story *run)
 {
-    size_t count = LIST_SIZE(run->moments, moment);
+    size_t count = ARRAY_SIZE(run->moments, moment);
     if (count == 0)
         return 0;
-    const moment *moments = LIST_ITEMS(run->moments, moment);
+    const moment *moments = ARRAY_ITEMS(run->moments, moment);
     shaped *all = rpc_alloc(&run->heap, count * sizeof *all);
     for (size_t i = 0; i < count; i++)
         all[i] = (shaped){&moments[i], shape_of(&run->heap, moments[i].label)};

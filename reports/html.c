@@ -62,8 +62,8 @@ static void write_sheet(FILE *page, const sheet *table)
     fputs("<div class=\"scroll\"><table>\n", page);
     if (table->heading.cells[0])
         write_row(page, "th", table->alignment, &table->heading);
-    for (size_t i = 0; i < LIST_SIZE(table->rows, sheet_row); i++)
-        write_row(page, "td", table->alignment, &LIST_ITEMS(table->rows, sheet_row)[i]);
+    for (size_t i = 0; i < ARRAY_SIZE(table->rows, sheet_row); i++)
+        write_row(page, "td", table->alignment, &ARRAY_ITEMS(table->rows, sheet_row)[i]);
     fputs("</table></div>\n", page);
 }
 

@@ -14,7 +14,7 @@ typedef enum store_access {
 } store_access;
 
 /* A file that is not ours, or is from a newer version, is refused untouched. The runs published
- * through one store count as one command's. */
+ * through one store count as one command's. A store must not be carried across a fork. */
 store *store_open(const char *path, store_access access, rpc_problem *problem);
 void store_close(store *results);
 
@@ -25,7 +25,7 @@ typedef enum store_outcome {
 } store_outcome;
 
 typedef struct store_op {
-    int64_t op_id;
+    int64_t op_id; /* unique within the run */
     const char *client;
     const char *client_group;
     const char *user;
@@ -42,7 +42,7 @@ typedef struct store_op {
 
 typedef struct store_attempt {
     int64_t op_id;
-    int64_t n;
+    int64_t n; /* unique within the op */
     int64_t call;
     const char *server;
     const char *method;

@@ -117,7 +117,7 @@ static void read_totals(story *run)
         group->row.cells[6] = heartbeat_latency(run, group->name, 500000);
         group->row.cells[7] = heartbeat_latency(run, group->name, 990000);
         group->row.cells[8] = heartbeat_latency(run, group->name, RPC_PPM);
-        *LIST_ADD(&workers->rows, heap, sheet_row) = group->row;
+        *ARRAY_ADD(&workers->rows, heap, sheet_row) = group->row;
     }
 }
 

@@ -8,9 +8,10 @@
 #include "reports/text.h"
 
 /* An rpc_buffer used as a growing array. */
-#define LIST_SIZE(buffer, type) ((buffer).size / sizeof(type))
-#define LIST_ITEMS(buffer, type) ((type *)(void *)(buffer).bytes)
-#define LIST_ADD(buffer, heap, type) ((type *)(void *)rpc_buffer_extend(buffer, heap, sizeof(type)))
+#define ARRAY_SIZE(buffer, type) ((buffer).size / sizeof(type))
+#define ARRAY_ITEMS(buffer, type) ((type *)(void *)(buffer).bytes)
+#define ARRAY_ADD(buffer, heap, type)                                                              \
+    ((type *)(void *)rpc_buffer_extend(buffer, heap, sizeof(type)))
 
 #define SHEET_MAX_COLUMNS 9
 
@@ -107,6 +108,6 @@ sqlite3_stmt *story_query(story *run, const char *sql);
 char *story_column(story *run, sqlite3_stmt *query, int column);
 
 #define SHEET_ADD(table, heap, row_tone, ...)                                                      \
-    (*LIST_ADD(&(table)->rows, heap, sheet_row) = (sheet_row){row_tone, {__VA_ARGS__}})
+    (*ARRAY_ADD(&(table)->rows, heap, sheet_row) = (sheet_row){row_tone, {__VA_ARGS__}})
 
 #endif

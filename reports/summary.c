@@ -85,8 +85,8 @@ static void narrow(size_t *widths, size_t column_count)
 
 static void print_sheet(const terminal *screen, const sheet *table)
 {
-    const sheet_row *rows = LIST_ITEMS(table->rows, sheet_row);
-    size_t row_count = LIST_SIZE(table->rows, sheet_row);
+    const sheet_row *rows = ARRAY_ITEMS(table->rows, sheet_row);
+    size_t row_count = ARRAY_SIZE(table->rows, sheet_row);
     size_t column_count = strlen(table->alignment);
     size_t widths[SHEET_MAX_COLUMNS] = {0};
     if (table->heading.cells[0])

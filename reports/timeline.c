@@ -25,8 +25,8 @@ typedef struct master_group {
 static moment *add_moment(story *run, moment_kind kind, int64_t at_us, const char *label,
                           const char *text)
 {
-    size_t order = LIST_SIZE(run->moments, moment);
-    moment *added = LIST_ADD(&run->moments, &run->heap, moment);
+    size_t order = ARRAY_SIZE(run->moments, moment);
+    moment *added = ARRAY_ADD(&run->moments, &run->heap, moment);
     *added = (moment){kind, at_us, at_us, text, label, 1, order};
     return added;
 }
@@ -55,7 +55,7 @@ static void read_faults(story *run, rpc_buffer *faults)
             add_moment(run, MOMENT_HEAL, end_us, label,
                        rpc_format(heap, "healed: %s, after %s", label,
                                   text_duration(heap, end_us - start_us)));
-        *LIST_ADD(faults, heap, fired) = (fired){target, label, start_us, end_us};
+        *ARRAY_ADD(faults, heap, fired) = (fired){target, label, start_us, end_us};
     }
 }
 
@@ -79,8 +79,8 @@ static const fired *take_likely_cause(master_group *group, const rpc_buffer *fau
     const fired *best = NULL;
     int best_score = 0, in_force_count = 0;
     bool best_aimed = false;
-    for (; group->next_fault < LIST_SIZE(*faults, fired); group->next_fault++) {
-        const fired *fault = &LIST_ITEMS(*faults, fired)[group->next_fault];
+    for (; group->next_fault < ARRAY_SIZE(*faults, fired); group->next_fault++) {
+        const fired *fault = &ARRAY_ITEMS(*faults, fired)[group->next_fault];
         if (fault->start_us > at_us)
             break;
         bool in_force = fault->start_us <= lost_us && fault->end_us >= lost_us - AFTERMATH_US;
@@ -116,8 +116,8 @@ static void add_takeover(story *run, master_group *group, const char *node, int6
 
 static bool fault_strikes(const rpc_buffer *faults, size_t *cursor, const char *node, int64_t at_us)
 {
-    const fired *all = LIST_ITEMS(*faults, fired);
-    size_t count = LIST_SIZE(*faults, fired);
+    const fired *all = ARRAY_ITEMS(*faults, fired);
+    size_t count = ARRAY_SIZE(*faults, fired);
     while (*cursor < count && all[*cursor].start_us < at_us)
         ++*cursor;
     for (size_t i = *cursor; i < count && all[i].start_us == at_us; i++)
@@ -192,8 +192,8 @@ void story_read_timeline(story *run)
 
     sheet *timeline = &run->sheets[SHEET_TIMELINE];
     *timeline = (sheet){.title = "Timeline", .alignment = "rL"};
-    for (size_t i = 0; i < LIST_SIZE(run->lines, moment); i++) {
-        const moment *line = &LIST_ITEMS(run->lines, moment)[i];
+    for (size_t i = 0; i < ARRAY_SIZE(run->lines, moment); i++) {
+        const moment *line = &ARRAY_ITEMS(run->lines, moment)[i];
         const char *text = line->text;
         if (line->count > 1)
             text = rpc_format(heap, "%s (and %s more like it%s%s)", text,

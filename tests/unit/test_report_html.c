@@ -13,12 +13,14 @@ static store *results;
 /* Each test is a command of its own, in the same file. */
 static int open_store(void **state)
 {
+    (void)state;
     results = open_results(scratch_path("html.db"));
     return 0;
 }
 
 static int close_store(void **state)
 {
+    (void)state;
     store_close(results);
     rpc_heap_sweep(&heap);
     return 0;
@@ -42,6 +44,7 @@ static int count_of(const char *text, const char *part)
 
 static void a_failover_has_its_tables_and_charts(void **state)
 {
+    (void)state;
     stage_failover(results);
     publish_run(results);
     const char *page = page_of(NULL, 0);
@@ -66,6 +69,7 @@ static void a_failover_has_its_tables_and_charts(void **state)
 
 static void a_run_without_ops_charts_its_heartbeats(void **state)
 {
+    (void)state;
     stage_heartbeats(results);
     int64_t run_id = publish_run(results);
     const char *page = page_of(NULL, 0);
@@ -86,6 +90,7 @@ static void a_run_without_ops_charts_its_heartbeats(void **state)
 
 static void ids_are_unique_and_references_resolve(void **state)
 {
+    (void)state;
     int64_t run_ids[3];
     for (int i = 0; i < 2; i++) {
         stage_failover(results);
@@ -113,6 +118,7 @@ static void ids_are_unique_and_references_resolve(void **state)
 
 static void odd_names_stay_text(void **state)
 {
+    (void)state;
     const char *odd = "<script>'\"`a`_@b\n~0\\%s&";
     stage_run(results, odd, true);
     stage_op(results, 1, odd, 0, 0, STORE_OK);
@@ -131,6 +137,7 @@ static void odd_names_stay_text(void **state)
 
 static void thinning_keeps_outliers(void **state)
 {
+    (void)state;
     const scatter_point lone[] = {{STORE_OK, SECONDS(7), SECONDS(50)},
                                   {STORE_OK, SECONDS(7) + 1, SECONDS(2)},
                                   {STORE_OK, SECONDS(9), 2},
@@ -145,10 +152,10 @@ static void thinning_keeps_outliers(void **state)
         scatter_add(grid, SECONDS(100), lone[i]);
     rpc_buffer chosen = {0};
     scatter_choose(grid, &heap, &chosen);
-    assert_in_range(LIST_SIZE(chosen, scatter_point), 500, 3000);
+    assert_in_range(ARRAY_SIZE(chosen, scatter_point), 500, 3000);
     size_t found = 0;
-    for (size_t i = 0; i < LIST_SIZE(chosen, scatter_point); i++) {
-        const scatter_point *point = &LIST_ITEMS(chosen, scatter_point)[i];
+    for (size_t i = 0; i < ARRAY_SIZE(chosen, scatter_point); i++) {
+        const scatter_point *point = &ARRAY_ITEMS(chosen, scatter_point)[i];
         for (size_t j = 0; j < RPC_COUNT(lone); j++)
             found += point->outcome == lone[j].outcome && point->start_us == lone[j].start_us &&
                      point->latency_us == lone[j].latency_us;
@@ -158,6 +165,7 @@ static void thinning_keeps_outliers(void **state)
 
 static void a_sweep_shows_its_failures_first(void **state)
 {
+    (void)state;
     for (int i = 0; i < 250; i++) {
         store_begin(results);
         stage_run(results, i == 240 ? "unlucky" : "fine", i != 240);
@@ -171,6 +179,7 @@ static void a_sweep_shows_its_failures_first(void **state)
 
 static void a_failure_keeps_the_earlier_file(void **state)
 {
+    (void)state;
     const char *path = scratch_file("kept.html", "earlier");
     stage_heartbeats(results);
     publish_run(results);

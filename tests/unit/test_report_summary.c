@@ -50,6 +50,7 @@ static void add_active(const char *node, int64_t at_s)
 
 static void a_failover_reads_as_expected(void **state)
 {
+    (void)state;
     stage_failover(results);
     assert_string_equal(summarise(false),
                         read_text(&heap, SOURCE_DIR "/tests/support/results_summary.txt"));
@@ -57,6 +58,7 @@ static void a_failover_reads_as_expected(void **state)
 
 static void a_run_without_ops_has_no_empty_tables(void **state)
 {
+    (void)state;
     stage_heartbeats(results);
     const char *text = summarise(false);
     assert_contains(text, "PASS  heartbeats");
@@ -69,6 +71,7 @@ static void a_run_without_ops_has_no_empty_tables(void **state)
 
 static void a_takeover_is_timed_from_the_likely_fault(void **state)
 {
+    (void)state;
     begin_run();
     add_fault("pause", "nn1", 1, 2);
     add_fault("pause", "nn1", 20, 50);
@@ -88,6 +91,7 @@ static void a_takeover_is_timed_from_the_likely_fault(void **state)
 
 static void a_poll_is_not_a_cause_of_retries(void **state)
 {
+    (void)state;
     begin_run();
     store_add_op(results, &(store_op){.op_id = 1, .op = "submit", .calls = 3, .attempts = 4});
     const int64_t calls[] = {1, 2, 2, 3};
@@ -103,6 +107,7 @@ static void a_poll_is_not_a_cause_of_retries(void **state)
 
 static void a_thousand_faults_stay_short(void **state)
 {
+    (void)state;
     begin_run();
     for (int i = 0; i < 1000; i++) {
         add_fault(i % 2 ? "pause" : "crash", rpc_format(&heap, "dn%d", i), i / 10, i / 10 + 5);
@@ -123,6 +128,7 @@ static void a_thousand_faults_stay_short(void **state)
 
 static void unlike_notes_give_way_to_a_takeover(void **state)
 {
+    (void)state;
     begin_run();
     for (int i = 0; i < 500; i++)
         store_add_event(results,
@@ -137,6 +143,7 @@ static void unlike_notes_give_way_to_a_takeover(void **state)
 
 static void users_text_is_tamed_and_wrapped(void **state)
 {
+    (void)state;
     const char *odd = rpc_format(&heap, "a\033[2Jb\r\n\tc\xc2\x9b\xff\x7f\u202e%0300d", 0);
     begin_run();
     stage_run(results, odd, false);
@@ -155,6 +162,7 @@ static void users_text_is_tamed_and_wrapped(void **state)
 
 static void wide_characters_line_up(void **state)
 {
+    (void)state;
     begin_run();
     store_add_check(results, &(store_check){"日本é", "1", true});
     store_add_check(results, &(store_check){"abcdef", "2", true});
@@ -163,6 +171,7 @@ static void wide_characters_line_up(void **state)
 
 static void colour_and_errors(void **state)
 {
+    (void)state;
     stage_failover(results);
     assert_contains(summarise(true), "\033[31mFAIL\033[0m  nn-failover");
     assert_false(report_print_summary(results, 999, stdout, false, &problem));

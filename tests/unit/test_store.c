@@ -48,6 +48,7 @@ static const char *file_with_runs(const char *name, int count)
 
 static void every_column_holds_what_was_given(void **state)
 {
+    (void)state;
     const char *path = scratch_path("columns.db");
     store *results = open_results(path);
     store_add_op(results, &(store_op){9, "c1", "c", "o'hara", "", 1, 2, 3, 4, STORE_PENDING, "E", 5,
@@ -89,6 +90,7 @@ static void every_column_holds_what_was_given(void **state)
 
 static void commands_append_and_share_settings(void **state)
 {
+    (void)state;
     const char *path = file_with_runs("append.db", 3);
     store *results = open_results(path);
     stage_failover(results); /* forgotten */
@@ -110,6 +112,7 @@ static void commands_append_and_share_settings(void **state)
 
 static void reading_one_run_scans_no_other(void **state)
 {
+    (void)state;
     const char *path = file_with_runs("plans.db", 1);
     const char *tables[] = {"ops",     "attempts", "faults", "transitions", "events",
                             "samples", "buckets",  "totals", "settings",    "checks"};
@@ -152,6 +155,7 @@ static void assert_refused(const char *path, const char *cause)
 
 static void other_files_are_refused_untouched(void **state)
 {
+    (void)state;
     assert_refused(scratch_file("text.db", "name: a scenario\n"), "not an rpcsim");
     assert_refused(scratch_file("byte.db", "\n"), "not an rpcsim");
 
@@ -174,12 +178,14 @@ static void other_files_are_refused_untouched(void **state)
 
 static void an_empty_file_is_new(void **state)
 {
+    (void)state;
     scratch_file("empty.db", "");
     assert_rows(file_with_runs("empty.db", 1), "SELECT count(*) FROM runs", "1\n");
 }
 
 static void bad_places_are_found_at_once(void **state)
 {
+    (void)state;
     assert_null(store_open(scratch_path("missing/a.db"), STORE_APPEND, &problem));
     assert_int_equal(problem.status, RPC_EXIT_MACHINE);
     assert_contains(problem.text, "No such file or directory");
@@ -193,6 +199,7 @@ static void bad_places_are_found_at_once(void **state)
 
 static void names_special_to_sqlite_are_plain_files(void **state)
 {
+    (void)state;
     const char *names[] = {":memory:", "file:a.db?mode=memory"};
     assert_int_equal(chdir(scratch_path(".")), 0);
     for (size_t i = 0; i < RPC_COUNT(names); i++) {
@@ -206,6 +213,7 @@ static void names_special_to_sqlite_are_plain_files(void **state)
 
 static void a_staging_error_stops_that_run_alone(void **state)
 {
+    (void)state;
     store *results = open_results(scratch_path("twice.db"));
     int64_t run_id;
     assert_false(store_publish(results, &run_id, &problem));
@@ -250,6 +258,7 @@ static int wait_for(pid_t child)
 
 static void a_death_or_a_full_disk_leaves_no_part_of_a_run(void **state)
 {
+    (void)state;
     const char *path = file_with_runs("killed.db", 1);
     struct stat status;
     assert_int_equal(stat(path, &status), 0);
@@ -265,6 +274,7 @@ static void a_death_or_a_full_disk_leaves_no_part_of_a_run(void **state)
 
 static void a_death_in_a_sweep_keeps_its_earlier_runs(void **state)
 {
+    (void)state;
     const char *path = scratch_path("sweep.db");
     assert_int_equal(wait_for(start_writer(path, 1000, 100, 500000, true)), -SIGXFSZ);
     store_close(open_results(path));
@@ -276,6 +286,7 @@ static void a_death_in_a_sweep_keeps_its_earlier_runs(void **state)
 
 static void processes_append_together(void **state)
 {
+    (void)state;
     const char *path = scratch_path("shared.db");
     pid_t writers[4];
     for (size_t i = 0; i < RPC_COUNT(writers); i++)
@@ -288,6 +299,7 @@ static void processes_append_together(void **state)
 
 static void version_1_stays_readable(void **state)
 {
+    (void)state;
     rpc_heap heap = {0};
     const char *path = scratch_path("v1.db");
     query_file(path, read_text(&heap, SOURCE_DIR "/tests/support/results_v1.sql"));
