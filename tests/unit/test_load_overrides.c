@@ -1,0 +1,208 @@
+/* Variants, --set, and the resolved text. */
+#include "tests/unit/test_load.h"
+
+#include "rpc/random.h"
+
+static const char *const shared_parts =
+    "name: 'null'\n"
+    "duration: 1m\n"
+    "conf: {ipc.ping.interval: 1}\n"
+    "nodes:\n"
+    "  nn: {role: namenode, count: 2, service_time: 1ms}\n"
+    "  a: &client\n"
+    "    role: client\n"
+    "    user: \"o'brien: #1 \xc3\xa9\"\n"
+    "    conf: {ipc.ping.interval: 2}\n"
+    "    workload: [{op: mkdirs, every: 1s}]\n"
+    "  b: *client\n"
+    "  conf: {<<: *client, count: 3}\n"
+    "faults:\n"
+    "- {at: 1s, do: crash, node: nn1}\n"
+    "- {name: gc.long, at: 2s, do: pause, node: nn2, for: 3s}\n"
+    "expect: [ops.max > 9s, {sql: \"select\\n1\", is: '!= 0'}]\n"
+    "variants:\n"
+    "  cured: {set: {duration: 2m, ipc.ping.interval: 5}, expect: [ops.max < 1s]}\n"
+    "  calm: {set: {faults.1: null}}\n";
+
+static int64_t ping_ms(const scenario *loaded, const char *group)
+{
+    return conf_get(group_named(loaded, group)->conf, CONF_IPC_PING_INTERVAL) / RPC_MS;
+}
+
+static void variants_follow_the_base_and_leave_it_alone(void **state)
+{
+    (void)state;
+    const scenario *base = load(shared_parts, NULL);
+    const scenario *cured = base->next_variant;
+    const scenario *calm = cured->next_variant;
+    assert_null(calm->next_variant);
+    assert_string_equal(cured->name, "null/cured");
+    assert_int_equal(base->duration_ns, RPC_MINUTE);
+    assert_int_equal(cured->duration_ns, 2 * RPC_MINUTE);
+    assert_int_equal(calm->duration_ns, RPC_MINUTE);
+    assert_int_equal(cured->expectation_count, 1);
+    assert_string_equal(cured->expectations->text, "ops.max < 1s");
+    assert_int_equal(calm->expectation_count, 2);
+    assert_int_equal(calm->fault_count, 1);
+    assert_string_equal(calm->faults->name, "gc.long");
+}
+
+static void the_command_line_wins_over_variants(void **state)
+{
+    (void)state;
+    const scenario *cured =
+        load(shared_parts, OVERRIDES("duration = 5s", "ipc.ping.interval=7"))->next_variant;
+    assert_int_equal(cured->duration_ns, 5 * RPC_SECOND);
+    assert_int_equal(ping_ms(cured, "a"), 7);
+    assert_null(load(shared_parts, OVERRIDES("variants=null"))->next_variant);
+}
+
+static void only_a_bare_hadoop_key_wins_over_groups(void **state)
+{
+    (void)state;
+    const scenario *loaded = load(shared_parts, OVERRIDES("conf.ipc.ping.interval=8"));
+    assert_int_equal(ping_ms(loaded, "nn"), 8);
+    assert_int_equal(ping_ms(loaded, "a"), 2);
+    loaded = load(shared_parts, OVERRIDES("IPC.ping.interval=8"));
+    assert_int_equal(ping_ms(loaded, "nn"), 8);
+    assert_int_equal(ping_ms(loaded, "conf"), 8);
+    assert_int_equal(ping_ms(load(shared_parts, OVERRIDES("ipc.ping.interval=null")), "a"), 60000);
+    loaded = load(shared_parts, OVERRIDES("net.topology.impl=x"));
+    assert_contains(loaded->ignored_keys[0], "--set net.topology.impl=x: `net.topology.impl`");
+}
+
+static void a_change_through_an_alias_stays_in_one_place(void **state)
+{
+    (void)state;
+    const scenario *loaded =
+        load(shared_parts, OVERRIDES("nodes.b.workload.1.every=7s",
+                                     "nodes.a.conf.ipc.ping.interval=9", "nodes.conf.count=4"));
+    assert_int_equal(group_named(loaded, "a")->workload->interval_ns, RPC_SECOND);
+    assert_int_equal(group_named(loaded, "b")->workload->interval_ns, 7 * RPC_SECOND);
+    assert_int_equal(group_named(loaded, "conf")->count, 4);
+    assert_int_equal(ping_ms(loaded, "a"), 9);
+    assert_int_equal(ping_ms(loaded, "b"), 2);
+}
+
+static void paths_add_change_and_remove(void **state)
+{
+    (void)state;
+    const scenario *loaded =
+        load(shared_parts, OVERRIDES("network.latency=1ms", "faults.GC.long.for=null",
+                                     "faults.1.node=[nn1, a]", "faults.1.when.nth=null",
+                                     "faults.3={at: 9s, do: reset}", "nodes.dn={role: datanode}",
+                                     "variants=null", "nodes.nn.service_time.rename=5ms"));
+    assert_int_equal(loaded->latency_ns, RPC_MS);
+    assert_int_equal(loaded->jitter_ns, -1);
+    assert_int_equal(loaded->faults[0].node.range_count, 2);
+    assert_false(loaded->faults[0].on_calls);
+    assert_int_equal(loaded->faults[1].for_ns, RPC_NEVER);
+    assert_int_equal(loaded->faults[2].actions[0], FAULT_RESET);
+    assert_string_equal(group_named(loaded, "dn")->role->name, "datanode");
+    const node_group *nn = group_named(loaded, "nn");
+    assert_true(nn->service_time_count > 2);
+    for (size_t i = 0; i < nn->service_time_count; i++) {
+        bool is_rename = strcmp(nn->service_times[i].method->name, "rename") == 0;
+        assert_int_equal(nn->service_times[i].service_ns, is_rename ? 5 * RPC_MS : RPC_MS);
+    }
+}
+
+static void the_resolved_text_loads_to_the_same_scenario(void **state)
+{
+    (void)state;
+    const char *const *overrides =
+        OVERRIDES("seed=4", "faults.gc.long.for=null", "nodes.nn.service_time.rename=5ms");
+    for (const scenario *first = load(shared_parts, overrides); first;
+         first = first->next_variant) {
+        const scenario *again = load(first->resolved, NULL);
+        assert_null(again->next_variant);
+        assert_string_equal(again->resolved, first->resolved);
+        assert_string_equal(again->name, first->name);
+        assert_int_equal(again->seed, 4);
+        assert_int_equal(again->duration_ns, first->duration_ns);
+        assert_int_equal(again->layout.node_count, first->layout.node_count);
+        assert_int_equal(again->layout.groups->service_time_count,
+                         first->layout.groups->service_time_count);
+        assert_string_equal(group_named(again, "b")->user, "o'brien: #1 \xc3\xa9");
+        assert_int_equal(ping_ms(again, "conf"), ping_ms(first, "conf"));
+        assert_int_equal(again->fault_count, first->fault_count);
+        assert_int_equal(again->faults[again->fault_count - 1].for_ns, RPC_NEVER);
+        assert_int_equal(again->expectation_count, first->expectation_count);
+        for (size_t i = 0; i < again->expectation_count; i++)
+            assert_string_equal(again->expectations[i].text, first->expectations[i].text);
+    }
+}
+
+static void bad_overrides_are_placed_at_the_argument(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *argument;
+        const char *cause;
+    } cases[] = {
+        {"duration", "write KEY=VALUE"},
+        {"duration=", "to remove it, write `null`"},
+        {"duration=5", "needs a unit"},
+        {"duration=[", "bad YAML"},
+        {"duration=null", "needs `duration`"},
+        {"duration.x=1", "`duration` is not a map"},
+        {"duratoin=5s", "did you mean `duration`?"},
+        {"data.files=2M", "not supported by this version"},
+        {"node.a.count=2", "did you mean `nodes.a.count`?"},
+        {"nn.count=2", "did you mean `nodes.nn.count`?"},
+        {"nodes..count=2", "empty part"},
+        {"nodes.nm.count=2", "unknown group `nm`; did you mean `nn`?"},
+        {"nodes.nm=null", "did you mean `nn`?"},
+        {"nodes.a.cuont=2", "did you mean `count`?"},
+        {"nodes.a.cuont=null", "did you mean `count`?"},
+        {"nodes.nn.service_time.renmae=null", "did you mean `rename`?"},
+        {"faults.gc.lnog.for=1s", "gc.long"},
+        {"faults.0.at=1s", "positions count from 1"},
+        {"faults.3.at=1s", "the list has 2"},
+        {"ipc.ping.interval=3s", "milliseconds"},
+        {"dfs.\xff=1", "not UTF-8"},
+    };
+    for (size_t i = 0; i < RPC_COUNT(cases); i++) {
+        assert_null(try_load(shared_parts, OVERRIDES(cases[i].argument)));
+        assert_contains(problem.text, rpc_format(&heap, "--set %s: ", cases[i].argument));
+        assert_contains(problem.text, cases[i].cause);
+        assert_int_equal(problem.status, RPC_EXIT_INPUT);
+    }
+}
+
+static void a_damaged_file_is_refused_with_a_place_or_resolves_stably(void **state)
+{
+    (void)state;
+    static const char letters[] = " \n:,.-[]{}'\"*&#~01as";
+    rpc_random random = rpc_random_stream(1, "damage", "test");
+    int loaded_count = 0;
+    for (int round = 0; round < 2000; round++) {
+        char *text = rpc_copy_text(&heap, shared_parts);
+        for (int edits = 1 + round % 2; edits > 0; edits--) {
+            int64_t at = rpc_random_below(&random, (int64_t)strlen(text));
+            text[at] = letters[rpc_random_below(&random, sizeof letters - 1)];
+        }
+        const scenario *loaded = try_load(text, NULL);
+        if (!loaded)
+            assert_contains(problem.text, "dir/s.yaml:");
+        for (; loaded; loaded = loaded->next_variant, loaded_count++)
+            assert_string_equal(load(loaded->resolved, NULL)->resolved, loaded->resolved);
+        rpc_heap_sweep(&heap);
+    }
+    assert_true(loaded_count > 100);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(variants_follow_the_base_and_leave_it_alone),
+        cmocka_unit_test(the_command_line_wins_over_variants),
+        cmocka_unit_test(only_a_bare_hadoop_key_wins_over_groups),
+        cmocka_unit_test(a_change_through_an_alias_stays_in_one_place),
+        cmocka_unit_test(paths_add_change_and_remove),
+        cmocka_unit_test(the_resolved_text_loads_to_the_same_scenario),
+        cmocka_unit_test(bad_overrides_are_placed_at_the_argument),
+        cmocka_unit_test(a_damaged_file_is_refused_with_a_place_or_resolves_stably),
+    };
+    return cmocka_run_group_tests(tests, NULL, sweep);
+}
