@@ -24,5 +24,6 @@ typedef struct rpc_exception {
 #define RPC_STANDBY_EXCEPTION RPC_HADOOP "ipc.StandbyException"
 #define RPC_RETRIABLE_EXCEPTION RPC_HADOOP "ipc.RetriableException"
 #define RPC_ACCESS_CONTROL_EXCEPTION RPC_HADOOP "security.AccessControlException"
+#define RPC_BAD_MESSAGE_EXCEPTION RPC_HADOOP "thirdparty.protobuf.InvalidProtocolBufferException"
 
 #endif

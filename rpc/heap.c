@@ -87,17 +87,6 @@ size_t rpc_heap_sweep(rpc_heap *heap)
     return count;
 }
 
-uint8_t *rpc_buffer_extend(rpc_buffer *buffer, rpc_heap *heap, size_t size)
-{
-    size_t needed = buffer->size + size;
-    if (needed > buffer->capacity || !buffer->bytes) {
-        buffer->capacity = RPC_MAX(needed, 2 * buffer->capacity);
-        buffer->bytes = rpc_resize(heap, buffer->bytes, buffer->capacity);
-    }
-    buffer->size = needed;
-    return buffer->bytes + needed - size;
-}
-
 void rpc_buffer_append(rpc_buffer *buffer, rpc_heap *heap, const void *bytes, size_t size)
 {
     if (size)

@@ -40,7 +40,17 @@ typedef struct rpc_buffer {
 } rpc_buffer;
 
 /* Adds `size` uninitialised bytes and returns the first. Earlier pointers into it may move. */
-uint8_t *rpc_buffer_extend(rpc_buffer *buffer, rpc_heap *heap, size_t size);
+static inline uint8_t *rpc_buffer_extend(rpc_buffer *buffer, rpc_heap *heap, size_t size)
+{
+    size_t needed = buffer->size + size;
+    if (needed > buffer->capacity || !buffer->bytes) {
+        buffer->capacity = RPC_MAX(needed, 2 * buffer->capacity);
+        buffer->bytes = rpc_resize(heap, buffer->bytes, buffer->capacity);
+    }
+    buffer->size = needed;
+    return buffer->bytes + needed - size;
+}
+
 void rpc_buffer_append(rpc_buffer *buffer, rpc_heap *heap, const void *bytes, size_t size);
 void rpc_buffer_free(rpc_buffer *buffer);
 
@@ -49,5 +59,15 @@ typedef struct rpc_bytes {
     const uint8_t *bytes;
     size_t size;
 } rpc_bytes;
+
+static inline rpc_bytes rpc_buffer_bytes(const rpc_buffer *buffer)
+{
+    return (rpc_bytes){buffer->bytes, buffer->size};
+}
+
+static inline rpc_bytes rpc_bytes_after(rpc_bytes bytes, size_t skipped)
+{
+    return (rpc_bytes){bytes.bytes + skipped, bytes.size - skipped};
+}
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SIM_FAULT_H
 #define SIM_FAULT_H
 
-#include "rpc/protocol.h"
+#include "rpc/interceptor.h"
 
 typedef enum fault_kind {
     /* On a process or its machine. */
@@ -62,12 +62,6 @@ typedef struct fault_targets {
     const char *text; /* as written, for the results */
 } fault_targets;
 
-typedef enum fault_stage {
-    FAULT_AT_RECEIVED,
-    FAULT_AT_COMMITTED,
-    FAULT_AT_REPLIED,
-} fault_stage;
-
 #define FAULT_ANY_NODE UINT32_MAX
 
 typedef struct fault {
@@ -92,7 +86,7 @@ typedef struct fault {
     size_t method_count;
     uint64_t nth;   /* 0 if not given */
     uint64_t first; /* 0 if not given */
-    fault_stage stage;
+    rpc_stage stage;
 
     int64_t by_ns;         /* skew (may be negative), delay, delay-reply */
     int64_t factor_ppm;    /* slow */

@@ -1,0 +1,62 @@
+#include "rpc/loop.h"
+
+#include "rpc/host.h"
+
+rpc_loop *rpc_loop_create(rpc_heap *heap, uint64_t seed)
+{
+    rpc_loop *loop = RPC_NEW(heap, rpc_loop);
+    loop->seed = seed;
+    return loop;
+}
+
+void rpc_loop_destroy(rpc_loop *loop)
+{
+    rpc_arena_reset(&loop->arena);
+    rpc_heap_sweep(&loop->timers.memory);
+    rpc_heap_sweep(&loop->heap);
+    rpc_free(loop);
+}
+
+rpc_timer rpc_loop_at(rpc_loop *loop, int64_t due_ns, rpc_callback *callback, void *context)
+{
+    return rpc_timers_add(&loop->timers, loop->now_ns, due_ns,
+                          (rpc_timer_slot){.callback = callback, .context = context});
+}
+
+static bool belongs_to_the_dead(const rpc_timer_slot *slot)
+{
+    return slot->host && slot->timer < slot->host->first_timer;
+}
+
+void rpc_loop_cancel(rpc_loop *loop, rpc_timer *timer)
+{
+    rpc_timer_slot *slot = rpc_timers_find(&loop->timers, *timer);
+    *timer = 0;
+    if (!slot)
+        return;
+    if (slot->host && !belongs_to_the_dead(slot))
+        slot->host->timer_count--;
+    rpc_timers_cancel(&loop->timers, slot);
+}
+
+bool rpc_loop_fire_next(rpc_loop *loop, int64_t limit_ns)
+{
+    rpc_timer_entry entry;
+    if (loop->stopped || !rpc_timers_pop(&loop->timers, limit_ns, &entry))
+        return false;
+    loop->now_ns = RPC_MAX(loop->now_ns, entry.due_ns);
+    rpc_timer_slot *slot = rpc_timers_find(&loop->timers, entry.timer);
+    rpc_timer_slot timer = *slot;
+    if (belongs_to_the_dead(slot)) {
+        rpc_timers_release(&loop->timers, slot);
+    } else if (timer.host && timer.host->freezes) {
+        rpc_buffer_append(&timer.host->late_timers, &timer.host->heap, &entry, sizeof entry);
+    } else {
+        rpc_timers_release(&loop->timers, slot);
+        if (timer.host)
+            timer.host->timer_count--;
+        timer.callback(timer.context);
+        rpc_arena_reset(&loop->arena);
+    }
+    return true;
+}

@@ -1,0 +1,140 @@
+#include "rpc/retry_cache.h"
+
+#include <string.h>
+
+#include "rpc/frame.h"
+#include "rpc/map.h"
+#include "rpc/marks.h"
+#include "rpc/server_internal.h"
+
+typedef struct cache_key {
+    uint8_t client_id[RPC_CLIENT_ID_BYTES];
+    int32_t call_id;
+} cache_key;
+
+typedef struct cache_entry {
+    rpc_map_entry entry;
+    cache_key key;
+    bool running;
+    rpc_retry_cache *cache;
+    int64_t expires_ns;
+    rpc_buffer result;
+    struct call_list duplicates;
+} cache_entry;
+
+struct rpc_retry_cache {
+    rpc_host *host;
+    int64_t expiry_ns;
+    rpc_map entries; /* oldest first */
+};
+
+rpc_retry_cache *rpc_retry_cache_create(rpc_host *host, int64_t expiry_ns)
+{
+    rpc_retry_cache *cache = RPC_NEW(&host->heap, rpc_retry_cache);
+    *cache = (rpc_retry_cache){.host = host, .expiry_ns = expiry_ns};
+    return cache;
+}
+
+static void free_entry(void *context)
+{
+    cache_entry *entry = context;
+    rpc_buffer_free(&entry->result);
+    rpc_free(entry);
+}
+
+static void remove_entry(cache_entry *entry)
+{
+    rpc_map_remove(&entry->cache->entries, entry);
+    free_entry(entry);
+}
+
+void rpc_retry_cache_destroy(rpc_retry_cache *cache)
+{
+    if (cache)
+        rpc_map_clear(&cache->entries, free_entry);
+    rpc_free(cache);
+}
+
+/* Finds the call's entry or adds one. NULL for a call that cannot be cached. */
+static cache_entry *enter(rpc_retry_cache *cache, const rpc_call_identity *identity, bool *is_new)
+{
+    if (!cache || identity->client_id.size != RPC_CLIENT_ID_BYTES || identity->call_id < 0)
+        return NULL;
+    int64_t now_ns = rpc_now_ns(cache->host);
+    cache_entry *entry;
+    while ((entry = rpc_map_first(&cache->entries)) && entry->expires_ns < now_ns &&
+           !entry->running)
+        remove_entry(entry);
+
+    cache_key key = {.call_id = identity->call_id};
+    memcpy(key.client_id, identity->client_id.bytes, sizeof key.client_id);
+    entry = rpc_map_find(&cache->entries, &key, sizeof key);
+    *is_new = !entry;
+    if (entry)
+        return entry;
+    entry = RPC_NEW(&cache->host->heap, cache_entry);
+    *entry = (cache_entry){.key = key, .cache = cache, .expires_ns = now_ns + cache->expiry_ns};
+    TAILQ_INIT(&entry->duplicates);
+    rpc_map_add(&cache->entries, &cache->host->heap, entry, &entry->key, sizeof key);
+    return entry;
+}
+
+bool rpc_retry_cache_admit(rpc_retry_cache *cache, rpc_incoming *call)
+{
+    bool is_new;
+    cache_entry *entry = enter(cache, &call->identity, &is_new);
+    if (!entry)
+        return true;
+    if (is_new) {
+        entry->running = true;
+        call->cache_entry = entry;
+    } else if (entry->running) {
+        rpc_server_wait_in_handler(call);
+        TAILQ_INSERT_TAIL(&entry->duplicates, call, link);
+    } else {
+        rpc_mark(cache->host, RPC_MARK_RETRY_CACHE_HIT);
+        rpc_buffer_append(&call->result, &cache->host->heap, entry->result.bytes,
+                          entry->result.size);
+        call->answered = true;
+    }
+    return is_new;
+}
+
+/* The duplicates ask again, and find either the result or no entry. */
+static cache_entry *detach(rpc_incoming *call)
+{
+    cache_entry *entry = call->cache_entry;
+    call->cache_entry = NULL;
+    entry->running = false;
+    for (rpc_incoming *duplicate; (duplicate = TAILQ_FIRST(&entry->duplicates));) {
+        TAILQ_REMOVE(&entry->duplicates, duplicate, link);
+        rpc_server_run_again(duplicate);
+    }
+    return entry;
+}
+
+void rpc_retry_cache_skip(rpc_incoming *call)
+{
+    if (call->cache_entry)
+        remove_entry(detach(call));
+}
+
+void rpc_retry_cache_complete(rpc_incoming *call)
+{
+    if (call->failure.class_name) {
+        rpc_retry_cache_skip(call);
+        return;
+    }
+    cache_entry *entry = detach(call);
+    rpc_buffer_append(&entry->result, &entry->cache->host->heap, call->result.bytes,
+                      call->result.size);
+}
+
+void rpc_retry_cache_put(rpc_retry_cache *cache, const rpc_call_identity *identity,
+                         const void *response)
+{
+    bool is_new;
+    cache_entry *entry = enter(cache, identity, &is_new);
+    if (entry && is_new)
+        rpc_message_append(&entry->result, &cache->host->heap, response);
+}

@@ -1,0 +1,69 @@
+/* Hadoop's ipc.Server. Its threads are modelled, not spawned: readers, the call queue and the
+ * handlers are capacities, and a handler is held for the method's service time before its
+ * function runs. */
+#ifndef RPC_SERVER_H
+#define RPC_SERVER_H
+
+#include "rpc/protocol.h"
+#include "rpc/stream.h"
+
+typedef struct rpc_server rpc_server;
+
+typedef struct rpc_server_options {
+    uint32_t readers;
+    uint32_t handlers;
+    uint32_t queue_per_handler;
+    /* When the queue is full: block the reader, or refuse the call and close its connection. */
+    bool backoff;
+    bool backoff_fails_over; /* refuse with StandbyException, not RetriableException */
+    uint32_t listen_backlog;
+    uint32_t max_connections; /* 0: no limit */
+    size_t max_request_bytes;
+
+    /* While there are `idle_threshold` connections, each scan closes up to `idle_kill_max`. */
+    uint32_t idle_threshold;
+    uint32_t idle_kill_max;
+    int64_t idle_scan_interval_ns;
+    int64_t max_idle_ns;
+    int64_t purge_interval_ns; /* a connection whose replies are stuck this long is closed */
+
+    /* Asked once for each method that is added. NULL: every service time is 0. */
+    int64_t (*service_ns)(const void *context, const rpc_method *method);
+    const void *service_context;
+} rpc_server_options;
+
+/* Hadoop's defaults, with one handler. */
+rpc_server_options rpc_server_defaults(void);
+
+rpc_server *rpc_server_create(rpc_host *host, const rpc_server_options *options);
+/* Also frees the calls that have not been answered. Not for use inside one of its handlers. */
+void rpc_server_destroy(rpc_server *server);
+
+/* Serves a protocol, beside any others and other versions. `context` goes to its handlers. */
+void rpc_server_add(rpc_server *server, const rpc_protocol *protocol, void *context);
+
+/* Port 0 takes a free port, which is written back. */
+bool rpc_server_listen(rpc_server *server, rpc_address *address, rpc_problem *problem);
+/* Closes the port and every connection, and drops the calls that no handler function has seen.
+ * The server can listen again. */
+void rpc_server_stop(rpc_server *server);
+
+/* For handlers. A call is valid until it has been answered and every hold is released, even if
+ * its connection closes. A handler that returns without answering gives up its thread and lock. */
+void rpc_reply(rpc_incoming *call, const void *response);
+void rpc_throw(rpc_incoming *call, const char *class_name, const char *format, ...)
+    RPC_PRINTF(3, 4);
+
+/* Keeps the answer from leaving until the hold is released, as a write waits for its commit. */
+void rpc_incoming_hold(rpc_incoming *call);
+void rpc_incoming_release(rpc_incoming *call);
+/* Keeps the handler thread, and the lock, until the call is answered. */
+void rpc_incoming_keep_handler(rpc_incoming *call);
+
+/* These lend what they return for the call's life. */
+const rpc_method *rpc_incoming_method(const rpc_incoming *call);
+const rpc_call_identity *rpc_incoming_identity(const rpc_incoming *call);
+const char *rpc_incoming_user(const rpc_incoming *call);
+rpc_bytes rpc_incoming_request(const rpc_incoming *call); /* still encoded */
+
+#endif

@@ -1,0 +1,134 @@
+/* Shared by the server's parts: server.c (port and scans), server_reader.c (bytes to calls),
+ * server_handlers.c (queue, handlers and lock), server_responder.c (answers), retry_cache.c. */
+#ifndef RPC_SERVER_INTERNAL_H
+#define RPC_SERVER_INTERNAL_H
+
+#include "proto/ipc.pb-c.h"
+#include "rpc/binding.h"
+#include "rpc/interceptor.h"
+
+TAILQ_HEAD(call_list, rpc_incoming);
+
+typedef struct served_method {
+    const rpc_stub *stub;
+    void *context;
+    int64_t service_ns;
+} served_method;
+
+typedef struct served_protocol {
+    struct served_protocol *next;
+    const rpc_binding *binding;
+    served_method methods[]; /* in the order of the binding's stubs */
+} served_protocol;
+
+typedef struct server_reader {
+    uint32_t blocked_calls;                 /* waiting for room in the queue */
+    TAILQ_HEAD(, server_connection) paused; /* have bytes for it */
+} server_reader;
+
+/* Freed when it is closed and its last call is gone. */
+typedef struct server_connection {
+    rpc_server *server;
+    rpc_stream *stream; /* NULL once closed */
+    server_reader *reader;
+    enum {
+        EXPECT_PREAMBLE,
+        EXPECT_SASL,
+        EXPECT_CONTEXT,
+        EXPECT_CALLS
+    } state;
+    bool paused;
+    bool has_forgotten_call; /* so it is never idle */
+    uint32_t references;
+    const served_method *last_method;
+    char *user;
+    int64_t last_contact_ns;
+    uint64_t written_bytes;
+    uint64_t written_at_last_purge;
+    TAILQ_ENTRY(server_connection) link;
+    TAILQ_ENTRY(server_connection) paused_link;
+} server_connection;
+
+typedef struct call_failure {
+    Ipc__Status status;
+    Ipc__ErrorCode code;
+    const char *class_name;
+    const char *message;
+} call_failure;
+
+struct rpc_incoming {
+    server_connection *connection;
+    const served_method *method; /* NULL if there is no such method */
+    rpc_call_identity identity;
+    rpc_bytes request;
+
+    /* The answer: a failure if its class is set. Both strings are the call's own. */
+    bool answered;
+    rpc_buffer result;
+    call_failure failure;
+
+    bool has_handler, has_lock, keeps_handler, in_handler;
+    bool dropped; /* the server has stopped since it arrived */
+    uint32_t holds;
+    rpc_timer timer;
+    rpc_stage stage;
+    void *interceptor_note;
+    struct cache_entry *cache_entry;
+    TAILQ_ENTRY(rpc_incoming) link; /* in whichever list it waits on */
+    LIST_ENTRY(rpc_incoming) all_link;
+    uint8_t bytes[]; /* the client id, then the request */
+};
+
+struct rpc_server {
+    rpc_host *host;
+    rpc_server_options options;
+    served_protocol *protocols;
+    rpc_listener *listener;
+    TAILQ_HEAD(, server_connection) connections;
+    uint32_t connection_count;
+    rpc_timer idle_scan, purge;
+    LIST_HEAD(, rpc_incoming) calls;
+
+    rpc_server_load load;
+    struct call_list blocked, queue, lock_waiters;
+    uint32_t lock_readers;
+    bool lock_written;
+    rpc_timer dispatch;
+
+    uint32_t next_reader;
+    server_reader readers[];
+};
+
+/* server.c */
+void rpc_server_close_connection(server_connection *connection);
+void rpc_server_unreference(server_connection *connection);
+void rpc_server_free_call(rpc_incoming *call);
+
+/* server_reader.c */
+extern const rpc_stream_handler rpc_server_stream_handler;
+void rpc_server_wake_reader(server_reader *reader);
+
+/* server_handlers.c */
+void rpc_server_enqueue(rpc_incoming *call);
+void rpc_server_release_handler(rpc_incoming *call);
+/* Keeps the call's handler but not its lock, until rpc_server_run_again starts it afresh. */
+void rpc_server_wait_in_handler(rpc_incoming *call);
+void rpc_server_run_again(rpc_incoming *call);
+void rpc_server_record(rpc_incoming *call, rpc_server_step step);
+
+/* server_responder.c */
+void rpc_server_write(server_connection *connection, rpc_bytes bytes);
+/* Writes one response frame, and closes the connection after a fatal one. */
+void rpc_server_respond(server_connection *connection, const rpc_call_identity *identity,
+                        const call_failure *failure, rpc_bytes result);
+void rpc_server_set_failure(rpc_incoming *call, Ipc__ErrorCode code, const char *class_name,
+                            const char *message);
+/* Sends the answer if nothing holds it back. */
+void rpc_server_settle(rpc_incoming *call);
+/* Offers the call to the interceptor, and unless it is taken, moves it on from `stage`. */
+void rpc_server_reach(rpc_incoming *call, rpc_stage stage);
+
+/* retry_cache.c */
+void rpc_retry_cache_complete(rpc_incoming *call);
+
+#endif

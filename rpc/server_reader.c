@@ -1,0 +1,327 @@
+/* Turns a connection's bytes into calls, and answers bad input as Hadoop's Server.Connection does.
+ * Whatever a peer sends, the worst that follows is that its own connection closes. */
+#include <arpa/inet.h>
+#include <string.h>
+
+#include "rpc/frame.h"
+#include "rpc/server_internal.h"
+
+#define SERVER_EXCEPTION RPC_HADOOP "ipc.RpcServerException"
+#define VERSION_MISMATCH RPC_HADOOP "ipc.RPC$VersionMismatch"
+
+static const rpc_call_identity unknown_call = {{NULL, 0}, RPC_CALL_ID_UNKNOWN, RPC_NO_RETRY_COUNT};
+
+static rpc_loop *loop_of(const server_connection *connection)
+{
+    return connection->server->host->loop;
+}
+
+/* Errors raised before queueing carry no client id. */
+static void refuse(server_connection *connection, rpc_call_identity call, Ipc__ErrorCode code,
+                   const char *class_name, const char *message)
+{
+    call.client_id = (rpc_bytes){NULL, 0};
+    rpc_log(connection->server->host, RPC_LOG_WARN, "closing a connection: %s", message);
+    rpc_server_respond(connection, &call,
+                       &(call_failure){IPC__STATUS__FATAL, code, class_name, message},
+                       (rpc_bytes){NULL, 0});
+}
+
+static void refuse_header(server_connection *connection, rpc_call_identity call,
+                          const char *message)
+{
+    refuse(connection, call, IPC__ERROR_CODE__FATAL_INVALID_RPC_HEADER, SERVER_EXCEPTION, message);
+}
+
+static void refuse_bytes(server_connection *connection, rpc_call_identity call, const char *message)
+{
+    refuse(connection, call, IPC__ERROR_CODE__FATAL_DESERIALIZING_REQUEST, SERVER_EXCEPTION,
+           message);
+}
+
+static void write_text(server_connection *connection, const char *text)
+{
+    rpc_server_write(connection, (rpc_bytes){(const uint8_t *)text, strlen(text)});
+}
+
+static void write_int32(server_connection *connection, int32_t value)
+{
+    uint32_t big_endian = htonl((uint32_t)value);
+    rpc_server_write(connection, (rpc_bytes){(const uint8_t *)&big_endian, sizeof big_endian});
+}
+
+/* Each old client gets the error in the layout that it can read. */
+static void refuse_version(server_connection *connection, int version)
+{
+    const char *message = rpc_arena_format(
+        &loop_of(connection)->arena,
+        "Server IPC version %d cannot communicate with client version %d", RPC_VERSION, version);
+    if (version >= RPC_VERSION) {
+        refuse(connection, unknown_call, IPC__ERROR_CODE__FATAL_VERSION_MISMATCH, VERSION_MISMATCH,
+               message);
+        return;
+    }
+    if (version >= 3) {
+        write_int32(connection, -1);
+        write_int32(connection, -1);
+    } else if (version == 2) {
+        write_int32(connection, 0);
+        write_text(connection, "\1");
+    }
+    const char *texts[] = {VERSION_MISMATCH, message};
+    for (size_t i = 0; version >= 2 && i < RPC_COUNT(texts); i++) {
+        write_int32(connection, (int32_t)strlen(texts[i]));
+        write_text(connection, texts[i]);
+    }
+    rpc_server_close_connection(connection);
+}
+
+static void read_preamble(server_connection *connection, const uint8_t *preamble)
+{
+    int version = preamble[4] < 0x80 ? preamble[4] : preamble[4] - 0x100;
+    uint8_t authentication = preamble[6];
+    if (memcmp(preamble, "GET ", 4) == 0) {
+        write_text(connection, "HTTP/1.1 404 Not Found\r\nContent-type: text/plain\r\n\r\n"
+                               "This port speaks Hadoop IPC, and you sent it an HTTP request.\r\n");
+        rpc_server_close_connection(connection);
+    } else if (memcmp(preamble, RPC_MAGIC, 4) != 0 || version != RPC_VERSION) {
+        refuse_version(connection, version);
+    } else if (authentication == RPC_AUTH_NONE) {
+        connection->state = EXPECT_CONTEXT;
+    } else if (authentication == RPC_AUTH_SASL) {
+        connection->state = EXPECT_SASL;
+    } else {
+        refuse(connection, unknown_call, IPC__ERROR_CODE__FATAL_UNAUTHORIZED,
+               RPC_HADOOP "ipc.IpcException", "Unknown auth protocol");
+    }
+}
+
+/* A server that offers only SIMPLE answers NEGOTIATE with SUCCESS, and goes on without SASL. */
+static void read_sasl(server_connection *connection, rpc_call_identity call, rpc_bytes frame)
+{
+    rpc_loop *loop = loop_of(connection);
+    const Ipc__RpcSasl *request = rpc_frame_take_message(loop, &frame, &ipc__rpc_sasl__descriptor);
+    if (connection->state != EXPECT_SASL) {
+        refuse_header(connection, call, "SASL protocol not requested by client");
+    } else if (!request) {
+        refuse_bytes(connection, call, "Error decoding the SASL message");
+    } else if (request->state != IPC__RPC_SASL__STATE__NEGOTIATE) {
+        refuse(connection, call, IPC__ERROR_CODE__FATAL_UNAUTHORIZED, RPC_ACCESS_CONTROL_EXCEPTION,
+               "Only SIMPLE authentication is enabled");
+    } else {
+        Ipc__RpcSasl success = IPC__RPC_SASL__INIT;
+        success.state = IPC__RPC_SASL__STATE__SUCCESS;
+        rpc_buffer encoded = {0};
+        rpc_message_append(&encoded, &loop->arena.overflow, &success);
+        call = (rpc_call_identity){{NULL, 0}, RPC_CALL_ID_SASL, RPC_NO_RETRY_COUNT};
+        rpc_server_respond(connection, &call, NULL, rpc_buffer_bytes(&encoded));
+        connection->state = EXPECT_CONTEXT;
+    }
+}
+
+static void read_context(server_connection *connection, rpc_call_identity call, rpc_bytes frame)
+{
+    if (connection->state != EXPECT_CONTEXT) {
+        refuse_header(connection, call,
+                      connection->state == EXPECT_SASL
+                          ? "Connection header sent during SASL negotiation"
+                          : "Connection context already processed");
+        return;
+    }
+    const Ipc__IpcConnectionContext *context = rpc_frame_take_message(
+        loop_of(connection), &frame, &ipc__ipc_connection_context__descriptor);
+    if (!context) {
+        refuse_bytes(connection, call, "Error decoding the connection context");
+        return;
+    }
+    bool named = context->user && context->user->effective_user;
+    connection->user =
+        rpc_copy_text(&connection->server->host->heap, named ? context->user->effective_user : "");
+    connection->state = EXPECT_CALLS;
+}
+
+/* Finds the call's method, or else makes Hadoop's error its answer. */
+static void resolve_method(rpc_incoming *call, const Ipc__RequestHeader *header)
+{
+    rpc_server *server = call->connection->server;
+    rpc_arena *arena = rpc_scratch(server->host);
+    const rpc_protocol *newest = NULL;
+    for (const served_protocol *served = server->protocols; served; served = served->next) {
+        const rpc_protocol *protocol = served->binding->protocol;
+        if (strcmp(protocol->name, header->protocol) != 0)
+            continue;
+        if (protocol->version != header->version) {
+            newest = newest && newest->version > protocol->version ? newest : protocol;
+            continue;
+        }
+        const rpc_stub *stub = rpc_binding_find(served->binding, header->method);
+        if (stub && stub->method->handler)
+            call->method = &served->methods[stub - served->binding->stubs];
+        else
+            rpc_server_set_failure(call, IPC__ERROR_CODE__ERROR_NO_SUCH_METHOD,
+                                   RPC_HADOOP "ipc.RpcNoSuchMethodException",
+                                   rpc_arena_format(arena,
+                                                    "Unknown method %s called on %s protocol.",
+                                                    header->method, protocol->name));
+        return;
+    }
+    if (newest)
+        rpc_server_set_failure(
+            call, IPC__ERROR_CODE__ERROR_RPC_VERSION_MISMATCH, VERSION_MISMATCH,
+            rpc_arena_format(arena, "Protocol %s version mismatch. (client = %llu, server = %llu)",
+                             newest->name, (unsigned long long)header->version,
+                             (unsigned long long)newest->version));
+    else
+        rpc_server_set_failure(call, IPC__ERROR_CODE__ERROR_NO_SUCH_PROTOCOL,
+                               RPC_HADOOP "ipc.RpcNoSuchProtocolException",
+                               rpc_arena_format(arena, "Unknown protocol: %s", header->protocol));
+}
+
+static rpc_incoming *new_call(server_connection *connection, rpc_call_identity identity,
+                              rpc_bytes request)
+{
+    rpc_server *server = connection->server;
+    size_t id_size = identity.client_id.size;
+    rpc_incoming *call =
+        rpc_resize(&server->host->heap, NULL, sizeof *call + id_size + request.size);
+    *call = (rpc_incoming){.connection = connection,
+                           .identity = identity,
+                           .request = {call->bytes + id_size, request.size}};
+    call->identity.client_id.bytes = call->bytes;
+    if (id_size)
+        memcpy(call->bytes, identity.client_id.bytes, id_size);
+    memcpy(call->bytes + id_size, request.bytes, request.size);
+    connection->references++;
+    LIST_INSERT_HEAD(&server->calls, call, all_link);
+    return call;
+}
+
+static bool names_method(rpc_bytes header, const served_method *method)
+{
+    return method && header.size == method->stub->header.size &&
+           memcmp(header.bytes, method->stub->header.bytes, header.size) == 0;
+}
+
+/* Hadoop gives no reply to a method header that it cannot read. */
+static void read_call(server_connection *connection, rpc_call_identity identity, rpc_bytes frame)
+{
+    rpc_bytes encoded_header;
+    if (!rpc_frame_take_part(&frame, &encoded_header))
+        return;
+    const Ipc__RequestHeader *header = NULL;
+    if (!names_method(encoded_header, connection->last_method)) {
+        header = rpc_message_decode(&loop_of(connection)->arena, &ipc__request_header__descriptor,
+                                    encoded_header);
+        if (!header)
+            return;
+    }
+    rpc_bytes request = frame;
+    bool whole = rpc_frame_take_part(&frame, &request);
+    rpc_incoming *call = new_call(connection, identity, request);
+    if (header)
+        resolve_method(call, header);
+    else
+        call->method = connection->last_method;
+    connection->last_method = call->method;
+    if (call->method && !whole)
+        rpc_server_set_failure(call, IPC__ERROR_CODE__ERROR_APPLICATION, RPC_BAD_MESSAGE_EXCEPTION,
+                               "The request is cut short");
+    if (call->answered)
+        rpc_server_enqueue(call);
+    else
+        rpc_server_reach(call, RPC_STAGE_RECEIVED);
+}
+
+static void read_frame(server_connection *connection, rpc_bytes frame)
+{
+    const Ipc__RpcRequestHeader *header =
+        rpc_frame_take_message(loop_of(connection), &frame, &ipc__rpc_request_header__descriptor);
+    if (!header) {
+        refuse_bytes(connection, unknown_call, "Error decoding the request header");
+        return;
+    }
+    rpc_call_identity call = {
+        {header->client_id.data, header->client_id.len}, header->call_id, header->retry_count};
+    if (!header->has_operation || header->operation != IPC__OPERATION__RPC_FINAL_PACKET ||
+        !header->has_kind)
+        refuse_header(connection, call,
+                      "The request header needs an rpc kind, and RPC_FINAL_PACKET as its op");
+    else if (call.call_id == RPC_CALL_ID_CONTEXT)
+        read_context(connection, call, frame);
+    else if (call.call_id == RPC_CALL_ID_SASL)
+        read_sasl(connection, call, frame);
+    else if (call.call_id == RPC_CALL_ID_PING)
+        return;
+    else if (call.call_id < 0)
+        refuse_header(connection, call, "Unknown out of band call");
+    else if (connection->state != EXPECT_CALLS)
+        refuse_header(connection, call, "Connection context not established");
+    else if (header->kind != IPC__RPC_KIND__RPC_PROTOCOL_BUFFER)
+        refuse_header(connection, call, "Unknown rpc kind in rpc header");
+    else
+        read_call(connection, call, frame);
+}
+
+/* False if it needs more bytes. */
+static bool read_next(server_connection *connection, rpc_bytes *input)
+{
+    if (connection->state == EXPECT_PREAMBLE) {
+        if (input->size < RPC_PREAMBLE_BYTES)
+            return false;
+        read_preamble(connection, input->bytes);
+        *input = rpc_bytes_after(*input, RPC_PREAMBLE_BYTES);
+        return true;
+    }
+    rpc_bytes frame;
+    rpc_frame_status status =
+        rpc_frame_take(input, connection->server->options.max_request_bytes, &frame);
+    if (status == RPC_FRAME_WHOLE)
+        read_frame(connection, frame);
+    else if (status == RPC_FRAME_BAD_LENGTH)
+        rpc_server_close_connection(connection);
+    return status != RPC_FRAME_PARTIAL;
+}
+
+/* One at a time: each woken connection wakes the next, unless it blocks the reader again. */
+void rpc_server_wake_reader(server_reader *reader)
+{
+    server_connection *connection = TAILQ_FIRST(&reader->paused);
+    if (!connection || reader->blocked_calls)
+        return;
+    TAILQ_REMOVE(&reader->paused, connection, paused_link);
+    connection->paused = false;
+    rpc_stream_resume(connection->stream);
+}
+
+static size_t on_data(void *context, rpc_bytes input)
+{
+    server_connection *connection = context;
+    server_reader *reader = connection->reader;
+    rpc_host *host = connection->server->host;
+    size_t offered = input.size;
+    connection->references++;
+    while (input.size && connection->stream && !host->halted) {
+        if (reader->blocked_calls) {
+            rpc_stream_pause(connection->stream);
+            connection->paused = true;
+            TAILQ_INSERT_TAIL(&reader->paused, connection, paused_link);
+            break;
+        }
+        connection->last_contact_ns = rpc_now_ns(host);
+        if (!read_next(connection, &input))
+            break;
+        if (input.size)
+            rpc_arena_reset(rpc_scratch(host));
+    }
+    rpc_server_unreference(connection);
+    rpc_server_wake_reader(reader);
+    return offered - input.size;
+}
+
+static void on_ended(void *connection, rpc_stream_end why)
+{
+    (void)why;
+    rpc_server_close_connection(connection);
+}
+
+const rpc_stream_handler rpc_server_stream_handler = {.data = on_data, .ended = on_ended};

@@ -1,0 +1,250 @@
+#include <string.h>
+
+#include "rpc/transport.h"
+
+static void set_reading(rpc_stream *stream, bool reading)
+{
+    const rpc_transport *transport = stream->host->transport;
+    if (stream->held_back != reading)
+        return;
+    stream->held_back = !reading;
+    if (transport->set_reading)
+        transport->set_reading(stream, reading);
+}
+
+static void release(rpc_stream *stream, rpc_close_mode mode)
+{
+    rpc_host *host = stream->host;
+    if (host->loop->dispatching == stream)
+        host->loop->dispatching = NULL;
+    if (stream->owes_accept)
+        stream->owes_accept->waiting--;
+    rpc_loop_cancel(host->loop, &stream->wake);
+    rpc_buffer_free(&stream->inbox);
+    TAILQ_REMOVE(&host->streams, stream, link);
+    host->transport->close(stream, mode);
+}
+
+static bool still_open(const rpc_loop *loop, const rpc_stream *stream)
+{
+    return loop->dispatching == stream;
+}
+
+/* The inbox is moved out first, because the callback may close the stream and go on reading. */
+static void offer_inbox(rpc_loop *loop, rpc_stream *stream)
+{
+    rpc_buffer inbox = stream->inbox;
+    stream->inbox = (rpc_buffer){0};
+    size_t used = stream->handler->data(stream->context, rpc_buffer_bytes(&inbox));
+    if (!still_open(loop, stream) || used == inbox.size) {
+        rpc_buffer_free(&inbox);
+        return;
+    }
+    inbox.size -= used;
+    if (used)
+        memmove(inbox.bytes, inbox.bytes + used, inbox.size);
+    stream->inbox = inbox;
+}
+
+static bool can_read(const rpc_stream *stream)
+{
+    return !stream->paused && !stream->host->freezes;
+}
+
+/* Tells the node, in order, whatever it has not heard yet. */
+static void deliver(void *context)
+{
+    rpc_stream *stream = context;
+    rpc_loop *loop = stream->host->loop;
+    if (stream->host->freezes)
+        return;
+    rpc_stream *outer = loop->dispatching;
+    loop->dispatching = stream;
+    rpc_listener *listener = stream->owes_accept;
+    if (listener) {
+        stream->owes_accept = NULL;
+        listener->waiting--;
+        listener->accept(listener->context, stream);
+    } else if (stream->owes_connected) {
+        stream->owes_connected = false;
+        stream->handler->connected(stream->context);
+    }
+    if (still_open(loop, stream) && can_read(stream) && stream->inbox.size)
+        offer_inbox(loop, stream);
+    if (still_open(loop, stream) && can_read(stream)) {
+        set_reading(stream, true);
+        if (stream->end && !stream->told_end) {
+            stream->told_end = true;
+            stream->handler->ended(stream->context, stream->end);
+        }
+    }
+    loop->dispatching = outer;
+}
+
+static void deliver_at(rpc_stream *stream, int64_t due_ns)
+{
+    rpc_loop_cancel(stream->host->loop, &stream->wake);
+    stream->wake = rpc_loop_at(stream->host->loop, due_ns, deliver, stream);
+}
+
+static bool has_news(const rpc_stream *stream)
+{
+    return stream->owes_accept || stream->owes_connected || stream->inbox.size || stream->end;
+}
+
+void rpc_stream_adopt(rpc_host *host, rpc_stream *stream)
+{
+    stream->host = host;
+    TAILQ_INSERT_TAIL(&host->streams, stream, link);
+}
+
+void rpc_stream_on_accepted(rpc_listener *listener, rpc_stream *stream)
+{
+    rpc_stream_adopt(listener->host, stream);
+    stream->owes_accept = listener;
+    listener->waiting++;
+    deliver(stream);
+}
+
+void rpc_stream_on_connected(rpc_stream *stream)
+{
+    stream->owes_connected = true;
+    deliver(stream);
+}
+
+void rpc_stream_on_data(rpc_stream *stream, rpc_bytes bytes)
+{
+    rpc_host *host = stream->host;
+    if (stream->end)
+        return;
+    if (has_news(stream) || !can_read(stream)) {
+        rpc_buffer_append(&stream->inbox, &host->heap, bytes.bytes, bytes.size);
+        if (can_read(stream))
+            deliver(stream);
+        else
+            set_reading(stream, false);
+        return;
+    }
+    /* The usual case copies nothing. One stream may carry another, so dispatch can nest. */
+    rpc_stream *outer = host->loop->dispatching;
+    host->loop->dispatching = stream;
+    size_t used = stream->handler->data(stream->context, bytes);
+    if (still_open(host->loop, stream))
+        rpc_buffer_append(&stream->inbox, &host->heap, bytes.bytes + used, bytes.size - used);
+    host->loop->dispatching = outer;
+}
+
+void rpc_stream_on_end(rpc_stream *stream, rpc_stream_end why)
+{
+    if (stream->end)
+        return;
+    stream->end = why;
+    deliver_at(stream, rpc_now_ns(stream->host));
+}
+
+rpc_listener *rpc_listen(rpc_host *host, rpc_address *address, uint32_t backlog,
+                         rpc_accept_callback *accept, void *context, rpc_problem *problem)
+{
+    rpc_listener *listener = host->transport->listen(host, address, backlog, problem);
+    if (!listener)
+        return NULL;
+    *listener =
+        (rpc_listener){.host = host, .accept = accept, .context = context, .backlog = backlog};
+    LIST_INSERT_HEAD(&host->listeners, listener, link);
+    return listener;
+}
+
+void rpc_listener_close(rpc_listener *listener)
+{
+    rpc_host *host = listener->host;
+    for (rpc_stream *stream = TAILQ_FIRST(&host->streams), *next; stream && listener->waiting;
+         stream = next) {
+        next = TAILQ_NEXT(stream, link);
+        if (stream->owes_accept == listener)
+            release(stream, RPC_CLOSE_RESET);
+    }
+    LIST_REMOVE(listener, link);
+    host->transport->unlisten(listener);
+}
+
+rpc_stream *rpc_connect(rpc_host *host, rpc_address address, const rpc_stream_handler *handler,
+                        void *context)
+{
+    rpc_stream *stream = host->transport->connect(host, address);
+    stream->peer = address;
+    rpc_stream_attach(stream, handler, context);
+    return stream;
+}
+
+void rpc_stream_attach(rpc_stream *stream, const rpc_stream_handler *handler, void *context)
+{
+    stream->handler = handler;
+    stream->context = context;
+}
+
+void rpc_stream_write(rpc_stream *stream, rpc_bytes bytes)
+{
+    /* After EOF the peer may only have finished writing, and still be reading. */
+    if (bytes.size && !stream->host->halted && stream->end <= RPC_END_EOF)
+        stream->host->transport->write(stream, bytes);
+}
+
+size_t rpc_stream_unsent(const rpc_stream *stream)
+{
+    return stream->host->transport->unsent(stream);
+}
+
+void rpc_stream_pause(rpc_stream *stream)
+{
+    stream->paused = true;
+}
+
+void rpc_stream_resume(rpc_stream *stream)
+{
+    stream->paused = false;
+    deliver_at(stream, rpc_now_ns(stream->host));
+}
+
+rpc_address rpc_stream_local_address(const rpc_stream *stream)
+{
+    return stream->local;
+}
+
+rpc_address rpc_stream_peer_address(const rpc_stream *stream)
+{
+    return stream->peer;
+}
+
+void rpc_stream_close(rpc_stream *stream)
+{
+    release(stream, RPC_CLOSE_ORDERLY);
+}
+
+void rpc_stream_reset(rpc_stream *stream)
+{
+    release(stream, RPC_CLOSE_RESET);
+}
+
+size_t rpc_streams_sweep(rpc_host *host, rpc_death death)
+{
+    size_t swept = 0;
+    for (rpc_stream *stream; (stream = TAILQ_FIRST(&host->streams)); swept++) {
+        /* A kernel resets a dead process's connections if it left bytes unread. */
+        bool unread = stream->inbox.size || stream->owes_accept;
+        release(stream, death == RPC_DEATH_POWER ? RPC_CLOSE_SILENT
+                        : unread                 ? RPC_CLOSE_RESET
+                                                 : RPC_CLOSE_ORDERLY);
+    }
+    for (; !LIST_EMPTY(&host->listeners); swept++)
+        rpc_listener_close(LIST_FIRST(&host->listeners));
+    return swept;
+}
+
+/* At time 0, so that waiting bytes are read before late timeouts fire, as a woken poll would. */
+void rpc_streams_wake(rpc_host *host)
+{
+    rpc_stream *stream;
+    TAILQ_FOREACH(stream, &host->streams, link)
+        if (has_news(stream) || stream->held_back)
+            deliver_at(stream, 0);
+}

@@ -1,0 +1,151 @@
+#include "rpc/timer_queue.h"
+
+#include <assert.h>
+
+/* A handle is the timer's sequence number above its slot's index. */
+enum {
+    SLOT_BITS = 24,
+    ARITY = 4
+};
+#define SLOT_MASK ((UINT64_C(1) << SLOT_BITS) - 1)
+#define SOON_NS (20 * RPC_MS)
+
+static rpc_timer_entry *entries(const rpc_buffer *heap)
+{
+    return (rpc_timer_entry *)(void *)heap->bytes;
+}
+
+static size_t length(const rpc_buffer *heap)
+{
+    return heap->size / sizeof(rpc_timer_entry);
+}
+
+static rpc_timer_slot *slots(const rpc_timer_queue *queue)
+{
+    return (rpc_timer_slot *)(void *)queue->slots.bytes;
+}
+
+/* One wide comparison, which compiles without branches. */
+static bool before(rpc_timer_entry a, rpc_timer_entry b)
+{
+    __extension__ typedef unsigned __int128 wide;
+    return ((wide)(uint64_t)a.due_ns << 64 | a.timer) < ((wide)(uint64_t)b.due_ns << 64 | b.timer);
+}
+
+static void push(rpc_timer_queue *queue, rpc_buffer *heap, rpc_timer_entry entry)
+{
+    size_t hole = length(heap);
+    rpc_buffer_extend(heap, &queue->memory, sizeof entry);
+    rpc_timer_entry *all = entries(heap);
+    for (; hole > 0 && before(entry, all[(hole - 1) / ARITY]); hole = (hole - 1) / ARITY)
+        all[hole] = all[(hole - 1) / ARITY];
+    all[hole] = entry;
+}
+
+static void remove_first(rpc_buffer *heap)
+{
+    heap->size -= sizeof(rpc_timer_entry);
+    rpc_timer_entry *all = entries(heap);
+    size_t count = length(heap);
+    rpc_timer_entry moved = all[count];
+    size_t hole = 0;
+    for (size_t child = 1; child < count; child = hole * ARITY + 1) {
+        size_t least = child;
+        for (size_t other = child + 1; other < RPC_MIN(child + ARITY, count); other++)
+            least = before(all[other], all[least]) ? other : least;
+        if (!before(all[least], moved))
+            break;
+        all[hole] = all[least];
+        hole = least;
+    }
+    all[hole] = moved;
+}
+
+rpc_timer rpc_timers_add(rpc_timer_queue *queue, int64_t now_ns, int64_t due_ns,
+                         rpc_timer_slot timer)
+{
+    size_t index = queue->slots.size / sizeof timer;
+    if (queue->free_slots.size) {
+        queue->free_slots.size -= sizeof(uint32_t);
+        index = *(uint32_t *)(void *)(queue->free_slots.bytes + queue->free_slots.size);
+    } else {
+        assert(index <= SLOT_MASK);
+        rpc_buffer_extend(&queue->slots, &queue->memory, sizeof timer);
+    }
+    timer.timer = ++queue->started << SLOT_BITS | index;
+    slots(queue)[index] = timer;
+    push(queue, due_ns - now_ns < SOON_NS ? &queue->soon : &queue->later,
+         (rpc_timer_entry){due_ns, timer.timer});
+    return timer.timer;
+}
+
+void rpc_timers_put_back(rpc_timer_queue *queue, rpc_timer_entry entry)
+{
+    push(queue, &queue->soon, entry);
+}
+
+static bool soon_is_first(const rpc_timer_queue *queue)
+{
+    return queue->soon.size &&
+           (!queue->later.size || before(*entries(&queue->soon), *entries(&queue->later)));
+}
+
+bool rpc_timers_pop(rpc_timer_queue *queue, int64_t limit_ns, rpc_timer_entry *entry)
+{
+    for (;;) {
+        rpc_buffer *heap = soon_is_first(queue) ? &queue->soon : &queue->later;
+        if (!heap->size || entries(heap)->due_ns > limit_ns)
+            return false;
+        *entry = *entries(heap);
+        remove_first(heap);
+        if (rpc_timers_find(queue, entry->timer))
+            return true;
+        queue->cancelled -= queue->cancelled > 0;
+    }
+}
+
+int64_t rpc_timers_next_ns(const rpc_timer_queue *queue)
+{
+    const rpc_buffer *heap = soon_is_first(queue) ? &queue->soon : &queue->later;
+    return heap->size ? entries(heap)->due_ns : RPC_NEVER;
+}
+
+rpc_timer_slot *rpc_timers_find(const rpc_timer_queue *queue, rpc_timer timer)
+{
+    if (!timer)
+        return NULL;
+    rpc_timer_slot *slot = &slots(queue)[timer & SLOT_MASK];
+    return slot->timer == timer ? slot : NULL;
+}
+
+void rpc_timers_release(rpc_timer_queue *queue, rpc_timer_slot *slot)
+{
+    *(uint32_t *)(void *)rpc_buffer_extend(&queue->free_slots, &queue->memory, sizeof(uint32_t)) =
+        (uint32_t)(slot->timer & SLOT_MASK);
+    slot->timer = 0;
+}
+
+/* Rebuilds in place: each push writes at or before the entry just read. */
+static void drop_cancelled(rpc_timer_queue *queue, rpc_buffer *heap)
+{
+    size_t count = length(heap);
+    heap->size = 0;
+    for (size_t i = 0; i < count; i++)
+        if (rpc_timers_find(queue, entries(heap)[i].timer))
+            push(queue, heap, entries(heap)[i]);
+}
+
+void rpc_timers_cancel(rpc_timer_queue *queue, rpc_timer_slot *slot)
+{
+    rpc_timers_release(queue, slot);
+    if (++queue->cancelled < 64 + (length(&queue->soon) + length(&queue->later)) / 2)
+        return;
+    drop_cancelled(queue, &queue->soon);
+    drop_cancelled(queue, &queue->later);
+    queue->cancelled = 0;
+}
+
+rpc_timer rpc_timers_watermark(const rpc_timer_queue *queue)
+{
+    return (queue->started + 1) << SLOT_BITS;
+}

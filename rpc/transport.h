@@ -1,0 +1,67 @@
+/* What a back end implements, and what it calls. It only moves bytes: ownership, freezing and
+ * buffering are done once, above it, in stream.c. */
+#ifndef RPC_TRANSPORT_H
+#define RPC_TRANSPORT_H
+
+#include "rpc/stream.h"
+
+/* A back end embeds these two in structs of its own, zeroed, and frees them some time after
+ * `close` and `unlisten`. */
+struct rpc_stream {
+    rpc_host *host;
+    const rpc_stream_handler *handler;
+    void *context;
+    rpc_buffer inbox;
+    bool paused;
+    bool held_back; /* the back end has been told to stop reading */
+    bool owes_connected;
+    bool told_end;
+    rpc_stream_end end;
+    rpc_listener *owes_accept;
+    rpc_timer wake;
+    rpc_address local, peer; /* set by the back end */
+    TAILQ_ENTRY(rpc_stream) link;
+};
+
+struct rpc_listener {
+    rpc_host *host;
+    rpc_accept_callback *accept;
+    void *context;
+    uint32_t backlog;
+    uint32_t waiting;
+    LIST_ENTRY(rpc_listener) link;
+};
+
+typedef enum rpc_close_mode {
+    RPC_CLOSE_ORDERLY,
+    RPC_CLOSE_RESET,
+    RPC_CLOSE_SILENT, /* the machine is gone */
+} rpc_close_mode;
+
+struct rpc_transport {
+    rpc_listener *(*listen)(rpc_host *host, rpc_address *address, uint32_t backlog,
+                            rpc_problem *problem);
+    void (*unlisten)(rpc_listener *listener);
+    /* Calls rpc_stream_adopt on the stream that it returns. */
+    rpc_stream *(*connect)(rpc_host *host, rpc_address address);
+    void (*write)(rpc_stream *stream, rpc_bytes bytes);
+    size_t (*unsent)(const rpc_stream *stream);
+    /* A hint, for backpressure: bytes that arrive all the same are kept. May be NULL. */
+    void (*set_reading)(rpc_stream *stream, bool reading);
+    void (*close)(rpc_stream *stream, rpc_close_mode mode);
+};
+
+void rpc_stream_adopt(rpc_host *host, rpc_stream *stream);
+
+/* These three run the node's callbacks, which may close any stream. */
+void rpc_stream_on_accepted(rpc_listener *listener, rpc_stream *stream);
+void rpc_stream_on_connected(rpc_stream *stream);
+void rpc_stream_on_data(rpc_stream *stream, rpc_bytes bytes);
+/* This one runs nothing now, so it is safe anywhere. The first end wins. */
+void rpc_stream_on_end(rpc_stream *stream, rpc_stream_end why);
+
+/* For host.c. */
+size_t rpc_streams_sweep(rpc_host *host, rpc_death death);
+void rpc_streams_wake(rpc_host *host);
+
+#endif

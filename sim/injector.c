@@ -1,0 +1,196 @@
+/* What sets a fault off, and its actions in order. A call that matches is taken from its server
+ * at the fault's stage, and the actions run from the loop, so that one may crash that server. */
+#include "sim/injector_internal.h"
+
+/* The faults that a call has matched and that have not yet fired on it. */
+typedef struct call_note {
+    size_t count;
+    struct match {
+        fault_state *state;
+        uint64_t arrival;
+    } matches[];
+} call_note;
+
+typedef struct firing {
+    fault_state *state;
+    size_t next_action;
+    fault_origin origin;
+    rpc_incoming *call; /* NULL if there is none, or an action has ended it */
+    uint32_t incarnation;
+    int64_t delay_ns;
+} firing;
+
+static rpc_loop *loop_of(const fault_state *state)
+{
+    return state->injector->network->loop;
+}
+
+static rpc_incoming *live_call(const firing *self)
+{
+    if (!self->call)
+        return NULL;
+    const rpc_host *host = self->state->injector->network->members[self->origin.node].host;
+    return host->incarnation == self->incarnation ? self->call : NULL;
+}
+
+static void act_on_call(firing *self, fault_kind kind)
+{
+    const fault *spec = self->state->fault;
+    rpc_incoming *call = live_call(self);
+    if (!call)
+        return;
+    sim_strike_count_call(self->state, kind, self->origin);
+    if (kind == FAULT_DELAY_REPLY) {
+        self->delay_ns = spec->by_ns;
+        return;
+    }
+    self->call = NULL;
+    if (kind == FAULT_THROW)
+        rpc_throw(call, spec->exception, "Injected by the fault \"%s\"", spec->name);
+    else if (kind == FAULT_HANG)
+        rpc_incoming_forget(call);
+    else
+        rpc_incoming_disconnect(call);
+}
+
+static void next_action(void *context)
+{
+    firing *self = context;
+    const fault *spec = self->state->fault;
+    while (self->next_action < spec->action_count) {
+        fault_kind kind = spec->actions[self->next_action++];
+        if (!fault_is_on_call(kind)) {
+            sim_strike_nodes(self->state, kind, self->origin, next_action, self);
+            return;
+        }
+        act_on_call(self, kind);
+    }
+    if (live_call(self))
+        rpc_incoming_continue(self->call, self->delay_ns);
+    rpc_free((char *)self->origin.trigger);
+    rpc_free(self);
+}
+
+static firing *fire_at(fault_state *state, int64_t due_ns)
+{
+    firing *self = RPC_NEW(&state->injector->heap, firing);
+    *self = (firing){.state = state, .origin.node = FAULT_ANY_NODE};
+    rpc_loop_at(loop_of(state), due_ns, next_action, self);
+    return self;
+}
+
+static bool watches(const fault *spec, const rpc_method *method)
+{
+    for (size_t i = 0; i < spec->method_count; i++)
+        if (spec->methods[i] == method)
+            return true;
+    return spec->method_count == 0;
+}
+
+/* Counts the arrival, and says whether the fault wants this one. */
+static bool matches(fault_state *state, const rpc_host *host, const rpc_method *method)
+{
+    const fault *spec = state->fault;
+    if (!spec->on_calls || !watches(spec, method) ||
+        !sim_targets_include(state->injector, &spec->node, host->id))
+        return false;
+    state->arrivals++;
+    int64_t now_ns = rpc_now_ns(host);
+    if ((spec->nth && state->arrivals != spec->nth) ||
+        (spec->first && state->arrivals > spec->first) || now_ns < spec->at_ns ||
+        now_ns >= state->closes_ns)
+        return false;
+    state->matches++;
+    state->closes_ns = RPC_MIN(state->closes_ns, now_ns + spec->for_ns);
+    return true;
+}
+
+static call_note *note_matches(sim_injector *injector, rpc_host *host, const rpc_incoming *call)
+{
+    call_note *note = NULL;
+    for (fault_state *state = injector->faults; state < injector->faults + injector->fault_count;
+         state++) {
+        if (!matches(state, host, rpc_incoming_method(call)))
+            continue;
+        size_t count = note ? note->count : 0;
+        note = rpc_resize(&host->heap, note, sizeof *note + (count + 1) * sizeof(struct match));
+        note->matches[count] = (struct match){state, state->arrivals};
+        note->count = count + 1;
+    }
+    return note;
+}
+
+static bool intercept(rpc_interceptor *interceptor, rpc_host *host, rpc_incoming *call,
+                      rpc_stage stage, void **slot)
+{
+    sim_injector *injector = (sim_injector *)interceptor;
+    if (!*slot)
+        *slot = note_matches(injector, host, call);
+    call_note *note = *slot;
+    for (size_t i = 0; note && i < note->count; i++) {
+        struct match *match = &note->matches[i];
+        if (!match->state || match->state->fault->stage != stage)
+            continue;
+        firing *self = fire_at(match->state, rpc_now_ns(host));
+        self->origin = (fault_origin){host->id, rpc_format(&injector->heap, "%s call %llu",
+                                                           rpc_incoming_method(call)->name,
+                                                           (unsigned long long)match->arrival)};
+        self->call = call;
+        self->incarnation = host->incarnation;
+        match->state = NULL;
+        return true;
+    }
+    return false;
+}
+
+/* With `at`, `for` makes a window from then; without, from the first call that matches. */
+static int64_t window_end_ns(const fault *spec)
+{
+    return spec->at_ns ? RPC_MIN(spec->at_ns + spec->for_ns, RPC_NEVER) : RPC_NEVER;
+}
+
+sim_injector *sim_injector_create(sim_network *network, sim_cluster *cluster, const fault *faults,
+                                  size_t fault_count)
+{
+    sim_injector *injector =
+        rpc_alloc(&network->loop->heap, sizeof *injector + fault_count * sizeof(fault_state));
+    injector->interceptor.intercept = intercept;
+    injector->network = network;
+    injector->cluster = cluster;
+    injector->holds_down = rpc_alloc(&injector->heap, network->host_count * sizeof(uint32_t));
+    injector->fault_count = fault_count;
+    TAILQ_INIT(&injector->strikes);
+    for (size_t i = 0; i < fault_count; i++) {
+        injector->faults[i] = (fault_state){
+            .injector = injector, .fault = &faults[i], .closes_ns = window_end_ns(&faults[i])};
+        if (faults[i].on_calls)
+            network->loop->interceptor = &injector->interceptor;
+        else
+            fire_at(&injector->faults[i], faults[i].at_ns);
+    }
+    return injector;
+}
+
+void sim_injector_destroy(sim_injector *injector)
+{
+    injector->network->loop->interceptor = NULL;
+    sim_strikes_finish(injector);
+    rpc_heap_sweep(&injector->heap);
+    rpc_free(injector);
+}
+
+const char *sim_injector_why_unfired(const sim_injector *injector, size_t fault_index)
+{
+    const fault_state *state = &injector->faults[fault_index];
+    rpc_loop *loop = loop_of(state);
+    if (state->fired)
+        return NULL;
+    if (state->fault->at_ns > loop->now_ns)
+        return "the run ended before its time";
+    if (!state->fault->on_calls)
+        return "it selected no node at its time";
+    if (state->matches)
+        return "no call that it matched reached its stage";
+    return rpc_arena_format(&loop->arena, "none of the %llu calls that arrived matched",
+                            (unsigned long long)state->arrivals);
+}

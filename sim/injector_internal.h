@@ -1,0 +1,45 @@
+/* Shared by injector.c (what triggers a fault, and its actions in order) and strike.c (what each
+ * action does, and how it heals). */
+#ifndef SIM_INJECTOR_INTERNAL_H
+#define SIM_INJECTOR_INTERNAL_H
+
+#include "rpc/interceptor.h"
+#include "sim/injector.h"
+
+typedef struct fault_state {
+    sim_injector *injector;
+    const fault *fault;
+    uint64_t arrivals;
+    uint64_t matches;
+    bool fired;
+    int64_t closes_ns;                         /* calls from here on are spared */
+    struct strike *on_calls[FAULT_KIND_COUNT]; /* one strike counts all the calls that it hits */
+} fault_state;
+
+struct sim_injector {
+    rpc_interceptor interceptor;
+    rpc_heap heap;
+    sim_network *network;
+    sim_cluster *cluster;
+    uint32_t *holds_down; /* by node: how many faults keep it from restarting */
+    TAILQ_HEAD(, strike) strikes;
+    size_t fault_count;
+    fault_state faults[];
+};
+
+/* Where a fault was set off: the node that received the call, or FAULT_ANY_NODE by time. */
+typedef struct fault_origin {
+    uint32_t node;
+    const char *trigger; /* or NULL */
+} fault_origin;
+
+bool sim_targets_include(sim_injector *injector, const fault_targets *targets, uint32_t node);
+
+/* Carries out an action that is not on a call, and calls `done` when it has taken effect, which
+ * may be before this returns. */
+void sim_strike_nodes(fault_state *state, fault_kind kind, fault_origin origin, rpc_callback *done,
+                      void *context);
+void sim_strike_count_call(fault_state *state, fault_kind kind, fault_origin origin);
+void sim_strikes_finish(sim_injector *injector);
+
+#endif

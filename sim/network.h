@@ -1,0 +1,66 @@
+/* A network that faults can act on. Its hosts run either wholly in simulation, or over real TCP
+ * with the same faults applied in-process on the way to each socket. */
+#ifndef SIM_NETWORK_H
+#define SIM_NETWORK_H
+
+#include "rpc/transport.h"
+#include "sim/links.h"
+
+typedef struct sim_network sim_network;
+typedef struct sim_socket sim_socket;
+typedef struct sim_segment sim_segment;
+
+/* Both live on the loop's heap, and hold up to `host_count` hosts. */
+sim_network *sim_network_simulated(rpc_loop *loop, uint32_t host_count);
+sim_network *sim_network_over_tcp(rpc_loop *loop, uint32_t host_count, rpc_problem *problem);
+/* Every host must have been swept. */
+void sim_network_destroy(sim_network *network);
+
+/* Initialises `host` on a machine of its own, and gives it the next id. `name` is borrowed. */
+void sim_network_join(sim_network *network, rpc_host *host, const char *name);
+
+/* An address on which `host` may listen, in every incarnation. In simulation it has `port`; over
+ * TCP it is a free loopback port. */
+bool sim_network_address(sim_network *network, rpc_host *host, uint16_t port, rpc_address *address,
+                         rpc_problem *problem);
+
+/* Runs until the clock reaches `until_ns` or the loop is stopped. */
+void sim_network_run(sim_network *network, int64_t until_ns);
+
+/* Resets, at both ends, every connection that `rule` covers. */
+void sim_network_reset(sim_network *network, const sim_rule *rule);
+
+/* What differs between the two kinds of network. */
+typedef struct sim_wire {
+    bool (*address)(sim_network *network, rpc_host *host, rpc_address *address,
+                    rpc_problem *problem);
+    void (*run)(sim_network *network, int64_t until_ns);
+    /* A segment that `from` sent has come to the end of its way. */
+    void (*arrive)(sim_socket *from, const sim_segment *segment);
+    void (*reset)(sim_socket *socket);
+    void (*destroy)(sim_network *network);
+} sim_wire;
+
+typedef struct sim_member {
+    rpc_host *host;
+    rpc_random jitter;
+} sim_member;
+
+struct sim_network {
+    rpc_transport transport;
+    const sim_wire *wire;
+    rpc_loop *loop;
+    sim_links links;
+    uint64_t digest; /* of every delivery's time, endpoints and bytes */
+    /* Stands for every peer that is not one of our hosts. Its id follows theirs. */
+    rpc_host outside;
+    sim_member *members;
+    uint32_t host_count;
+    TAILQ_HEAD(, sim_socket) sockets;
+};
+
+/* For the two kinds. */
+void sim_network_init(sim_network *network, rpc_loop *loop, uint32_t host_count,
+                      const sim_wire *wire);
+
+#endif

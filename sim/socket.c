@@ -1,0 +1,191 @@
+#include "sim/socket.h"
+
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define STALLED RPC_NEVER
+
+/* Linux's tcp_syn_retries and tcp_retries2: about 127 s and 925 s. */
+enum {
+    SYN_RETRANSMISSIONS = 6,
+    DATA_RETRANSMISSIONS = 15,
+    JOIN_BYTES = 1448
+};
+
+static void on_timer(void *context);
+
+static int64_t first_rto_ns(const sim_segment *segment)
+{
+    return segment->kind <= SIM_SYN_ACK ? SIM_RTO_SYN_NS : SIM_RTO_MIN_NS;
+}
+
+static void arm(sim_socket *socket)
+{
+    rpc_loop *loop = socket->network->loop;
+    const sim_segment *first = socket->first;
+    int64_t due_ns = first->due_ns;
+    if (due_ns == STALLED)
+        due_ns =
+            loop->now_ns + RPC_MIN(first_rto_ns(first) << socket->retransmissions, SIM_RTO_MAX_NS);
+    socket->timer = rpc_loop_at(loop, due_ns, on_timer, socket);
+}
+
+static bool is_cut_off(const sim_socket *socket)
+{
+    return sim_links_have(&socket->network->links, FAULT_PARTITION, socket->host,
+                          socket->peer_host);
+}
+
+static void depart(sim_socket *socket, sim_segment *segment, int64_t delay_ns)
+{
+    sim_network *network = socket->network;
+    int64_t transit_ns =
+        sim_links_transit_ns(&network->links, socket->host, socket->peer_host, segment->size,
+                             first_rto_ns(segment), &network->members[socket->host->id].jitter);
+    segment->left_ns = network->loop->now_ns;
+    segment->due_ns = RPC_MIN(segment->left_ns + delay_ns + transit_ns, STALLED - 1);
+}
+
+static void drop_from(sim_socket *socket, sim_segment *previous)
+{
+    sim_segment **link = previous ? &previous->next : &socket->first;
+    for (sim_segment *segment = *link, *next; segment; segment = next) {
+        next = segment->next;
+        socket->bytes_under_way -= segment->size;
+        rpc_free(segment);
+    }
+    *link = NULL;
+    socket->last = previous;
+    if (!previous)
+        rpc_loop_cancel(socket->network->loop, &socket->timer);
+}
+
+static void retransmit(sim_socket *socket)
+{
+    uint32_t limit =
+        socket->first->kind <= SIM_SYN_ACK ? SYN_RETRANSMISSIONS : DATA_RETRANSMISSIONS;
+    if (socket->retransmissions++ == limit) {
+        static const sim_segment gave_up = {.kind = SIM_GAVE_UP};
+        socket->retransmissions = 0;
+        drop_from(socket, NULL);
+        socket->network->wire->arrive(socket, &gave_up);
+        return;
+    }
+    if (!is_cut_off(socket)) {
+        socket->retransmissions = 0;
+        for (sim_segment *segment = socket->first; segment; segment = segment->next)
+            depart(socket, segment, 0);
+    }
+    arm(socket);
+}
+
+/* The arrival comes last, because it may free the socket. */
+static void on_timer(void *context)
+{
+    sim_socket *socket = context;
+    sim_segment *segment = socket->first;
+    if (segment->due_ns == STALLED) {
+        retransmit(socket);
+        return;
+    }
+    socket->first = segment->next;
+    socket->bytes_under_way -= segment->size;
+    if (socket->first)
+        arm(socket);
+    else
+        socket->last = NULL;
+    sim_socket_digest(socket, segment->kind, (rpc_bytes){segment->bytes, segment->size});
+    socket->network->wire->arrive(socket, segment);
+    rpc_free(segment);
+}
+
+static void send_after(sim_socket *socket, sim_segment_kind kind, rpc_bytes bytes, int64_t delay_ns)
+{
+    sim_segment *last = socket->last;
+    sim_segment *segment =
+        rpc_resize(&socket->network->loop->heap, NULL, sizeof *segment + bytes.size);
+    *segment = (sim_segment){.due_ns = STALLED, .kind = kind, .size = bytes.size};
+    if (bytes.size)
+        memcpy(segment->bytes, bytes.bytes, bytes.size);
+    if (!(last && last->due_ns == STALLED) && !is_cut_off(socket))
+        depart(socket, segment, delay_ns);
+    socket->bytes_under_way += bytes.size;
+    socket->last = segment;
+    if (last) {
+        last->next = segment;
+    } else {
+        socket->first = segment;
+        arm(socket);
+    }
+}
+
+/* Small writes of one instant share a packet, so the reader sees frames joined. */
+static bool join_first(sim_socket *socket, rpc_bytes bytes)
+{
+    sim_network *network = socket->network;
+    sim_segment *segment = socket->first;
+    if (!segment || segment->next || segment->kind != SIM_DATA ||
+        segment->left_ns != network->loop->now_ns || segment->size + bytes.size > JOIN_BYTES ||
+        !TAILQ_EMPTY(&network->links.rules))
+        return false;
+    segment =
+        rpc_resize(&network->loop->heap, segment, sizeof *segment + segment->size + bytes.size);
+    memcpy(segment->bytes + segment->size, bytes.bytes, bytes.size);
+    segment->size += bytes.size;
+    socket->bytes_under_way += bytes.size;
+    socket->first = socket->last = segment;
+    return true;
+}
+
+void sim_socket_send(sim_socket *socket, rpc_bytes bytes)
+{
+    if (!join_first(socket, bytes))
+        send_after(socket, SIM_DATA, bytes, 0);
+}
+
+void sim_socket_signal(sim_socket *socket, sim_segment_kind kind, int64_t delay_ns)
+{
+    send_after(socket, kind, (rpc_bytes){NULL, 0}, delay_ns);
+}
+
+void sim_socket_drop_stalled(sim_socket *socket)
+{
+    sim_segment *previous = NULL;
+    for (sim_segment *segment = socket->first; segment && segment->due_ns != STALLED;
+         segment = segment->next)
+        previous = segment;
+    drop_from(socket, previous);
+}
+
+void sim_socket_end(sim_socket *socket, rpc_stream_end why)
+{
+    if (socket->open)
+        rpc_stream_on_end(&socket->stream, why);
+}
+
+void sim_socket_init(sim_socket *socket, sim_network *network, rpc_host *host, rpc_host *peer_host)
+{
+    socket->network = network;
+    socket->host = host;
+    socket->peer_host = peer_host;
+    TAILQ_INSERT_TAIL(&network->sockets, socket, link);
+}
+
+void sim_socket_finish(sim_socket *socket)
+{
+    drop_from(socket, NULL);
+    TAILQ_REMOVE(&socket->network->sockets, socket, link);
+}
+
+void sim_socket_digest(const sim_socket *from, sim_segment_kind kind, rpc_bytes bytes)
+{
+    sim_network *network = from->network;
+    uint64_t words[] = {
+        network->digest,
+        (uint64_t)network->loop->now_ns << 3 | kind,
+        (uint64_t)from->host->id << 32 | from->peer_host->id,
+        XXH3_64bits(bytes.bytes, bytes.size),
+    };
+    network->digest = XXH3_64bits(words, sizeof words);
+}

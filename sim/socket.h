@@ -1,0 +1,55 @@
+/* One end of a connection, and the segments that it has sent and that are still under way. They
+ * arrive in order and none is dropped: across a partition they wait for a retransmission that
+ * gets through, until the kernel would give up. */
+#ifndef SIM_SOCKET_H
+#define SIM_SOCKET_H
+
+#include "sim/network.h"
+
+typedef enum sim_segment_kind {
+    SIM_SYN,
+    SIM_SYN_ACK,
+    SIM_ACK,
+    SIM_DATA,
+    SIM_FIN,
+    SIM_RST,
+    SIM_GAVE_UP, /* not sent: tells the wire that retransmission has timed out */
+} sim_segment_kind;
+
+struct sim_segment {
+    sim_segment *next;
+    int64_t left_ns;
+    int64_t due_ns;
+    sim_segment_kind kind;
+    size_t size;
+    uint8_t bytes[];
+};
+
+struct sim_socket {
+    rpc_stream stream;
+    sim_network *network;
+    rpc_host *host, *peer_host;
+    bool open; /* a node holds `stream` */
+    sim_segment *first, *last;
+    size_t bytes_under_way;
+    rpc_timer timer;
+    uint32_t retransmissions;
+    TAILQ_ENTRY(sim_socket) link;
+};
+
+void sim_socket_init(sim_socket *socket, sim_network *network, rpc_host *host, rpc_host *peer_host);
+/* Drops what is under way and leaves the network; the caller frees the memory. */
+void sim_socket_finish(sim_socket *socket);
+
+void sim_socket_send(sim_socket *socket, rpc_bytes bytes);
+/* A segment with no bytes, which leaves after `delay_ns`. */
+void sim_socket_signal(sim_socket *socket, sim_segment_kind kind, int64_t delay_ns);
+/* Drops the segments that a partition has kept from leaving. */
+void sim_socket_drop_stalled(sim_socket *socket);
+/* Ends the stream, if a node still holds it. */
+void sim_socket_end(sim_socket *socket, rpc_stream_end why);
+
+/* Folds a delivery into the network's digest. */
+void sim_socket_digest(const sim_socket *from, sim_segment_kind kind, rpc_bytes bytes);
+
+#endif

@@ -1,0 +1,382 @@
+/* What each action does to nodes and links, and how it heals. Strikes that overlap heal
+ * independently: each undoes only its own part. */
+#include <string.h>
+
+#include "sim/injector_internal.h"
+
+typedef struct victim {
+    uint32_t node;
+    uint32_t incarnation;
+} victim;
+
+typedef struct strike {
+    sim_strike record;
+    sim_injector *injector;
+    victim *victims;
+    size_t victim_count;
+    sim_rule rule; /* in force while it has sides */
+    rpc_timer heal;
+
+    /* An administrator's transitions go one node at a time. */
+    size_t next_victim;
+    bool healing;
+    uint32_t was_active;
+    rpc_callback *done;
+    void *context;
+    TAILQ_ENTRY(strike) link;
+} strike;
+
+static rpc_host *host_at(const sim_injector *injector, uint32_t node)
+{
+    return injector->network->members[node].host;
+}
+
+static bool is_selected(sim_injector *injector, const fault_range *range, uint32_t node)
+{
+    return node - range->first < range->count &&
+           (!range->active_only || injector->cluster->is_active(injector->cluster, node));
+}
+
+bool sim_targets_include(sim_injector *injector, const fault_targets *targets, uint32_t node)
+{
+    for (size_t i = 0; i < targets->range_count; i++)
+        if (is_selected(injector, &targets->ranges[i], node))
+            return true;
+    return false;
+}
+
+/* A fault that a call sets off strikes the node that received it, not all that were watched. */
+static void mark(sim_injector *injector, const fault *spec, const fault_targets *targets,
+                 fault_origin origin, uint8_t *sides, uint8_t side)
+{
+    if (origin.node != FAULT_ANY_NODE && targets->range_count &&
+        targets->ranges == spec->node.ranges) {
+        sides[origin.node] |= side;
+        return;
+    }
+    for (const fault_range *range = targets->ranges; range < targets->ranges + targets->range_count;
+         range++)
+        for (uint32_t node = range->first; node < range->first + range->count; node++)
+            sides[node] |= is_selected(injector, range, node) ? side : 0;
+}
+
+/* Processes that were not named go with their machine's main process. */
+static void spread_over_machines(const sim_injector *injector, uint8_t *sides)
+{
+    for (uint32_t node = 0; node < injector->network->host_count; node++)
+        if (!sides[node])
+            sides[node] = sides[host_at(injector, node)->machine];
+}
+
+static uint8_t *new_sides(sim_injector *injector)
+{
+    return rpc_alloc(&injector->heap, injector->network->outside.id + 1);
+}
+
+static bool any_on_side(const sim_injector *injector, const uint8_t *sides, uint8_t side)
+{
+    for (uint32_t node = 0; node <= injector->network->outside.id; node++)
+        if (sides[node] & side)
+            return true;
+    return false;
+}
+
+/* Names the node if there is just one, as for `nn.active`; else gives the text as written. */
+static const char *describe(const sim_injector *injector, const fault_targets *targets,
+                            const uint8_t *sides, uint8_t side)
+{
+    const char *name = NULL;
+    for (uint32_t node = 0; node < injector->network->host_count; node++) {
+        if (!(sides[node] & side))
+            continue;
+        if (name)
+            return targets->text;
+        name = host_at(injector, node)->name;
+    }
+    return name ? name : targets->text;
+}
+
+static strike *new_strike(fault_state *state, fault_kind kind, fault_origin origin,
+                          const char *target)
+{
+    sim_injector *injector = state->injector;
+    strike *self = RPC_NEW(&injector->heap, strike);
+    self->injector = injector;
+    self->record = (sim_strike){
+        .fault = state->fault,
+        .kind = kind,
+        .target = rpc_copy_text(&injector->heap, target),
+        .trigger = origin.trigger ? rpc_copy_text(&injector->heap, origin.trigger) : NULL,
+        .start_ns = injector->network->loop->now_ns,
+        .end_ns = RPC_NEVER,
+        .hits = 1,
+    };
+    TAILQ_INSERT_TAIL(&injector->strikes, self, link);
+    state->fired = true;
+    return self;
+}
+
+static void lift_rule(strike *self)
+{
+    if (self->rule.sides)
+        TAILQ_REMOVE(&self->injector->network->links.rules, &self->rule, link);
+    rpc_free(self->rule.sides);
+    self->rule.sides = NULL;
+}
+
+static void finish(strike *self)
+{
+    sim_injector *injector = self->injector;
+    injector->cluster->record(injector->cluster, &self->record);
+    lift_rule(self);
+    rpc_loop_cancel(injector->network->loop, &self->heal);
+    TAILQ_REMOVE(&injector->strikes, self, link);
+    rpc_free((char *)self->record.target);
+    rpc_free((char *)self->record.trigger);
+    rpc_free(self->victims);
+    rpc_free(self);
+}
+
+static void impose_rule(strike *self, fault_kind kind, uint8_t *sides, bool oneway)
+{
+    const fault *spec = self->record.fault;
+    self->rule = (sim_rule){
+        .kind = kind,
+        .sides = sides,
+        .oneway = oneway,
+        .amount = kind == FAULT_DELAY  ? spec->by_ns
+                  : kind == FAULT_LOSS ? spec->rate_ppm
+                                       : spec->bytes_per_s,
+        .random = rpc_random_stream(self->injector->network->loop->seed, "loss", spec->name),
+    };
+    TAILQ_INSERT_TAIL(&self->injector->network->links.rules, &self->rule, link);
+}
+
+/* Multiplied afresh, because dividing a factor back out would round. */
+static void update_speeds(sim_injector *injector)
+{
+    const strike *other;
+    TAILQ_FOREACH(other, &injector->strikes, link)
+        for (size_t i = 0; other->record.kind == FAULT_SLOW && i < other->victim_count; i++)
+            host_at(injector, other->victims[i].node)->work_ppm = RPC_PPM;
+    TAILQ_FOREACH(other, &injector->strikes, link) {
+        for (size_t i = 0;
+             other->record.kind == FAULT_SLOW && !other->healing && i < other->victim_count; i++) {
+            rpc_host *host = host_at(injector, other->victims[i].node);
+            host->work_ppm = rpc_scale(host->work_ppm, other->record.fault->factor_ppm);
+        }
+    }
+}
+
+static void afflict(strike *self, victim *one)
+{
+    sim_injector *injector = self->injector;
+    rpc_host *host = host_at(injector, one->node);
+    fault_kind kind = self->record.kind;
+    if (kind == FAULT_CRASH || kind == FAULT_POWEROFF) {
+        injector->holds_down[one->node]++;
+        injector->cluster->stop(injector->cluster, one->node,
+                                kind == FAULT_CRASH ? RPC_DEATH_PROCESS : RPC_DEATH_POWER);
+    } else if (kind == FAULT_PAUSE && injector->cluster->is_running(injector->cluster, one->node)) {
+        rpc_host_freeze(host);
+    } else if (kind == FAULT_PAUSE) {
+        one->incarnation--; /* there is no process to freeze, and the next must not be thawed */
+    } else if (kind == FAULT_SKEW) {
+        host->skew_ns += self->record.fault->by_ns;
+    }
+}
+
+static void relieve(strike *self, const victim *one)
+{
+    sim_injector *injector = self->injector;
+    rpc_host *host = host_at(injector, one->node);
+    fault_kind kind = self->record.kind;
+    if ((kind == FAULT_CRASH || kind == FAULT_POWEROFF) && --injector->holds_down[one->node] == 0)
+        injector->cluster->start(injector->cluster, one->node);
+    else if (kind == FAULT_PAUSE && host->incarnation == one->incarnation)
+        rpc_host_thaw(host);
+    else if (kind == FAULT_SKEW)
+        host->skew_ns -= self->record.fault->by_ns;
+}
+
+/* What to ask of one victim now. False if nothing: healing only undoes what the strike changed. */
+static bool next_transition(const strike *self, uint32_t node, sim_transition *change)
+{
+    fault_kind kind = self->record.kind;
+    if (!self->healing) {
+        *change = (sim_transition){kind, node, self->record.fault->to};
+        return true;
+    }
+    *change = (sim_transition){kind == FAULT_STANDBY  ? FAULT_ACTIVE
+                               : kind == FAULT_ACTIVE ? FAULT_STANDBY
+                                                      : kind,
+                               node, self->was_active};
+    return kind == FAULT_FAILOVER ? self->was_active != FAULT_ANY_NODE
+                                  : (node == self->was_active) == (kind == FAULT_STANDBY);
+}
+
+static void heal(void *context);
+
+static void schedule_heal(strike *self)
+{
+    int64_t for_ns = self->record.fault->for_ns;
+    if (for_ns != RPC_NEVER)
+        self->heal =
+            rpc_loop_at(self->injector->network->loop, self->record.start_ns + for_ns, heal, self);
+}
+
+static void continue_transitions(void *context)
+{
+    strike *self = context;
+    sim_cluster *cluster = self->injector->cluster;
+    while (self->next_victim < self->victim_count) {
+        sim_transition change;
+        if (next_transition(self, self->victims[self->next_victim++].node, &change)) {
+            cluster->transition(cluster, change, continue_transitions, self);
+            return;
+        }
+    }
+    rpc_callback *done = self->healing ? NULL : self->done;
+    context = self->context;
+    if (self->healing || self->record.end_ns != RPC_NEVER)
+        finish(self);
+    else
+        schedule_heal(self);
+    if (done)
+        done(context);
+}
+
+static void heal(void *context)
+{
+    strike *self = context;
+    self->record.end_ns = self->injector->network->loop->now_ns;
+    self->healing = true;
+    if (fault_is_transition(self->record.kind)) {
+        self->next_victim = 0;
+        continue_transitions(self);
+        return;
+    }
+    lift_rule(self);
+    for (size_t i = 0; i < self->victim_count; i++)
+        relieve(self, &self->victims[i]);
+    if (self->record.kind == FAULT_SLOW)
+        update_speeds(self->injector);
+    finish(self);
+}
+
+static void strike_links(fault_state *state, fault_kind kind, fault_origin origin)
+{
+    sim_injector *injector = state->injector;
+    const fault *spec = state->fault;
+    const fault_targets *a = &spec->between[0], *b = &spec->between[1];
+    uint8_t *sides = new_sides(injector);
+    mark(injector, spec, a, origin, sides, SIM_SIDE_A);
+    mark(injector, spec, b, origin, sides, SIM_SIDE_B);
+    const char *target =
+        a->rest && b->rest
+            ? "every link"
+            : rpc_arena_format(&injector->network->loop->arena, "%s %s %s",
+                               describe(injector, a, sides, SIM_SIDE_A), spec->oneway ? "->" : "|",
+                               describe(injector, b, sides, SIM_SIDE_B));
+    spread_over_machines(injector, sides);
+    for (uint32_t node = 0; node <= injector->network->outside.id; node++)
+        if (!sides[node])
+            sides[node] = (a->rest ? SIM_SIDE_A : 0) | (b->rest ? SIM_SIDE_B : 0);
+    if (!any_on_side(injector, sides, SIM_SIDE_A) || !any_on_side(injector, sides, SIM_SIDE_B)) {
+        rpc_free(sides);
+        return;
+    }
+    strike *self = new_strike(state, kind, origin, target);
+    impose_rule(self, kind, sides, spec->oneway && kind != FAULT_RESET);
+    schedule_heal(self);
+    if (kind != FAULT_RESET)
+        return;
+    sim_network_reset(injector->network, &self->rule);
+    if (spec->for_ns == RPC_NEVER)
+        heal(self);
+}
+
+/* NULL if the fault selects no node just now. */
+static strike *choose_victims(fault_state *state, fault_kind kind, fault_origin origin)
+{
+    sim_injector *injector = state->injector;
+    uint8_t *sides = new_sides(injector);
+    mark(injector, state->fault, &state->fault->node, origin, sides, SIM_SIDE_A);
+    const char *target = describe(injector, &state->fault->node, sides, SIM_SIDE_A);
+    if (kind == FAULT_POWEROFF || kind == FAULT_SKEW)
+        spread_over_machines(injector, sides);
+    rpc_buffer victims = {0};
+    for (uint32_t node = 0; node < injector->network->host_count; node++) {
+        victim one = {node, host_at(injector, node)->incarnation};
+        if (sides[node])
+            rpc_buffer_append(&victims, &injector->heap, &one, sizeof one);
+        sides[node] |= SIM_SIDE_B;
+    }
+    sides[injector->network->outside.id] = SIM_SIDE_B;
+    strike *self = victims.size ? new_strike(state, kind, origin, target) : NULL;
+    if (self) {
+        self->victims = (victim *)(void *)victims.bytes;
+        self->victim_count = victims.size / sizeof(victim);
+    }
+    if (self && kind == FAULT_POWEROFF)
+        impose_rule(self, FAULT_PARTITION, sides, false);
+    else
+        rpc_free(sides);
+    return self;
+}
+
+static void begin_transitions(strike *self, rpc_callback *done, void *context)
+{
+    sim_cluster *cluster = self->injector->cluster;
+    self->was_active = cluster->active_peer(cluster, self->victims[0].node);
+    self->done = done;
+    self->context = context;
+    if (self->record.kind == FAULT_FAILOVER)
+        self->victim_count = 1;
+    if (self->record.fault->for_ns == RPC_NEVER)
+        self->record.end_ns = self->record.start_ns;
+    continue_transitions(self);
+}
+
+void sim_strike_nodes(fault_state *state, fault_kind kind, fault_origin origin, rpc_callback *done,
+                      void *context)
+{
+    strike *self = NULL;
+    if (fault_is_on_network(kind))
+        strike_links(state, kind, origin);
+    else
+        self = choose_victims(state, kind, origin);
+    if (self && fault_is_transition(kind)) {
+        begin_transitions(self, done, context);
+        return;
+    }
+    if (self) {
+        for (size_t i = 0; i < self->victim_count; i++)
+            afflict(self, &self->victims[i]);
+        if (kind == FAULT_SLOW)
+            update_speeds(state->injector);
+        schedule_heal(self);
+    }
+    done(context);
+}
+
+void sim_strike_count_call(fault_state *state, fault_kind kind, fault_origin origin)
+{
+    strike *self = state->on_calls[kind];
+    if (self)
+        self->record.hits++;
+    else
+        self = state->on_calls[kind] =
+            new_strike(state, kind, origin, host_at(state->injector, origin.node)->name);
+    if (strcmp(self->record.target, host_at(state->injector, origin.node)->name) != 0) {
+        rpc_free((char *)self->record.target);
+        self->record.target = rpc_copy_text(&state->injector->heap, state->fault->node.text);
+    }
+    self->record.end_ns = state->injector->network->loop->now_ns;
+}
+
+void sim_strikes_finish(sim_injector *injector)
+{
+    while (!TAILQ_EMPTY(&injector->strikes))
+        finish(TAILQ_FIRST(&injector->strikes));
+}
