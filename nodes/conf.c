@@ -51,7 +51,7 @@ struct conf {
     const char *texts[CONF_KEY_COUNT]; /* NULL while unset; the row's own for a default */
     rpc_heap *heap;
     const port_value *port_values;
-    const conf_retry_step *retry_steps;
+    const rpc_retry_step *retry_steps;
     size_t retry_step_count;
     const conf_fence *fences;
     size_t fence_count;
@@ -161,7 +161,7 @@ static bool parse_retry_spec(conf *settings, const key_row *row, const char *tex
     rpc_buffer steps = {0};
     char *rest = rpc_copy_text(settings->heap, text);
     do {
-        conf_retry_step step;
+        rpc_retry_step step;
         int64_t sleep_ms;
         if (!is_positive_int(strsep(&rest, ","), &sleep_ms) ||
             !is_positive_int(strsep(&rest, ","), &step.count))
@@ -171,7 +171,7 @@ static bool parse_retry_spec(conf *settings, const key_row *row, const char *tex
         rpc_buffer_append(&steps, settings->heap, &step, sizeof step);
     } while (rest && *rest);
     settings->retry_steps = (const void *)steps.bytes;
-    settings->retry_step_count = steps.size / sizeof(conf_retry_step);
+    settings->retry_step_count = steps.size / sizeof(rpc_retry_step);
     return true;
 }
 
@@ -341,7 +341,7 @@ int64_t conf_get_for_port(const conf *settings, conf_key key, uint16_t port)
     return found ? found->value : settings->numbers[key];
 }
 
-size_t conf_retry_spec(const conf *settings, const conf_retry_step **steps)
+size_t conf_retry_spec(const conf *settings, const rpc_retry_step **steps)
 {
     *steps = settings->retry_steps;
     return settings->retry_step_count;

@@ -4,6 +4,7 @@
 
 #include "rpc/heap.h"
 #include "rpc/problem.h"
+#include "rpc/retry_policy.h"
 
 /* Types, and what conf_get returns for them:
  *   BOOL            0 or 1
@@ -28,11 +29,6 @@ typedef enum conf_fence {
     CONF_FENCE_FAIL,
 } conf_fence;
 
-typedef struct conf_retry_step {
-    int64_t sleep_ns;
-    int64_t count;
-} conf_retry_step;
-
 typedef struct conf conf;
 
 /* Hadoop's defaults, or a copy of `base` if that is not NULL. It lives until `heap` is swept. */
@@ -51,7 +47,7 @@ int64_t conf_get(const conf *settings, conf_key key);
 int64_t conf_get_or(const conf *settings, conf_key key, int64_t fallback);
 int64_t conf_get_for_port(const conf *settings, conf_key key, uint16_t port);
 /* These return how many items there are, and lend them. */
-size_t conf_retry_spec(const conf *settings, const conf_retry_step **steps);
+size_t conf_retry_spec(const conf *settings, const rpc_retry_step **steps);
 size_t conf_fencing(const conf *settings, const conf_fence **methods);
 
 const char *conf_key_name(conf_key key);

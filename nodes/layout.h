@@ -147,7 +147,7 @@ extern const node_catalog hadoop_catalog;
 node_group *layout_add_group(node_layout *layout, rpc_heap *heap, const char *name,
                              const node_role *role);
 
-/* Adds what the masters imply (`zk`, `journal`, `NODE.zkfc`, `admin`) and numbers the nodes.
+/* Adds what the masters imply (`zk`, `journal`, `NODE.zkfc`, `haadmin`) and numbers the nodes.
  * Returns NULL, or a written group whose name an implied one needs. */
 const node_group *layout_complete(node_layout *layout, rpc_heap *heap);
 

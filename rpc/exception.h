@@ -2,6 +2,8 @@
 #ifndef RPC_EXCEPTION_H
 #define RPC_EXCEPTION_H
 
+#include <string.h>
+
 #include "rpc/base.h"
 
 /* The strings are borrowed for the length of the callback that receives them. */
@@ -10,6 +12,13 @@ typedef struct rpc_exception {
     const char *message;
     bool remote; /* thrown by the server, so Hadoop's client would see a RemoteException */
 } rpc_exception;
+
+/* "EOFException" for "java.io.EOFException". */
+static inline const char *rpc_short_class_name(const char *class_name)
+{
+    const char *dot = strrchr(class_name, '.');
+    return dot ? dot + 1 : class_name;
+}
 
 #define RPC_HADOOP "org.apache.hadoop."
 

@@ -17,6 +17,8 @@ struct rpc_interceptor {
      * its host dies first, end it with one of the functions below, or rpc_throw once received. */
     bool (*intercept)(rpc_interceptor *self, rpc_host *host, rpc_incoming *call, rpc_stage stage,
                       void **note);
+    /* Whether a call with this note would be taken at `stage`. */
+    bool (*awaits)(const void *note, rpc_stage stage);
 };
 
 /* Offers the call at the same stage again, after `delay_ns` of its host's time. */

@@ -119,6 +119,11 @@ void rpc_call(rpc_proxy *proxy, const char *method, const void *request, rpc_don
     rpc_call_for(NULL, proxy, method, request, done, context);
 }
 
+void rpc_ignore_reply(void *context, const void *response, const rpc_exception *error)
+{
+    (void)context, (void)response, (void)error;
+}
+
 rpc_proxy_options rpc_proxy_defaults(const rpc_protocol *protocol, const char *user)
 {
     return (rpc_proxy_options){

@@ -41,4 +41,7 @@ void rpc_call(rpc_proxy *proxy, const char *method, const void *request, rpc_don
 void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *request,
                   rpc_done *done, void *context);
 
+/* For a call whose outcome does not matter. */
+rpc_done rpc_ignore_reply;
+
 #endif

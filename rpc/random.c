@@ -1,6 +1,7 @@
 #include "rpc/random.h"
 
 #include <string.h>
+#include <uuid.h>
 #include <xxhash.h>
 
 rpc_random rpc_random_stream(uint64_t seed, const char *purpose, const char *owner)
@@ -32,4 +33,13 @@ void rpc_random_uuid(rpc_random *random, uint8_t uuid[16])
         uuid[i] = (uint8_t)rpc_random_next(random);
     uuid[6] = (uuid[6] & 0x0f) | 0x40;
     uuid[8] = (uuid[8] & 0x3f) | 0x80;
+}
+
+rpc_uuid_text rpc_random_uuid_text(rpc_random *random)
+{
+    uuid_t uuid;
+    rpc_uuid_text shown;
+    rpc_random_uuid(random, uuid);
+    uuid_unparse_lower(uuid, shown.text);
+    return shown;
 }

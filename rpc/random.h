@@ -16,4 +16,10 @@ int64_t rpc_random_below(rpc_random *random, int64_t bound);
 /* A version 4 UUID. */
 void rpc_random_uuid(rpc_random *random, uint8_t uuid[16]);
 
+typedef struct rpc_uuid_text {
+    char text[37];
+} rpc_uuid_text;
+
+rpc_uuid_text rpc_random_uuid_text(rpc_random *random);
+
 #endif

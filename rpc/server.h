@@ -51,12 +51,17 @@ void rpc_server_stop(rpc_server *server);
 /* For handlers. A call is valid until it has been answered and every hold is released, even if
  * its connection closes. A handler that returns without answering gives up its thread and lock. */
 void rpc_reply(rpc_incoming *call, const void *response);
+/* Answers with the method's response type and no field set. */
+void rpc_reply_empty(rpc_incoming *call);
 void rpc_throw(rpc_incoming *call, const char *class_name, const char *format, ...)
     RPC_PRINTF(3, 4);
 
 /* Keeps the answer from leaving until the hold is released, as a write waits for its commit. */
 void rpc_incoming_hold(rpc_incoming *call);
 void rpc_incoming_release(rpc_incoming *call);
+/* For a method that answers before its work is durable. If this is true, a fault waits for the
+ * call to be committed and not yet answered, so hold the answer until it is. */
+bool rpc_incoming_commit_is_watched(const rpc_incoming *call);
 /* Keeps the handler thread, and the lock, until the call is answered. */
 void rpc_incoming_keep_handler(rpc_incoming *call);
 

@@ -101,6 +101,11 @@ void rpc_reply(rpc_incoming *call, const void *response)
     rpc_server_settle(call);
 }
 
+void rpc_reply_empty(rpc_incoming *call)
+{
+    rpc_reply(call, rpc_message_new(rpc_scratch(host_of(call)), call->method->stub->types->output));
+}
+
 void rpc_server_set_failure(rpc_incoming *call, Ipc__ErrorCode code, const char *class_name,
                             const char *message)
 {
@@ -131,6 +136,13 @@ void rpc_incoming_release(rpc_incoming *call)
     assert(call->holds > 0);
     call->holds--;
     rpc_server_settle(call);
+}
+
+bool rpc_incoming_commit_is_watched(const rpc_incoming *call)
+{
+    const rpc_interceptor *interceptor = host_of(call)->loop->interceptor;
+    return call->interceptor_note &&
+           interceptor->awaits(call->interceptor_note, RPC_STAGE_COMMITTED);
 }
 
 static void offer_again(void *context)

@@ -120,27 +120,36 @@ static call_note *note_matches(sim_injector *injector, rpc_host *host, const rpc
     return note;
 }
 
+static struct match *match_at(const call_note *note, rpc_stage stage)
+{
+    for (size_t i = 0; note && i < note->count; i++)
+        if (note->matches[i].state && note->matches[i].state->fault->stage == stage)
+            return (struct match *)&note->matches[i];
+    return NULL;
+}
+
+static bool awaits(const void *note, rpc_stage stage)
+{
+    return match_at(note, stage) != NULL;
+}
+
 static bool intercept(rpc_interceptor *interceptor, rpc_host *host, rpc_incoming *call,
-                      rpc_stage stage, void **slot)
+                      rpc_stage stage, void **note)
 {
     sim_injector *injector = (sim_injector *)interceptor;
-    if (!*slot)
-        *slot = note_matches(injector, host, call);
-    call_note *note = *slot;
-    for (size_t i = 0; note && i < note->count; i++) {
-        struct match *match = &note->matches[i];
-        if (!match->state || match->state->fault->stage != stage)
-            continue;
-        firing *self = fire_at(match->state, rpc_now_ns(host));
-        self->origin = (fault_origin){host->id, rpc_format(&injector->heap, "%s call %llu",
-                                                           rpc_incoming_method(call)->name,
-                                                           (unsigned long long)match->arrival)};
-        self->call = call;
-        self->incarnation = host->incarnation;
-        match->state = NULL;
-        return true;
-    }
-    return false;
+    if (!*note)
+        *note = note_matches(injector, host, call);
+    struct match *match = match_at(*note, stage);
+    if (!match)
+        return false;
+    firing *self = fire_at(match->state, rpc_now_ns(host));
+    self->origin = (fault_origin){host->id, rpc_format(&injector->heap, "%s call %llu",
+                                                       rpc_incoming_method(call)->name,
+                                                       (unsigned long long)match->arrival)};
+    self->call = call;
+    self->incarnation = host->incarnation;
+    match->state = NULL;
+    return true;
 }
 
 /* With `at`, `for` makes a window from then; without, from the first call that matches. */
@@ -154,7 +163,7 @@ sim_injector *sim_injector_create(sim_network *network, sim_cluster *cluster, co
 {
     sim_injector *injector =
         rpc_alloc(&network->loop->heap, sizeof *injector + fault_count * sizeof(fault_state));
-    injector->interceptor.intercept = intercept;
+    injector->interceptor = (rpc_interceptor){intercept, awaits};
     injector->network = network;
     injector->cluster = cluster;
     injector->holds_down = rpc_alloc(&injector->heap, network->host_count * sizeof(uint32_t));

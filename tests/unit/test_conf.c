@@ -113,7 +113,7 @@ static void a_port_overrides_the_portless_key_in_its_own_copy(void **state)
 static void lists_are_parsed(void **state)
 {
     (void)state;
-    const conf_retry_step *steps;
+    const rpc_retry_step *steps;
     const conf *settings = with(NULL, "dfs.client.retry.policy.spec", "500, 2 ,1000,3");
     assert_int_equal(conf_retry_spec(settings, &steps), 2);
     assert_int_equal(steps[0].sleep_ns, 500 * RPC_MS);

@@ -7,9 +7,9 @@
 #define ACTIONS_ENDING_CALL (ACTIONS_ON_REQUEST | ACTION(DROP_REPLY))
 #define ACTIONS_INSTANT (ACTIONS_TRANSITION | ACTION(RESET))
 
-static const char *const stage_names[] = {[FAULT_AT_RECEIVED] = "received",
-                                          [FAULT_AT_COMMITTED] = "committed",
-                                          [FAULT_AT_REPLIED] = "replied"};
+static const char *const stage_names[] = {[RPC_STAGE_RECEIVED] = "received",
+                                          [RPC_STAGE_COMMITTED] = "committed",
+                                          [RPC_STAGE_REPLIED] = "replied"};
 
 static name_list action_names(loader *self, unsigned set)
 {
@@ -113,7 +113,7 @@ static void load_parameters(loader *self, const fault_draft *draft)
         loaded->exception = load_class_name(self, of[KEY_EXCEPTION]);
 }
 
-static fault_stage load_stage(loader *self, const fault_draft *draft)
+static rpc_stage load_stage(loader *self, const fault_draft *draft)
 {
     const char *on_request = draft_action(draft, ACTIONS_ON_REQUEST);
     const char *on_reply = draft_action(draft, ACTIONS_ON_REPLY);
@@ -121,11 +121,11 @@ static fault_stage load_stage(loader *self, const fault_draft *draft)
         load_refuse(self, draft->given.of[KEY_DO]->value,
                     "`%s` acts at stage received and `%s` at committed; make them two faults",
                     on_request, on_reply);
-    fault_stage implied = on_reply ? FAULT_AT_COMMITTED : FAULT_AT_RECEIVED;
+    rpc_stage implied = on_reply ? RPC_STAGE_COMMITTED : RPC_STAGE_RECEIVED;
     const tree_entry *entry = draft->when.of[KEY_STAGE];
     if (!entry)
         return implied;
-    fault_stage stage = (fault_stage)load_choice(self, entry, "stage", NAME_LIST(stage_names));
+    rpc_stage stage = (rpc_stage)load_choice(self, entry, "stage", NAME_LIST(stage_names));
     if (stage != implied && (on_request || on_reply))
         load_refuse(self, entry->value, "`%s` acts only at stage %s",
                     on_reply ? on_reply : on_request, stage_names[implied]);

@@ -1,0 +1,51 @@
+/* A caller is one thread of a client, working through one workload line, one op at a time. */
+#ifndef NODES_CLIENT_CALLER_H
+#define NODES_CLIENT_CALLER_H
+
+#include "nodes/hadoop.h"
+
+/* One Hadoop client's identity and proxies, made when first needed. A node's callers share one. */
+typedef struct client_session {
+    rpc_client *client;
+    rpc_proxy *hdfs, *yarn;
+} client_session;
+
+/* What a caller has done to its own paths. It is durable, so a restart carries on from there. */
+typedef struct caller_progress {
+    uint64_t directories, files, deletions;
+    bool renamed;
+} caller_progress;
+
+struct caller {
+    node *self;
+    const workload_line *line;
+    const workload_step *step; /* NULL between rounds */
+    client_session *session;
+    client_session fresh_session;
+    caller_progress *progress;
+    char *home; /* the directory of its own paths */
+    rpc_op *op;
+    rpc_timer timer; /* the op's while one is under way */
+    int64_t due_ns;  /* of the next round */
+    int64_t round_began_ns;
+
+    /* For submitApplication. */
+    int32_t application_id;
+    int64_t cluster_timestamp;
+    int64_t polling_since_ns;
+};
+
+rpc_client *caller_client(caller *self);
+/* Ends the op under way; `error` is NULL on success. */
+void caller_finish(caller *self, const rpc_exception *error);
+/* An rpc_done for an op that is one call, whatever its response. */
+rpc_done caller_on_reply;
+
+/* How many rounds a line makes; for one that goes back to back, UINT64_MAX. */
+uint64_t workload_rounds(const workload_line *line);
+
+/* hdfs_ops.c: lists the own paths that a caller of `line` needs under `home`. */
+void hdfs_ops_list_paths(const node *self, const workload_line *line, const char *home,
+                         node_path_visitor *visit, void *context);
+
+#endif

@@ -1,0 +1,172 @@
+/* The client role: when each caller's ops fall due. An op that falls due while the last is still
+ * under way waits its turn, and its latency counts from when it was due. */
+#include "nodes/client/caller.h"
+
+typedef struct client {
+    client_session session;
+    size_t caller_count;
+    caller callers[];
+} client;
+
+static void close_session(client_session *session)
+{
+    rpc_proxy_destroy(session->hdfs);
+    rpc_proxy_destroy(session->yarn);
+    if (session->client)
+        rpc_client_destroy(session->client);
+    *session = (client_session){0};
+}
+
+rpc_client *caller_client(caller *self)
+{
+    if (!self->session->client)
+        self->session->client = rpc_client_create(&self->self->host);
+    return self->session->client;
+}
+
+static void begin_op(caller *self, int64_t due_ns)
+{
+    node_observer *observer = self->self->cluster->observer;
+    self->op = observer->op_began(observer, self->self, self->step->op->name, due_ns);
+    self->step->op->start(self, self->step);
+}
+
+static void begin_round(void *context)
+{
+    caller *self = context;
+    int64_t due_ns = self->due_ns;
+    self->due_ns = self->line->pace == PACE_EVERY ? due_ns + self->line->interval_ns : RPC_NEVER;
+    self->round_began_ns = rpc_now_ns(&self->self->host);
+    self->step = self->line->steps;
+    begin_op(self, due_ns);
+}
+
+static void await_round(void *context)
+{
+    caller *self = context;
+    rpc_host *host = &self->self->host;
+    close_session(&self->fresh_session);
+    if (self->due_ns < self->line->until_ns)
+        rpc_timer_start(host, &self->timer, self->due_ns - rpc_now_ns(host), begin_round, self);
+}
+
+void caller_finish(caller *self, const rpc_exception *error)
+{
+    const workload_line *line = self->line;
+    rpc_host *host = &self->self->host;
+    node_observer *observer = self->self->cluster->observer;
+    if (error)
+        rpc_log(host, RPC_LOG_WARN, "%s failed with %s: %s", self->step->op->name,
+                error->class_name, error->message);
+    observer->op_ended(observer, self->op, error);
+    if (!error && ++self->step < line->steps + line->step_count) {
+        begin_op(self, rpc_now_ns(host));
+        return;
+    }
+    self->step = NULL;
+    /* A round takes at least a microsecond, or with no latency at all, time would stand still. */
+    if (line->pace == PACE_THINK)
+        self->due_ns = RPC_MAX(rpc_now_ns(host) + line->interval_ns, self->round_began_ns + RPC_US);
+    /* A client cannot be destroyed from inside its own callback. */
+    if (line->fresh)
+        rpc_timer_start(host, &self->timer, 0, await_round, self);
+    else
+        await_round(self);
+}
+
+void caller_on_reply(void *context, const void *response, const rpc_exception *error)
+{
+    (void)response;
+    caller_finish(context, error);
+}
+
+uint64_t workload_rounds(const workload_line *line)
+{
+    if (line->from_ns >= line->until_ns)
+        return 0;
+    if (line->pace == PACE_EVERY)
+        return (uint64_t)((line->until_ns - line->from_ns - 1) / line->interval_ns + 1);
+    return line->pace == PACE_ONCE ? 1 : UINT64_MAX;
+}
+
+/* What fell due while the process was down is never asked for. */
+static int64_t first_due_ns(const workload_line *line, int64_t now_ns)
+{
+    int64_t missed_ns = now_ns - line->from_ns;
+    if (missed_ns <= 0)
+        return line->from_ns;
+    if (line->pace == PACE_EVERY)
+        return line->from_ns +
+               (missed_ns + line->interval_ns - 1) / line->interval_ns * line->interval_ns;
+    return line->pace == PACE_THINK ? now_ns : RPC_NEVER;
+}
+
+static char *home_of(rpc_heap *heap, const node *self, size_t caller_index)
+{
+    return rpc_format(heap, "/rpcsim/%s/%zu", self->host.name, caller_index + 1);
+}
+
+static void list_paths(const node *self, node_path_visitor *visit, void *context)
+{
+    const node_group *group = self->group;
+    rpc_heap heap = {0};
+    for (size_t i = 0; i < group->workload_count * group->threads; i++) {
+        hdfs_ops_list_paths(self, &group->workload[i / group->threads], home_of(&heap, self, i),
+                            visit, context);
+        rpc_heap_sweep(&heap);
+    }
+}
+
+static void *start(node *self)
+{
+    const node_group *group = self->group;
+    size_t count = group->workload_count * group->threads;
+    if (!self->durable)
+        self->durable = rpc_alloc(&self->disk, count * sizeof(caller_progress));
+    client *process = rpc_alloc(&self->host.heap, sizeof *process + count * sizeof(caller));
+    process->caller_count = count;
+    for (size_t i = 0; i < count; i++) {
+        caller *thread = &process->callers[i];
+        const workload_line *line = &group->workload[i / group->threads];
+        *thread = (caller){
+            .self = self,
+            .line = line,
+            .session = line->fresh ? &thread->fresh_session : &process->session,
+            .progress = (caller_progress *)self->durable + i,
+            .home = home_of(&self->host.heap, self, i),
+            .due_ns = first_due_ns(line, self->boots > 1 ? rpc_now_ns(&self->host) : 0),
+        };
+        await_round(thread);
+    }
+    return process;
+}
+
+static void report_backlog(const caller *self)
+{
+    const workload_line *line = self->line;
+    node_observer *observer = self->self->cluster->observer;
+    int64_t end_ns = RPC_MIN(line->until_ns, rpc_now_ns(&self->self->host));
+    for (int64_t due_ns = self->due_ns; due_ns < end_ns;
+         due_ns += line->pace == PACE_EVERY ? line->interval_ns : RPC_NEVER)
+        observer->op_never_began(observer, self->self, line->steps->op->name, due_ns);
+}
+
+static void stop(void *state)
+{
+    client *process = state;
+    for (caller *thread = process->callers; thread < process->callers + process->caller_count;
+         thread++) {
+        report_backlog(thread);
+        rpc_timer_stop(&thread->self->host, &thread->timer);
+        close_session(&thread->fresh_session);
+        rpc_free(thread->home);
+    }
+    close_session(&process->session);
+    rpc_free(process);
+}
+
+const node_role client_role = {.name = "client",
+                               .traits = ROLE_CLIENT,
+                               .start = start,
+                               .stop = stop,
+                               .list_paths = list_paths};

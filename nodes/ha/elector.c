@@ -1,0 +1,262 @@
+#include "nodes/ha/elector.h"
+
+#include "nodes/ha/zk.h"
+
+#define PAUSE_AFTER_FAILURE_NS RPC_SECOND
+
+typedef enum step {
+    STEP_NONE,
+    STEP_FENCE,
+    STEP_BREADCRUMB,
+    STEP_ACTIVATE,
+    STEP_STAND_BY,
+    STEP_CEDE,
+} step;
+
+struct elector {
+    node *self, *master;
+    const elector_ops *ops;
+    void *context;
+    /* Closing a session cancels its watch, and must not cancel anything else. */
+    rpc_proxy *watches, *writes;
+    bool is_candidate;
+    rpc_timer pause, reconnect;
+
+    uint32_t sessions;
+    uint64_t session; /* 0 while out of the election */
+    bool session_is_new;
+    bool in_contact;
+    uint64_t holder;
+    node *breadcrumb;
+
+    elector_role role;
+    step step;
+    uint64_t step_session; /* a step that outlives its session leads to no other */
+    rpc_incoming *cede_call;
+    int64_t cede_ns;
+};
+
+static void reconcile(elector *self);
+static void send_watch(void *context);
+
+static void set_contact(elector *self, bool in_contact)
+{
+    if (!in_contact) {
+        self->holder = 0;
+        self->role = ELECTOR_NEUTRAL;
+    }
+    if (self->in_contact != in_contact && self->ops->contact_changed)
+        self->ops->contact_changed(self->context, in_contact);
+    self->in_contact = in_contact;
+}
+
+static void open_session(elector *self)
+{
+    self->session = zk_session_id(self->master, self->self->boots, ++self->sessions);
+    self->session_is_new = true;
+}
+
+static void join(void *context)
+{
+    elector *self = context;
+    if (!self->is_candidate || self->session || rpc_timer_running(&self->self->host, self->pause))
+        return;
+    open_session(self);
+    send_watch(self);
+}
+
+static void leave(elector *self, bool resigns)
+{
+    if (!self->session)
+        return;
+    Zk__CloseRequest request = ZK__CLOSE_REQUEST__INIT;
+    request.session = self->session;
+    request.resigns = resigns;
+    rpc_proxy_cancel(self->watches);
+    rpc_timer_stop(&self->self->host, &self->reconnect);
+    rpc_call(self->writes, "closeSession", &request, rpc_ignore_reply, NULL);
+    self->session = self->holder = 0;
+    self->role = ELECTOR_NEUTRAL;
+}
+
+static void on_watch(void *context, const void *message, const rpc_exception *error)
+{
+    elector *self = context;
+    rpc_host *host = &self->self->host;
+    const Zk__WatchResponse *response = message;
+    if (error) {
+        set_contact(self, false);
+        rpc_timer_start(host, &self->reconnect,
+                        RPC_MS + rpc_random_below(&host->random, RPC_SECOND), send_watch, self);
+        return;
+    }
+    if (response->expired) {
+        node_note(self->self, "lost its zk session");
+        set_contact(self, false);
+        open_session(self);
+    } else {
+        const node_group *masters = self->master->group;
+        set_contact(self, true);
+        self->session_is_new = false;
+        self->holder = response->holder;
+        self->breadcrumb = response->has_breadcrumb && response->breadcrumb < masters->count
+                               ? node_at(self->self, masters, response->breadcrumb)
+                               : NULL;
+    }
+    send_watch(self);
+    reconcile(self);
+}
+
+static void send_watch(void *context)
+{
+    elector *self = context;
+    Zk__WatchRequest request = ZK__WATCH_REQUEST__INIT;
+    request.lock = self->master->group->index;
+    request.session = self->session;
+    request.is_new = self->session_is_new;
+    request.timeout_ms = (uint32_t)(zk_session_timeout_ns(self->master->group) / RPC_MS);
+    request.known_holder = self->holder;
+    rpc_call(self->watches, "watch", &request, on_watch, self);
+}
+
+static void on_step_done(void *context, bool succeeded);
+
+static void on_breadcrumb_left(void *context, const void *response, const rpc_exception *error)
+{
+    (void)response;
+    on_step_done(context, !error);
+}
+
+static void begin_step(elector *self, step next)
+{
+    self->step = next;
+    self->step_session = self->session;
+    if (next == STEP_FENCE) {
+        self->ops->fence(self->context, self->breadcrumb, on_step_done, self);
+    } else if (next == STEP_BREADCRUMB) {
+        Zk__BreadcrumbRequest request = ZK__BREADCRUMB_REQUEST__INIT;
+        request.session = self->session;
+        request.master = self->master->index;
+        rpc_call(self->writes, "leaveBreadcrumb", &request, on_breadcrumb_left, self);
+    } else {
+        self->ops->set_role(self->context, next == STEP_ACTIVATE, on_step_done, self);
+    }
+}
+
+static void on_step_done(void *context, bool succeeded)
+{
+    elector *self = context;
+    step ended = self->step;
+    self->step = STEP_NONE;
+    if (ended == STEP_CEDE) {
+        leave(self, succeeded);
+        elector_rejoin(self, self->cede_ns);
+        rpc_reply_empty(self->cede_call);
+        self->cede_call = NULL;
+    } else if (self->step_session != self->session) {
+        self->role = ELECTOR_NEUTRAL;
+    } else if (ended == STEP_STAND_BY) {
+        self->role = ELECTOR_STANDBY;
+    } else if (!succeeded) {
+        elector_rejoin(self, PAUSE_AFTER_FAILURE_NS);
+    } else if (ended == STEP_ACTIVATE) {
+        self->role = ELECTOR_ACTIVE;
+    } else {
+        begin_step(self, ended + 1);
+    }
+    reconcile(self);
+}
+
+/* Takes the first step from the role that the master was given towards the one that it is due. */
+static void reconcile(elector *self)
+{
+    if (self->step != STEP_NONE)
+        return;
+    bool leads = self->holder == self->session;
+    if (self->cede_call)
+        begin_step(self, STEP_CEDE);
+    else if (self->holder && !leads && self->role != ELECTOR_STANDBY)
+        begin_step(self, STEP_STAND_BY);
+    else if (self->holder && leads && self->role != ELECTOR_ACTIVE)
+        begin_step(self, self->ops->fence && self->breadcrumb && self->breadcrumb != self->master
+                             ? STEP_FENCE
+                             : STEP_BREADCRUMB);
+}
+
+void elector_set_candidate(elector *self, bool is_candidate)
+{
+    self->is_candidate = is_candidate;
+    if (is_candidate)
+        join(self);
+    else
+        leave(self, false);
+}
+
+void elector_rejoin(elector *self, int64_t pause_ns)
+{
+    leave(self, false);
+    rpc_timer_start(&self->self->host, &self->pause, pause_ns, join, self);
+}
+
+elector_role elector_settled_role(const elector *self)
+{
+    return self->step == STEP_NONE ? self->role : ELECTOR_NEUTRAL;
+}
+
+elector *elector_create(node *self, node *master, rpc_client *client, const elector_ops *ops,
+                        void *context)
+{
+    rpc_proxy_options options = zk_proxy_options(self, master->group);
+    const node *zk = node_find(self, &zk_role);
+    elector *created = RPC_NEW(&self->host.heap, elector);
+    *created = (elector){
+        .self = self,
+        .master = master,
+        .ops = ops,
+        .context = context,
+        .watches = node_proxy_to(client, options, zk, 0),
+        .writes = node_proxy_to(client, options, zk, 0),
+        .in_contact = true,
+    };
+    if (self->boots == 1 && master->group->active == master->index) {
+        created->role = ELECTOR_ACTIVE;
+        elector_set_candidate(created, true);
+    }
+    return created;
+}
+
+void elector_destroy(elector *self)
+{
+    if (!self)
+        return;
+    rpc_timer_stop(&self->self->host, &self->pause);
+    rpc_timer_stop(&self->self->host, &self->reconnect);
+    rpc_proxy_destroy(self->watches);
+    rpc_proxy_destroy(self->writes);
+    rpc_free(self);
+}
+
+static void cede_active(void *context, rpc_incoming *call, const void *message)
+{
+    elector *self = context;
+    int32_t cede_ms = (int32_t)((const Ha__CedeActiveRequest *)message)->cede_ms;
+    if (self->cede_call) {
+        rpc_throw(call, RPC_HADOOP "ha.ServiceFailedException", "Already ceding");
+    } else if (cede_ms <= 0) {
+        rpc_timer_stop(&self->self->host, &self->pause);
+        join(self);
+        rpc_reply_empty(call);
+    } else {
+        self->cede_call = call;
+        self->cede_ns = cede_ms * RPC_MS;
+        reconcile(self);
+    }
+}
+
+static const rpc_method methods[] = {
+    {"cedeActive", cede_active, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US, NULL},
+};
+
+const rpc_protocol zkfc_protocol = {
+    RPC_HADOOP "ha.ZKFCProtocol", 1,   &ha__zkfcprotocol_service__descriptor, methods,
+    RPC_COUNT(methods),           NULL};

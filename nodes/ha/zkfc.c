@@ -1,0 +1,152 @@
+/* A NameNode's failover controller: a health monitor that enters it in the election while it
+ * answers, as Hadoop's HealthMonitor and ZKFailoverController do. */
+#include "nodes/ha/elector.h"
+#include "nodes/ha/fencer.h"
+
+#define PAUSE_AFTER_MISMATCH_NS RPC_SECOND
+
+typedef struct zkfc {
+    node *self, *namenode;
+    rpc_server *server;
+    rpc_client *client;
+    rpc_proxy *health, *activation, *resignation;
+    elector *elector;
+    fencer fencer;
+    rpc_timer next_check;
+    bool is_healthy;
+    bool seemed_active; /* in the check under way */
+    bool saw_mismatch;
+    ha_done *role_set;
+    void *step;
+} zkfc;
+
+static void check(void *context);
+
+static void conclude(zkfc *controller, const rpc_exception *error)
+{
+    node *self = controller->self;
+    if (error && controller->is_healthy)
+        node_note(self, "found %s not responding (%s)", controller->namenode->host.name,
+                  rpc_short_class_name(error->class_name));
+    controller->is_healthy = !error;
+    elector_set_candidate(controller->elector, !error);
+    rpc_timer_start(
+        &self->host, &controller->next_check,
+        node_conf(self, error ? CONF_HA_SLEEP_AFTER_DISCONNECT : CONF_HA_CHECK_INTERVAL), check,
+        controller);
+}
+
+/* One mismatch may be a transition in passing; two mean that someone else changed the role. */
+static void verify_role(zkfc *controller)
+{
+    elector_role given = elector_settled_role(controller->elector);
+    bool mismatch =
+        given != ELECTOR_NEUTRAL && (given == ELECTOR_ACTIVE) != controller->seemed_active;
+    if (mismatch && controller->saw_mismatch) {
+        node_note(controller->self, "found %s in the wrong role, and left the election",
+                  controller->namenode->host.name);
+        elector_rejoin(controller->elector, PAUSE_AFTER_MISMATCH_NS);
+    }
+    controller->saw_mismatch = mismatch && !controller->saw_mismatch;
+}
+
+static void on_health(void *context, const void *response, const rpc_exception *error)
+{
+    (void)response;
+    if (!error)
+        verify_role(context);
+    conclude(context, error);
+}
+
+static void on_status(void *context, const void *response, const rpc_exception *error)
+{
+    zkfc *controller = context;
+    if (error) {
+        conclude(controller, error);
+        return;
+    }
+    controller->seemed_active =
+        ((const Ha__GetServiceStatusResponse *)response)->state == HA__HASERVICE_STATE__ACTIVE;
+    ha_call_simple(controller->health, "monitorHealth", on_health, controller);
+}
+
+static void check(void *context)
+{
+    zkfc *controller = context;
+    ha_call_simple(controller->health, "getServiceStatus", on_status, controller);
+}
+
+static void fence(void *context, node *old_active, ha_done *done, void *step)
+{
+    zkfc *controller = context;
+    fencer_start(&controller->fencer, controller->self, controller->client, old_active,
+                 HA__HAREQUEST_SOURCE__REQUEST_BY_ZKFC, done, step);
+}
+
+static void on_role_set(void *context, const void *response, const rpc_exception *error)
+{
+    (void)response;
+    zkfc *controller = context;
+    controller->role_set(controller->step, !error);
+}
+
+static void set_role(void *context, bool active, ha_done *done, void *step)
+{
+    zkfc *controller = context;
+    controller->role_set = done;
+    controller->step = step;
+    ha_call_transition(active ? controller->activation : controller->resignation, active,
+                       HA__HAREQUEST_SOURCE__REQUEST_BY_ZKFC, on_role_set, controller);
+}
+
+static void *start(node *self)
+{
+    static const elector_ops ops = {fence, set_role, NULL};
+    node *namenode = node_at(self, self->group->owner, self->index);
+    rpc_client *client = rpc_client_create(&self->host);
+    rpc_proxy_options health = ha_proxy_options(self, CONF_HA_CHECK_TIMEOUT);
+    health.connection.connect_policy.max_retries =
+        (int32_t)node_conf(self, CONF_HA_CHECK_CONNECT_RETRIES);
+
+    zkfc *controller = RPC_NEW(&self->host.heap, zkfc);
+    *controller = (zkfc){
+        .self = self,
+        .namenode = namenode,
+        .server = node_create_server(self, 0, 3),
+        .client = client,
+        .health = ha_proxy_to(client, health, namenode),
+        .activation =
+            ha_proxy_to(client, ha_proxy_options(self, CONF_HA_ACTIVATE_TIMEOUT), namenode),
+        .resignation =
+            ha_proxy_to(client, ha_proxy_options(self, CONF_HA_GRACEFUL_TIMEOUT), namenode),
+        .is_healthy = self->boots == 1,
+    };
+    controller->elector = elector_create(self, namenode, client, &ops, controller);
+    rpc_server_add(controller->server, &zkfc_protocol, controller->elector);
+    node_listen(self, controller->server, 0);
+    check(controller);
+    return controller;
+}
+
+static void stop(void *state)
+{
+    zkfc *controller = state;
+    rpc_timer_stop(&controller->self->host, &controller->next_check);
+    fencer_stop(&controller->fencer);
+    elector_destroy(controller->elector);
+    rpc_proxy_destroy(controller->health);
+    rpc_proxy_destroy(controller->activation);
+    rpc_proxy_destroy(controller->resignation);
+    rpc_client_destroy(controller->client);
+    rpc_server_destroy(controller->server);
+    rpc_free(controller);
+}
+
+const node_role zkfc_role = {
+    .name = "zkfc",
+    .traits = ROLE_IMPLIED,
+    .protocols = (const rpc_protocol *const[]){&zkfc_protocol, NULL},
+    .ports = {8019},
+    .start = start,
+    .stop = stop,
+};

@@ -1,0 +1,80 @@
+/* The catalog of what scenarios can name, and the nodes that Hadoop's masters imply. */
+#include "nodes/hadoop.h"
+
+#include <strings.h>
+
+#include "nodes/client/ops.h"
+#include "rpc/marks.h"
+
+const node_catalog hadoop_catalog = {
+    .roles = (const node_role *const[]){&namenode_role, &datanode_role, &resourcemanager_role,
+                                        &nodemanager_role, &client_role, &zk_role, &journal_role,
+                                        &zkfc_role, &disk_role, &haadmin_role, NULL},
+    .ops = (const workload_op *const[]){&op_mkdirs, &op_create, &op_complete, &op_get_file_info,
+                                        &op_get_listing, &op_rename, &op_rename2, &op_delete,
+                                        &op_msync, &op_set_safe_mode, &op_get_new_application,
+                                        &op_submit_application, NULL},
+    .marks =
+        (const char *const[]){RPC_MARKS, MARK_BLOCK_REPORT, MARK_REREGISTER, MARK_SAFE_MODE_REFUSAL,
+                              MARK_CHECKPOINT, MARK_JOURNAL_ABORT, MARK_NOT_FOUND, MARK_RESUBMIT,
+                              MARK_RESYNC, MARK_APPLICATION_SUBMITTED, MARK_APPLICATION_RECOVERED,
+                              MARK_APPLICATION_FINISHED, MARK_SESSION_EXPIRED, MARK_FENCING, NULL},
+};
+
+static void imply(node_layout *layout, rpc_heap *heap, const node_role *role)
+{
+    if (!layout_find_role(layout, role))
+        layout_add_group(layout, heap, role->name, role);
+}
+
+static void add_helpers(node_layout *layout, rpc_heap *heap, const node_group *owner,
+                        const node_role *role)
+{
+    node_group *helpers = layout_add_group(layout, heap, role->name, role);
+    helpers->owner = owner;
+    helpers->count = owner->count;
+    helpers->conf = owner->conf;
+}
+
+static void complete_masters(node_layout *layout, rpc_heap *heap, node_group *masters)
+{
+    bool is_hdfs = masters->role == &namenode_role;
+    if (masters->failover == FAILOVER_UNSTATED) {
+        conf_key key = is_hdfs ? CONF_DFS_AUTOMATIC_FAILOVER : CONF_YARN_AUTOMATIC_FAILOVER;
+        masters->failover =
+            conf_get_or(masters->conf, key, true) ? FAILOVER_AUTOMATIC : FAILOVER_MANUAL;
+    }
+    if (group_is_ha(masters))
+        imply(layout, heap, &haadmin_role);
+    if (masters->addresses)
+        return;
+    if (group_is_elected(masters) || (!is_hdfs && group_recovers(masters)))
+        imply(layout, heap, &zk_role);
+    if (is_hdfs && group_is_elected(masters))
+        add_helpers(layout, heap, masters, &zkfc_role);
+    if (is_hdfs && group_is_ha(masters))
+        imply(layout, heap, &journal_role);
+    else if (is_hdfs && !layout_find_role(layout, &journal_role))
+        add_helpers(layout, heap, masters, &disk_role);
+}
+
+const node_group *layout_complete(node_layout *layout, rpc_heap *heap)
+{
+    const node_group *last_written = NULL;
+    for (const node_group *group = layout->groups; group; group = group->next)
+        last_written = group;
+    for (node_group *group = layout->groups; group; group = group->next) {
+        if (group->role->traits & ROLE_MASTER)
+            complete_masters(layout, heap, group);
+        group->index = layout->group_count++;
+        group->first_node = layout->node_count;
+        layout->node_count += group->count;
+    }
+    for (const node_group *implied = last_written ? last_written->next : NULL; implied;
+         implied = implied->next)
+        for (const node_group *group = layout->groups;
+             !implied->owner && group != last_written->next; group = group->next)
+            if (strcasecmp(group->name, implied->name) == 0)
+                return group;
+    return NULL;
+}

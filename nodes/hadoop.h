@@ -1,0 +1,54 @@
+/* The built-in roles, protocols and marks. */
+#ifndef NODES_HADOOP_H
+#define NODES_HADOOP_H
+
+#include "nodes/node.h"
+
+extern const node_role namenode_role, datanode_role, journal_role, disk_role;
+extern const node_role resourcemanager_role, nodemanager_role;
+extern const node_role zk_role, zkfc_role, haadmin_role;
+extern const node_role client_role;
+
+extern const rpc_protocol hdfs_client_protocol, datanode_protocol, journal_protocol;
+extern const rpc_protocol yarn_client_protocol, resource_tracker_protocol;
+extern const rpc_protocol ha_service_protocol, zkfc_protocol, zk_protocol;
+
+/* Indexes into the ResourceManager's ports. Every other role has one port. */
+enum {
+    RM_CLIENT_PORT,
+    RM_TRACKER_PORT,
+    RM_ADMIN_PORT
+};
+
+#define MARK_BLOCK_REPORT "block_report"
+#define MARK_REREGISTER "reregister"
+#define MARK_SAFE_MODE_REFUSAL "safe_mode_refusal"
+#define MARK_CHECKPOINT "checkpoint"
+#define MARK_JOURNAL_ABORT "journal_abort"
+#define MARK_NOT_FOUND "not_found"
+#define MARK_RESUBMIT "resubmit"
+#define MARK_RESYNC "resync"
+#define MARK_APPLICATION_SUBMITTED "application_submitted"
+#define MARK_APPLICATION_RECOVERED "application_recovered"
+#define MARK_APPLICATION_FINISHED "application_finished"
+#define MARK_SESSION_EXPIRED "session_expired"
+#define MARK_FENCING "fencing"
+
+/* A master group of two or more. */
+static inline bool group_is_ha(const node_group *group)
+{
+    return (group->role->traits & ROLE_MASTER) && group->count > 1;
+}
+
+static inline bool group_is_elected(const node_group *group)
+{
+    return group_is_ha(group) && group->failover == FAILOVER_AUTOMATIC && !group->addresses;
+}
+
+/* Whether these ResourceManagers keep their applications in `zk`. */
+static inline bool group_recovers(const node_group *group)
+{
+    return conf_get_or(group->conf, CONF_YARN_RECOVERY, group_is_ha(group));
+}
+
+#endif

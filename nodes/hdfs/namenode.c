@@ -1,0 +1,142 @@
+#include "nodes/hdfs/namenode.h"
+
+static fs_limits limits_of(const node *self)
+{
+    return (fs_limits){
+        .max_name_bytes = (size_t)node_conf(self, CONF_DFS_MAX_NAME_BYTES),
+        .max_directory_items = (size_t)node_conf(self, CONF_DFS_MAX_DIRECTORY_ITEMS),
+        .listing_items = (size_t)node_conf(self, CONF_DFS_LISTING_LIMIT),
+    };
+}
+
+static void preload(void *context, const char *path, const char *owner, bool is_directory)
+{
+    namenode *nn = context;
+    fs_namespace_preload(nn->tree, path, owner, is_directory, nn->self->host.loop->epoch_ms);
+}
+
+/* Every NameNode builds the same one, in every incarnation. */
+static void build_initial_image(namenode *nn)
+{
+    node *self = nn->self;
+    fs_limits limits = limits_of(self);
+    nn->tree = fs_namespace_create(&self->host.heap, &limits, self->host.loop->epoch_ms);
+    for (const node_group *group = self->cluster->layout->groups; group; group = group->next)
+        for (uint32_t i = 0; group->role->list_paths && i < group->count; i++)
+            group->role->list_paths(node_at(self, group, i), preload, nn);
+}
+
+static bool load_image(void *context, rpc_bytes image)
+{
+    namenode *nn = context;
+    fs_limits limits = limits_of(nn->self);
+    fs_namespace *loaded = fs_namespace_load(&nn->self->host.heap, &limits, image);
+    if (!loaded)
+        return false;
+    fs_namespace_destroy(nn->tree);
+    nn->tree = loaded;
+    return true;
+}
+
+static void save_image(void *context, rpc_buffer *image)
+{
+    namenode *nn = context;
+    fs_namespace_save(nn->tree, image, &rpc_scratch(&nn->self->host)->overflow);
+}
+
+static void on_active(void *context)
+{
+    ha_target_settle(&((namenode *)context)->ha, true);
+}
+
+static void activate(ha_target *target)
+{
+    namenode *nn = (namenode *)target;
+    nn->serves_clients = true;
+    edit_log_begin_writing(nn->log, on_active);
+}
+
+static void on_standby(void *context)
+{
+    namenode *nn = context;
+    edit_log_tail(nn->log, NULL);
+    ha_target_settle(&nn->ha, false);
+}
+
+static void stand_by(ha_target *target)
+{
+    namenode *nn = (namenode *)target;
+    nn->serves_clients = false;
+    edit_log_end_writing(nn->log, on_standby);
+}
+
+static const char *why_not_ready(ha_target *target)
+{
+    return ((namenode *)target)->safe_mode ? "The NameNode is in safemode." : NULL;
+}
+
+static void open_port(void *context)
+{
+    namenode *nn = context;
+    node_listen(nn->self, nn->server, 0);
+}
+
+static void on_alone_and_active(void *context, bool succeeded)
+{
+    (void)succeeded;
+    open_port(context);
+}
+
+static void *start(node *self)
+{
+    static const ha_target_ops ha_ops = {activate, stand_by, why_not_ready};
+    static const edit_log_ops log_ops = {namenode_replay, load_image, save_image};
+    namenode *nn = RPC_NEW(&self->host.heap, namenode);
+    ha_target_init(&nn->ha, self, &ha_ops);
+    nn->self = self;
+    nn->serves_clients = self->active;
+    nn->safe_mode = self->boots > 1 ? SAFE_MODE_STARTUP : SAFE_MODE_OFF;
+    build_initial_image(nn);
+    nn->log = edit_log_create(self, &log_ops, nn);
+    if (node_conf(self, CONF_DFS_RETRY_CACHE))
+        nn->retry_cache =
+            rpc_retry_cache_create(&self->host, node_conf(self, CONF_DFS_RETRY_CACHE_EXPIRY));
+    namenode_watch_datanodes(nn);
+    namenode_check_safe_mode(nn);
+
+    nn->server = node_create_server(self, 0, node_conf(self, CONF_DFS_HANDLERS));
+    rpc_server_add(nn->server, &hdfs_client_protocol, nn);
+    rpc_server_add(nn->server, &datanode_protocol, nn);
+    rpc_server_add(nn->server, &ha_service_protocol, &nn->ha);
+
+    /* After a restart the port stays shut until the journal has been read. */
+    if (self->boots == 1)
+        open_port(nn);
+    if (self->boots > 1 && !group_is_ha(self->group))
+        ha_target_request(&nn->ha, true, on_alone_and_active, nn);
+    else if (!self->active)
+        edit_log_tail(nn->log, self->boots > 1 ? open_port : NULL);
+    return nn;
+}
+
+static void stop(void *state)
+{
+    namenode *nn = state;
+    rpc_server_destroy(nn->server);
+    rpc_retry_cache_destroy(nn->retry_cache);
+    liveness_stop(&nn->datanodes);
+    edit_log_destroy(nn->log);
+    fs_namespace_destroy(nn->tree);
+    ha_target_finish(&nn->ha);
+    rpc_free(nn);
+}
+
+const node_role namenode_role = {
+    .name = "namenode",
+    .traits = ROLE_MASTER | ROLE_FENCED | ROLE_ONE_GROUP,
+    .protocols = (const rpc_protocol *const[]){&hdfs_client_protocol, &datanode_protocol,
+                                               &ha_service_protocol, NULL},
+    .ports = {8020},
+    .start = start,
+    .stop = stop,
+};

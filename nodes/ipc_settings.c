@@ -1,0 +1,104 @@
+/* Servers and proxies set up from a node's `ipc.*` keys. */
+#include "nodes/node.h"
+
+static int64_t service_ns(const void *context, const rpc_method *method)
+{
+    const node *self = context;
+    const node_group *group = self->group;
+    for (size_t i = group->service_time_count; i-- > 0;)
+        if (group->service_times[i].method == method)
+            return group->service_times[i].service_ns;
+    return self->cluster->uses_default_service_times ? method->service_ns : 0;
+}
+
+/* More readers than this change nothing but the memory that they take. */
+enum {
+    MAX_READERS = 4096
+};
+
+rpc_server *node_create_server(node *self, size_t port_index, int64_t handlers)
+{
+    const conf *settings = self->group->conf;
+    uint16_t port = self->group->role->ports[port_index];
+    rpc_server_options options = {
+        .readers = (uint32_t)RPC_MIN(node_conf(self, CONF_IPC_READERS), MAX_READERS),
+        .handlers = (uint32_t)handlers,
+        .queue_per_handler = (uint32_t)node_conf(self, CONF_IPC_QUEUE_PER_HANDLER),
+        .backoff = conf_get_for_port(settings, CONF_IPC_BACKOFF, port),
+        .backoff_fails_over = conf_get_for_port(settings, CONF_IPC_OVERFLOW_FAILOVER, port),
+        .listen_backlog = (uint32_t)node_conf(self, CONF_IPC_LISTEN_QUEUE),
+        .max_connections = (uint32_t)node_conf(self, CONF_IPC_MAX_CONNECTIONS),
+        .max_request_bytes = (size_t)node_conf(self, CONF_IPC_MAX_REQUEST_BYTES),
+        .idle_threshold = (uint32_t)node_conf(self, CONF_IPC_IDLE_THRESHOLD),
+        .idle_kill_max = (uint32_t)node_conf(self, CONF_IPC_IDLE_KILL_MAX),
+        .idle_scan_interval_ns = node_conf(self, CONF_IPC_IDLE_SCAN_INTERVAL),
+        .max_idle_ns = 2 * node_conf(self, CONF_IPC_MAX_IDLE),
+        .purge_interval_ns = node_conf(self, CONF_IPC_PURGE_INTERVAL),
+        .service_ns = service_ns,
+        .service_context = self,
+    };
+    return rpc_server_create(&self->host, &options);
+}
+
+rpc_server *node_create_quorum_server(node *self)
+{
+    rpc_server_options options = rpc_server_defaults();
+    options.handlers = 5;
+    options.max_request_bytes = SIZE_MAX;
+    options.service_ns = service_ns;
+    options.service_context = self;
+    return rpc_server_create(&self->host, &options);
+}
+
+void node_listen(node *self, rpc_server *server, size_t port_index)
+{
+    rpc_loop *loop = self->host.loop;
+    if (!rpc_server_listen(server, &self->addresses[port_index], &loop->problem))
+        loop->stopped = true;
+}
+
+rpc_proxy_options node_proxy_options(const node *self, const rpc_protocol *protocol)
+{
+    return (rpc_proxy_options){
+        .protocol = protocol,
+        .connection =
+            {
+                .user = self->group->user,
+                .rpc_timeout_ns = node_conf(self, CONF_IPC_RPC_TIMEOUT),
+                .ping = node_conf(self, CONF_IPC_PING),
+                .ping_interval_ns = node_conf(self, CONF_IPC_PING_INTERVAL),
+                .max_idle_ns = node_conf(self, CONF_IPC_MAX_IDLE),
+                .max_response_bytes = (size_t)node_conf(self, CONF_IPC_MAX_RESPONSE_BYTES),
+                .connect_timeout_ns = node_conf(self, CONF_IPC_CONNECT_TIMEOUT),
+                .connect_timeout_retries =
+                    (int32_t)node_conf(self, CONF_IPC_CONNECT_TIMEOUT_RETRIES),
+                .connect_policy =
+                    {
+                        .kind = RPC_RETRY_FIXED,
+                        .max_retries = (int32_t)node_conf(self, CONF_IPC_CONNECT_RETRIES),
+                        .sleep_ns = node_conf(self, CONF_IPC_CONNECT_RETRY_INTERVAL),
+                    },
+            },
+    };
+}
+
+rpc_proxy *node_proxy_to(rpc_client *client, rpc_proxy_options options, const node *server,
+                         size_t port_index)
+{
+    rpc_endpoint endpoint = node_endpoint(server, port_index);
+    options.servers = &endpoint;
+    options.server_count = 1;
+    return rpc_proxy_create(client, &options);
+}
+
+rpc_proxy *node_proxy_to_group(node *self, rpc_client *client, rpc_proxy_options options,
+                               const node_group *servers, size_t port_index)
+{
+    rpc_endpoint *endpoints =
+        rpc_arena_alloc(rpc_scratch(&self->host), servers->count * sizeof *endpoints);
+    for (uint32_t i = 0; i < servers->count; i++)
+        endpoints[i] = node_endpoint(node_at(self, servers, i), port_index);
+    options.servers = endpoints;
+    options.server_count = servers->count;
+    return rpc_proxy_create(client, &options);
+}

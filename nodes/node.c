@@ -1,0 +1,151 @@
+/* A node's life, and finding its peers. */
+#include "nodes/node.h"
+
+static node_observer *observer_of(const node *self)
+{
+    return self->cluster->observer;
+}
+
+static void report_role(node *self)
+{
+    if (self->group->role->traits & ROLE_MASTER)
+        observer_of(self)->role_changed(observer_of(self), self);
+}
+
+void node_start(node *self)
+{
+    if (self->state || self->group->addresses)
+        return;
+    self->boots++;
+    self->active = node_starts_active(self);
+    rpc_log(&self->host, RPC_LOG_INFO, "starting");
+    self->state = self->group->role->start(self);
+    report_role(self);
+}
+
+static void start_now(void *self)
+{
+    node_start(self);
+}
+
+void node_restart(node *self)
+{
+    rpc_loop *loop = self->host.loop;
+    if (self->state)
+        return;
+    rpc_loop_cancel(loop, &self->fate);
+    self->fate = rpc_loop_at(loop, loop->now_ns + self->group->startup_ns, start_now, self);
+}
+
+void node_crash(node *self, rpc_death death)
+{
+    rpc_loop_cancel(self->host.loop, &self->fate);
+    if (!self->state)
+        return;
+    rpc_log(&self->host, RPC_LOG_WARN, "died");
+    self->state = NULL;
+    self->active = false;
+    observer_of(self)->node_died(observer_of(self), self);
+    report_role(self);
+    rpc_host_sweep(&self->host, death);
+}
+
+size_t node_shut_down(node *self)
+{
+    /* A halted process stopped in the middle of something, so it cannot tidy up. */
+    bool is_clean = self->state && !self->host.halted;
+    if (is_clean)
+        self->group->role->stop(self->state);
+    size_t left = rpc_host_sweep(&self->host, RPC_DEATH_PROCESS);
+    rpc_heap_sweep(&self->disk);
+    return is_clean ? left : 0;
+}
+
+static void crash_now(void *self)
+{
+    node_crash(self, RPC_DEATH_PROCESS);
+}
+
+void node_exit(node *self)
+{
+    if (!self->state || self->host.halted)
+        return;
+    rpc_host_halt(&self->host);
+    self->fate = rpc_loop_at(self->host.loop, rpc_now_ns(&self->host), crash_now, self);
+}
+
+void node_note(node *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = rpc_arena_vformat(rpc_scratch(&self->host), format, arguments);
+    va_end(arguments);
+    rpc_log(&self->host, RPC_LOG_WARN, "%s", text);
+    observer_of(self)->note(observer_of(self), self, text);
+}
+
+void node_set_active(node *self, bool active)
+{
+    if (self->active == active)
+        return;
+    self->active = active;
+    self->active_since_ns = rpc_now_ns(&self->host);
+    rpc_log(&self->host, RPC_LOG_WARN, "is now %s", active ? "active" : "standby");
+    if (self->state)
+        report_role(self);
+}
+
+void node_heartbeat_answered(node *self, int64_t sent_ns)
+{
+    observer_of(self)->heartbeat_answered(observer_of(self), self,
+                                          rpc_now_ns(&self->host) - sent_ns);
+}
+
+int64_t node_heartbeat_gap_ns(node *self, int64_t interval_ns, bool *has_phase)
+{
+    if (*has_phase || self->boots > 1)
+        return interval_ns;
+    *has_phase = true;
+    return 1 + rpc_random_below(&self->host.random, interval_ns);
+}
+
+bool node_starts_active(const node *self)
+{
+    return (self->group->role->traits & ROLE_MASTER) && self->boots == 1 &&
+           self->group->active == self->index;
+}
+
+node *node_at(const node *self, const node_group *group, uint32_t index)
+{
+    return &self->cluster->nodes[group->first_node + index];
+}
+
+node *node_find(const node *self, const node_role *role)
+{
+    const node_group *group = layout_find_role(self->cluster->layout, role);
+    return group ? node_at(self, group, 0) : NULL;
+}
+
+node *node_helper(const node *self, const node_role *role)
+{
+    for (const node_group *group = self->cluster->layout->groups; group; group = group->next)
+        if (group->owner == self->group && group->role == role)
+            return node_at(self, group, self->index);
+    return NULL;
+}
+
+node *node_active_in(const node *self, const node_group *group)
+{
+    node *latest = NULL;
+    for (uint32_t i = 0; i < group->count; i++) {
+        node *master = node_at(self, group, i);
+        if (master->active && (!latest || master->active_since_ns > latest->active_since_ns))
+            latest = master;
+    }
+    return latest;
+}
+
+rpc_endpoint node_endpoint(const node *server, size_t port_index)
+{
+    return (rpc_endpoint){server->addresses[port_index], server->host.name};
+}

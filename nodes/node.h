@@ -1,0 +1,91 @@
+/* A node of a running cluster, as its role sees it: a host, settings, peers and a disk. */
+#ifndef NODES_NODE_H
+#define NODES_NODE_H
+
+#include "nodes/observer.h"
+#include "rpc/proxy.h"
+#include "rpc/server.h"
+
+#define HADOOP_VERSION "3.4.2"
+
+typedef struct node_cluster node_cluster;
+struct node_cluster {
+    const node_layout *layout;
+    node *nodes; /* numbered as the layout says */
+    node_observer *observer;
+    bool uses_default_service_times;
+    /* Whether a new connection from one could reach the other's machine just now. */
+    bool (*can_reach)(node_cluster *self, const node *from, const node *to);
+};
+
+struct node {
+    rpc_host host;
+    node_cluster *cluster;
+    const node_group *group;
+    void *state;    /* the role's; NULL while the process is down */
+    uint32_t index; /* in its group */
+    uint32_t boots; /* 1 in the incarnation that began at time 0 */
+    bool active;    /* masters only */
+    int64_t active_since_ns;
+    rpc_timer fate;                        /* a start or death that is about to happen */
+    rpc_address addresses[NODE_MAX_PORTS]; /* for the role's ports */
+    /* Outlives crashes, and is swept when the run ends. `durable` is the role's root in it. */
+    rpc_heap disk;
+    void *durable;
+};
+
+/* For whoever runs the cluster. Each does nothing if the node is already so. */
+void node_start(node *self);
+/* Starts it after its group's start-up time. */
+void node_restart(node *self);
+void node_crash(node *self, rpc_death death);
+/* A clean shutdown at the end of a run. Returns how many resources the role failed to give back. */
+size_t node_shut_down(node *self);
+
+/* For roles. */
+
+/* Ends the process, as a crash would, once the current callback has returned. */
+void node_exit(node *self);
+void node_note(node *self, const char *format, ...) RPC_PRINTF(2, 3);
+void node_set_active(node *self, bool active);
+
+/* For workers. */
+void node_heartbeat_answered(node *self, int64_t sent_ns);
+/* The time until the next heartbeat. A run starts all its workers at once, which a real cluster
+ * does not, so the first gap of a run is a random part of the interval. */
+int64_t node_heartbeat_gap_ns(node *self, int64_t interval_ns, bool *has_phase);
+
+static inline int64_t node_conf(const node *self, conf_key key)
+{
+    return conf_get(self->group->conf, key);
+}
+
+/* Whether this is the incarnation that holds the scenario's first role of active. */
+bool node_starts_active(const node *self);
+
+node *node_at(const node *self, const node_group *group, uint32_t index);
+/* The first node of `role`, or NULL. */
+node *node_find(const node *self, const node_role *role);
+/* The helper process of `role` that shares this node's machine, or NULL. */
+node *node_helper(const node *self, const node_role *role);
+/* The running master of `group` that says it is active, or NULL; of several, the newest. */
+node *node_active_in(const node *self, const node_group *group);
+rpc_endpoint node_endpoint(const node *server, size_t port_index);
+
+/* A server with the node's `ipc.*` settings and service times. */
+rpc_server *node_create_server(node *self, size_t port_index, int64_t handlers);
+/* For a node that stands for a quorum, which the `ipc.*` settings of Hadoop daemons must not limit.
+ */
+rpc_server *node_create_quorum_server(node *self);
+/* If the port cannot be had, the run stops. */
+void node_listen(node *self, rpc_server *server, size_t port_index);
+
+/* The node's `ipc.*` settings, with no servers yet and no retry of calls. */
+rpc_proxy_options node_proxy_options(const node *self, const rpc_protocol *protocol);
+/* These fill in the servers: one, or a whole group in order. */
+rpc_proxy *node_proxy_to(rpc_client *client, rpc_proxy_options options, const node *server,
+                         size_t port_index);
+rpc_proxy *node_proxy_to_group(node *self, rpc_client *client, rpc_proxy_options options,
+                               const node_group *servers, size_t port_index);
+
+#endif

@@ -1,0 +1,159 @@
+/* A NodeManager registers with the active ResourceManager, sends heartbeats at the interval that
+ * each reply names, and registers again when told to resync (Hadoop's NodeStatusUpdaterImpl). */
+#include "nodes/yarn/rm_proxy.h"
+#include "proto/resource_tracker.pb-c.h"
+
+enum {
+    HTTP_PORT = 8042,
+    MEMORY_MB = 8192,
+    VIRTUAL_CORES = 8
+};
+
+typedef struct nodemanager {
+    node *self;
+    rpc_client *client;
+    rpc_proxy *tracker;
+    rpc_timer timer;
+    int32_t response_id;
+    int32_t container_key_id, nm_key_id;
+    int64_t interval_ns;
+    int64_t heartbeat_sent_ns;
+    bool has_phase;
+} nodemanager;
+
+typedef struct status_parts {
+    Yarn__NodeStatus status;
+    Yarn__NodeId id;
+    Yarn__NodeHealthStatus health;
+} status_parts;
+
+static void send_registration(nodemanager *nm);
+static void send_heartbeat(void *context);
+
+static void describe(const nodemanager *nm, status_parts *parts)
+{
+    *parts = (status_parts){YARN__NODE_STATUS__INIT, YARN__NODE_ID__INIT,
+                            YARN__NODE_HEALTH_STATUS__INIT};
+    parts->id.host = (char *)nm->self->host.name;
+    parts->id.has_port = true;
+    parts->id.port = nm->self->addresses[0].port;
+    parts->health.has_is_node_healthy = parts->health.is_node_healthy = true;
+    parts->health.health_report = "";
+    parts->health.has_last_health_report_time = true;
+    parts->health.last_health_report_time = rpc_wall_ms(&nm->self->host);
+    parts->status.node_id = &parts->id;
+    parts->status.has_response_id = true;
+    parts->status.response_id = nm->response_id;
+    parts->status.health = &parts->health;
+}
+
+static void shut_down(nodemanager *nm, const rpc_exception *error)
+{
+    node_note(nm->self, "shut down: %s",
+              error ? "it gave up on the ResourceManager" : "the ResourceManager told it to");
+    node_exit(nm->self);
+}
+
+static void on_heartbeat(void *context, const void *message, const rpc_exception *error)
+{
+    nodemanager *nm = context;
+    const Yarn__NodeHeartbeatResponse *response = message;
+    if (error ? strcmp(error->class_name, RPC_CONNECT_EXCEPTION) == 0
+              : response->node_action == YARN__NODE_ACTION__SHUTDOWN) {
+        shut_down(nm, error);
+        return;
+    }
+    if (!error) {
+        node_heartbeat_answered(nm->self, nm->heartbeat_sent_ns);
+        if (response->node_action == YARN__NODE_ACTION__RESYNC) {
+            rpc_mark(&nm->self->host, MARK_RESYNC);
+            send_registration(nm);
+            return;
+        }
+        nm->response_id = response->response_id;
+        int64_t interval_ms = RPC_MIN(response->next_heartbeat_interval, INT32_MAX);
+        nm->interval_ns = interval_ms > 0 ? interval_ms * RPC_MS : RPC_SECOND;
+    }
+    rpc_timer_start(&nm->self->host, &nm->timer,
+                    node_heartbeat_gap_ns(nm->self, nm->interval_ns, &nm->has_phase),
+                    send_heartbeat, nm);
+}
+
+static void send_heartbeat(void *context)
+{
+    nodemanager *nm = context;
+    status_parts parts;
+    describe(nm, &parts);
+    Yarn__MasterKey container_key = YARN__MASTER_KEY__INIT, nm_key = YARN__MASTER_KEY__INIT;
+    container_key.has_key_id = nm_key.has_key_id = true;
+    container_key.key_id = nm->container_key_id;
+    nm_key.key_id = nm->nm_key_id;
+    Yarn__NodeHeartbeatRequest request = YARN__NODE_HEARTBEAT_REQUEST__INIT;
+    request.node_status = &parts.status;
+    request.last_known_container_token_master_key = &container_key;
+    request.last_known_nm_token_master_key = &nm_key;
+    nm->heartbeat_sent_ns = rpc_now_ns(&nm->self->host);
+    rpc_call(nm->tracker, "nodeHeartbeat", &request, on_heartbeat, nm);
+}
+
+static void on_registered(void *context, const void *message, const rpc_exception *error)
+{
+    nodemanager *nm = context;
+    const Yarn__RegisterNodeManagerResponse *response = message;
+    if (error || response->node_action == YARN__NODE_ACTION__SHUTDOWN) {
+        shut_down(nm, error);
+        return;
+    }
+    if (response->container_token_master_key)
+        nm->container_key_id = response->container_token_master_key->key_id;
+    if (response->nm_token_master_key)
+        nm->nm_key_id = response->nm_token_master_key->key_id;
+    send_heartbeat(nm);
+}
+
+static void send_registration(nodemanager *nm)
+{
+    nm->response_id = 0;
+    status_parts parts;
+    describe(nm, &parts);
+    Yarn__Resource resource = YARN__RESOURCE__INIT;
+    resource.has_memory = resource.has_virtual_cores = true;
+    resource.memory = MEMORY_MB;
+    resource.virtual_cores = VIRTUAL_CORES;
+    Yarn__RegisterNodeManagerRequest request = YARN__REGISTER_NODE_MANAGER_REQUEST__INIT;
+    request.node_id = &parts.id;
+    request.has_http_port = true;
+    request.http_port = HTTP_PORT;
+    request.resource = &resource;
+    request.nm_version = HADOOP_VERSION;
+    request.node_status = &parts.status;
+    rpc_call(nm->tracker, "registerNodeManager", &request, on_registered, nm);
+}
+
+static void *start(node *self)
+{
+    nodemanager *nm = RPC_NEW(&self->host.heap, nodemanager);
+    *nm = (nodemanager){
+        .self = self, .client = rpc_client_create(&self->host), .interval_ns = RPC_SECOND};
+    nm->tracker = rm_proxy_create(self, nm->client, &resource_tracker_protocol);
+    send_registration(nm);
+    return nm;
+}
+
+static void stop(void *state)
+{
+    nodemanager *nm = state;
+    rpc_timer_stop(&nm->self->host, &nm->timer);
+    rpc_proxy_destroy(nm->tracker);
+    rpc_client_destroy(nm->client);
+    rpc_free(nm);
+}
+
+const node_role nodemanager_role = {
+    .name = "nodemanager",
+    .traits = ROLE_WORKER,
+    .needs = &resourcemanager_role,
+    .ports = {8041},
+    .start = start,
+    .stop = stop,
+};

@@ -1,0 +1,150 @@
+#include "nodes/yarn/resourcemanager.h"
+
+#include "nodes/ha/zk.h"
+
+static void begin_term(resourcemanager *rm)
+{
+    rm->cluster_timestamp = rpc_wall_ms(&rm->self->host);
+    rm->last_application_id = 0;
+    rm_watch_nodes(rm);
+}
+
+static void open_ports(resourcemanager *rm)
+{
+    node_listen(rm->self, rm->servers[RM_CLIENT_PORT], RM_CLIENT_PORT);
+    node_listen(rm->self, rm->servers[RM_TRACKER_PORT], RM_TRACKER_PORT);
+}
+
+static void end_term(resourcemanager *rm)
+{
+    rpc_server_stop(rm->servers[RM_CLIENT_PORT]);
+    rpc_server_stop(rm->servers[RM_TRACKER_PORT]);
+    state_store_cancel(rm->store);
+    rm_forget_applications(rm);
+    if (rm->nodes.master)
+        liveness_stop(&rm->nodes);
+    rm->is_activating = false;
+}
+
+static void activate(ha_target *target)
+{
+    resourcemanager *rm = (resourcemanager *)target;
+    rm->is_activating = true;
+    begin_term(rm);
+    state_store_load(rm->store);
+}
+
+static void on_store_loaded(void *context)
+{
+    resourcemanager *rm = context;
+    rm->is_activating = false;
+    open_ports(rm);
+    ha_target_settle(&rm->ha, true);
+}
+
+static void stand_by(ha_target *target)
+{
+    resourcemanager *rm = (resourcemanager *)target;
+    end_term(rm);
+    ha_target_settle(target, false);
+}
+
+static void on_store_lost(void *context, const char *why)
+{
+    resourcemanager *rm = context;
+    node_note(rm->self, "gave up its role: %s", why);
+    if (!group_is_ha(rm->self->group)) {
+        node_exit(rm->self);
+    } else if (rm->is_activating) {
+        stand_by(&rm->ha);
+    } else {
+        ha_target_request(&rm->ha, false, NULL, NULL);
+        if (rm->elector)
+            elector_rejoin(rm->elector, 0);
+    }
+}
+
+static void set_role(void *context, bool active, ha_done *done, void *step)
+{
+    ha_target_request(&((resourcemanager *)context)->ha, active, done, step);
+}
+
+static void on_out_of_contact(void *context)
+{
+    set_role(context, false, NULL, NULL);
+}
+
+/* Out of contact for a whole session timeout, it must assume that another has been elected. */
+static void contact_changed(void *context, bool in_contact)
+{
+    resourcemanager *rm = context;
+    if (in_contact)
+        rpc_timer_stop(&rm->self->host, &rm->out_of_contact);
+    else
+        rpc_timer_start(&rm->self->host, &rm->out_of_contact,
+                        zk_session_timeout_ns(rm->self->group), on_out_of_contact, rm);
+}
+
+static rpc_server *serve(resourcemanager *rm, size_t port_index, conf_key handlers,
+                         const rpc_protocol *protocol)
+{
+    rpc_server *server = node_create_server(rm->self, port_index, node_conf(rm->self, handlers));
+    rpc_server_add(server, protocol, rm);
+    return rm->servers[port_index] = server;
+}
+
+static void *start(node *self)
+{
+    static const ha_target_ops ha_ops = {activate, stand_by, NULL};
+    static const state_store_ops store_ops = {rm_recover_application, on_store_loaded,
+                                              on_store_lost};
+    /* The state store fences an old active, so the elector need not. */
+    static const elector_ops election_ops = {NULL, set_role, contact_changed};
+
+    resourcemanager *rm = RPC_NEW(&self->host.heap, resourcemanager);
+    ha_target_init(&rm->ha, self, &ha_ops);
+    rm->self = self;
+    rm->client = rpc_client_create(&self->host);
+    rm->store = state_store_create(self, &store_ops, rm);
+    rm_forget_applications(rm);
+    serve(rm, RM_CLIENT_PORT, CONF_YARN_CLIENT_HANDLERS, &yarn_client_protocol);
+    serve(rm, RM_TRACKER_PORT, CONF_YARN_TRACKER_HANDLERS, &resource_tracker_protocol);
+    rpc_server *admin = serve(rm, RM_ADMIN_PORT, CONF_YARN_ADMIN_HANDLERS, &ha_service_protocol);
+    if (group_is_elected(self->group)) {
+        rm->elector = elector_create(self, self, rm->client, &election_ops, rm);
+        elector_set_candidate(rm->elector, true);
+        rpc_server_add(admin, &zkfc_protocol, rm->elector);
+    }
+    node_listen(self, admin, RM_ADMIN_PORT);
+    if (self->active) {
+        begin_term(rm);
+        open_ports(rm);
+    } else if (self->boots > 1 && !group_is_ha(self->group)) {
+        set_role(rm, true, NULL, NULL);
+    }
+    return rm;
+}
+
+static void stop(void *state)
+{
+    resourcemanager *rm = state;
+    end_term(rm);
+    rpc_timer_stop(&rm->self->host, &rm->out_of_contact);
+    for (size_t i = 0; i < RPC_COUNT(rm->servers); i++)
+        rpc_server_destroy(rm->servers[i]);
+    elector_destroy(rm->elector);
+    rpc_client_destroy(rm->client);
+    state_store_destroy(rm->store);
+    ha_target_finish(&rm->ha);
+    rpc_free(rm);
+}
+
+const node_role resourcemanager_role = {
+    .name = "resourcemanager",
+    .traits = ROLE_MASTER | ROLE_ONE_GROUP | ROLE_RUNS_APPS,
+    .protocols = (const rpc_protocol *const[]){&yarn_client_protocol, &resource_tracker_protocol,
+                                               &ha_service_protocol, NULL},
+    .ports = {[RM_CLIENT_PORT] = 8032, [RM_TRACKER_PORT] = 8031, [RM_ADMIN_PORT] = 8033},
+    .start = start,
+    .stop = stop,
+};

@@ -1,0 +1,62 @@
+#include "nodes/yarn/rm_proxy.h"
+
+static int32_t count_within(int64_t max_wait_ns, int64_t sleep_ns)
+{
+    return max_wait_ns < 0 ? INT32_MAX : (int32_t)RPC_MIN(max_wait_ns / sleep_ns, INT32_MAX);
+}
+
+static void fail_over(const conf *settings, int64_t max_wait_ns, int64_t interval_ns,
+                      rpc_proxy_options *options)
+{
+    int64_t base_ns = conf_get_or(settings, CONF_YARN_FAILOVER_SLEEP_BASE, interval_ns);
+    int64_t attempts = conf_get(settings, CONF_YARN_FAILOVER_ATTEMPTS);
+    options->policy = (rpc_retry_policy){
+        .kind = RPC_RETRY_FAILOVER,
+        .max_failovers = attempts < 0 ? count_within(max_wait_ns, base_ns) : (int32_t)attempts,
+        .sleep_ns = base_ns,
+        .max_sleep_ns = conf_get_or(settings, CONF_YARN_FAILOVER_SLEEP_MAX, interval_ns),
+    };
+    options->connection.connect_policy.max_retries =
+        (int32_t)conf_get(settings, CONF_YARN_FAILOVER_CONNECT_RETRIES);
+    options->connection.connect_timeout_retries =
+        (int32_t)conf_get(settings, CONF_YARN_FAILOVER_TIMEOUT_RETRIES);
+}
+
+rpc_proxy *rm_proxy_create(node *self, rpc_client *client, const rpc_protocol *protocol)
+{
+    static const char *const retried[] = {RPC_EOF_EXCEPTION,
+                                          RPC_CONNECT_EXCEPTION,
+                                          RPC_CONNECT_TIMEOUT_EXCEPTION,
+                                          RPC_NO_ROUTE_EXCEPTION,
+                                          RPC_UNKNOWN_HOST_EXCEPTION,
+                                          RPC_SOCKET_EXCEPTION,
+                                          RPC_SOCKET_TIMEOUT_EXCEPTION,
+                                          RPC_RETRIABLE_EXCEPTION,
+                                          RPC_STANDBY_EXCEPTION,
+                                          RPC_IO_EXCEPTION,
+                                          NULL};
+    const conf *settings = self->group->conf;
+    const node_group *managers = node_find(self, &resourcemanager_role)->group;
+    bool is_tracker = protocol == &resource_tracker_protocol;
+    int64_t max_wait_ns = conf_get(settings, CONF_YARN_CONNECT_MAX_WAIT);
+    int64_t interval_ns = conf_get(settings, CONF_YARN_CONNECT_RETRY_INTERVAL);
+    if (is_tracker) {
+        max_wait_ns = conf_get_or(settings, CONF_YARN_NM_CONNECT_MAX_WAIT, max_wait_ns);
+        interval_ns = conf_get_or(settings, CONF_YARN_NM_CONNECT_RETRY_INTERVAL, interval_ns);
+    }
+    if (max_wait_ns > 0 && max_wait_ns < interval_ns)
+        max_wait_ns = 0;
+
+    rpc_proxy_options options = node_proxy_options(self, protocol);
+    if (group_is_ha(managers))
+        fail_over(settings, max_wait_ns, interval_ns, &options);
+    else
+        options.policy = (rpc_retry_policy){.kind = RPC_RETRY_FIXED,
+                                            .max_retries = count_within(max_wait_ns, interval_ns),
+                                            .sleep_ns = interval_ns,
+                                            .classes = retried};
+    options.policy.unwraps_remote = true;
+    options.renumbers_retries = true;
+    return node_proxy_to_group(self, client, options, managers,
+                               is_tracker ? RM_TRACKER_PORT : RM_CLIENT_PORT);
+}

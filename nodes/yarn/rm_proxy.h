@@ -1,0 +1,13 @@
+/* A proxy to the ResourceManagers, with the retry policy of Hadoop's RMProxy. */
+#ifndef NODES_YARN_RM_PROXY_H
+#define NODES_YARN_RM_PROXY_H
+
+#include "nodes/hadoop.h"
+
+#define YARN_EXCEPTION RPC_HADOOP "yarn.exceptions.YarnException"
+#define YARN_NOT_FOUND_EXCEPTION RPC_HADOOP "yarn.exceptions.ApplicationNotFoundException"
+
+/* `protocol` is yarn_client_protocol or resource_tracker_protocol. */
+rpc_proxy *rm_proxy_create(node *self, rpc_client *client, const rpc_protocol *protocol);
+
+#endif
