@@ -25,7 +25,7 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE RPCSIM_VERSION="${PROJECT_VERSION}")
 if(RPCSIM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
@@ -54,6 +54,10 @@ add_layer(sim sim rpcsim_rpc)
 add_layer(nodes nodes rpcsim_rpc rpcsim_proto_cluster)
 add_layer(reports reports rpcsim_rpc PkgConfig::SQLITE)
 add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConfig::YAML)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(rpcsim ${cli_sources})
+target_link_libraries(rpcsim rpcsim_engine PkgConfig::JANSSON)
 
 if(RPCSIM_TESTS)
   enable_testing()

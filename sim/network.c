@@ -32,10 +32,10 @@ void sim_network_join(sim_network *network, rpc_host *host, const char *name)
         (sim_member){host, rpc_random_stream(network->loop->seed, "jitter", name)};
 }
 
-bool sim_network_address(sim_network *network, rpc_host *host, uint16_t port, rpc_address *address,
+bool sim_network_address(sim_network *network, rpc_host *host, rpc_address *address,
                          rpc_problem *problem)
 {
-    address->port = port;
+
     return network->wire->address(network, host, address, problem);
 }
 

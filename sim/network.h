@@ -19,9 +19,10 @@ void sim_network_destroy(sim_network *network);
 /* Initialises `host` on a machine of its own, and gives it the next id. `name` is borrowed. */
 void sim_network_join(sim_network *network, rpc_host *host, const char *name);
 
-/* An address on which `host` may listen, in every incarnation. In simulation it has `port`; over
- * TCP it is a free loopback port. */
-bool sim_network_address(sim_network *network, rpc_host *host, uint16_t port, rpc_address *address,
+/* Gives `host` an address for all its incarnations. In simulation it keeps the port asked for;
+ * over TCP it is a free loopback port. One that has an IP already is an outside server's, and is
+ * only noted, so that faults on the way to `host` apply to it. */
+bool sim_network_address(sim_network *network, rpc_host *host, rpc_address *address,
                          rpc_problem *problem);
 
 /* Runs until the clock reaches `until_ns` or the loop is stopped. */

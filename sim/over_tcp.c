@@ -134,9 +134,11 @@ static bool reserve(sim_network *network, rpc_host *host, rpc_address *address,
                     rpc_problem *problem)
 {
     over_tcp *self = (over_tcp *)network;
-    *address = (rpc_address){RPC_LOOPBACK, 0};
-    if (!rpc_tcp_reserve(self->tcp, address, problem))
-        return false;
+    if (!address->ip) {
+        *address = (rpc_address){RPC_LOOPBACK, 0};
+        if (!rpc_tcp_reserve(self->tcp, address, problem))
+            return false;
+    }
     add_route(self, *address, (rpc_address){0}, host);
     return true;
 }
@@ -145,7 +147,9 @@ static rpc_listener *listen_on(rpc_host *host, rpc_address *address, uint32_t ba
                                rpc_problem *problem)
 {
     over_tcp *self = owner(host);
-    if (!address->port && !reserve(&self->network, host, address, problem))
+    if (!address->port)
+        address->ip = 0;
+    if (!reserve(&self->network, host, address, problem))
         return NULL;
     port *opened = RPC_NEW(&host->loop->heap, port);
     opened->real = rpc_listen(&self->kernel, address, backlog, on_accept, opened, problem);

@@ -182,7 +182,7 @@ static void calls_trigger_faults(void **state)
     assert_int_equal(loaded->method_count, 2);
     assert_string_equal(loaded->methods[0]->name, "rename");
     assert_int_equal(loaded->nth, 3);
-    assert_int_equal(loaded->stage, FAULT_AT_COMMITTED);
+    assert_int_equal(loaded->stage, RPC_STAGE_COMMITTED);
     assert_int_equal(loaded->actions[1], FAULT_DROP_REPLY);
     assert_int_equal(loaded->to, 1);
     assert_int_equal(loaded->node.range_count, 1);
@@ -191,11 +191,11 @@ static void calls_trigger_faults(void **state)
     loaded = one_fault("{at: 2m, do: throw, node: nn1, exception: a.B$C}");
     assert_true(loaded->on_calls);
     assert_int_equal(loaded->method_count, 0);
-    assert_int_equal(loaded->stage, FAULT_AT_RECEIVED);
+    assert_int_equal(loaded->stage, RPC_STAGE_RECEIVED);
     assert_int_equal(loaded->to, FAULT_ANY_NODE);
     assert_false(one_fault("{at: 1s, do: crash, node: nn1}")->on_calls);
     assert_int_equal(one_fault("{when: {stage: replied}, do: crash, node: nn1}")->stage,
-                     FAULT_AT_REPLIED);
+                     RPC_STAGE_REPLIED);
 }
 
 static void generated_names_avoid_written_ones(void **state)

@@ -1,0 +1,43 @@
+/* The commands. Each returns the process's exit status, and `argv[0]` is its name. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include <getopt.h>
+
+#include "scenarios/engine/scenario.h"
+
+#define DEFAULT_DATABASE "rpcsim.db"
+
+int command_run(int argc, char **argv);
+int command_check(int argc, char **argv);
+int command_report(int argc, char **argv);
+
+/* Both print to stderr and return the status. */
+int complain(const rpc_problem *problem);
+int complain_of_usage(const char *command, const char *format, ...) RPC_PRINTF(2, 3);
+
+enum {
+    OPTIONS_END = -1,
+    OPTIONS_DONE = -2
+};
+
+/* getopt_long that deals with --help (give it the value 'h') and with mistakes. For those it
+ * returns OPTIONS_DONE and sets `*status`. */
+int next_option(int argc, char **argv, const char *short_options, const struct option *options,
+                const char *help, int *status);
+
+/* The scenarios that a command was given, each followed by its variants. */
+typedef struct scenario_set {
+    rpc_heap heap;
+    rpc_buffer overrides; /* of const char * */
+    rpc_buffer scenarios; /* of const scenario * */
+} scenario_set;
+
+void scenario_set_override(scenario_set *set, const char *assignment);
+/* Loads files, and the .yaml and .yml files under folders. Every problem and ignored key goes to
+ * stderr. Returns the exit status. */
+int scenario_set_load(scenario_set *set, char **paths, size_t path_count);
+size_t scenario_set_count(const scenario_set *set);
+const scenario *scenario_set_at(const scenario_set *set, size_t index);
+
+#endif

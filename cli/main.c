@@ -1,0 +1,92 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+static const char help[] =
+    "rpcsim runs master/worker RPC clusters under faults, simulated or over TCP.\n"
+    "\n"
+    "Usage: rpcsim COMMAND [OPTIONS]\n"
+    "\n"
+    "  run SCENARIO|DIR...     run scenarios and store the results\n"
+    "  check SCENARIO|DIR...   validate scenarios without running them\n"
+    "  report                  write an HTML report from the results\n"
+    "\n"
+    "`rpcsim COMMAND --help` lists a command's options; `rpcsim --version` gives the version.\n"
+    "Exit status: 0 all held, 1 a check failed, 2 bad usage or input, 3 the machine failed.\n";
+
+int complain(const rpc_problem *problem)
+{
+    fprintf(stderr, "%s\n", problem->text);
+    return (int)problem->status;
+}
+
+int complain_of_usage(const char *command, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "rpcsim %s: ", command);
+    vfprintf(stderr, format, arguments);
+    fprintf(stderr, "\nSee `rpcsim %s --help`.\n", command);
+    va_end(arguments);
+    return RPC_EXIT_INPUT;
+}
+
+/* getopt takes any unambiguous prefix, which a later option could turn into something else. */
+static bool is_spelled_out(const char *argument, const char *name)
+{
+    return strcspn(argument + 2, "=") == strlen(name);
+}
+
+int next_option(int argc, char **argv, const char *short_options, const struct option *options,
+                const char *usage, int *status)
+{
+    int index = -1;
+    int option = getopt_long(argc, argv, short_options, options, &index);
+    const char *argument = argv[optind - 1 - (index >= 0 && optarg == argv[optind - 1])];
+    if (option == 'h') {
+        fputs(usage, stdout);
+        *status = RPC_EXIT_OK;
+    } else if (option == ':') {
+        *status = complain_of_usage(argv[0], "%s needs a value", argument);
+    } else if (option == '?' || (index >= 0 && !is_spelled_out(argument, options[index].name))) {
+        *status = complain_of_usage(argv[0], "unknown option %s", argument);
+    } else {
+        return option;
+    }
+    return OPTIONS_DONE;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        int (*run)(int argc, char **argv);
+    } commands[] = {{"run", command_run}, {"check", command_check}, {"report", command_report}};
+
+    const char *name = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < RPC_COUNT(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+    if (strcmp(name, "--version") == 0) {
+        puts("rpcsim " RPCSIM_VERSION);
+        return RPC_EXIT_OK;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        fputs(help, stdout);
+        return RPC_EXIT_OK;
+    }
+    if (argc > 1)
+        fprintf(stderr, "rpcsim: unknown command `%s`\n\n", name);
+    fputs(help, stderr);
+    return RPC_EXIT_INPUT;
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    perror("rpcsim: cannot write the output");
+    return RPC_EXIT_MACHINE;
+}

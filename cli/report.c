@@ -1,0 +1,113 @@
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/cli.h"
+#include "reports/report.h"
+
+#define DEFAULT_REPORT "rpcsim-report.html"
+
+enum {
+    MAX_RUNS = 100000
+};
+
+static const char help[] =
+    "Usage: rpcsim report [--db FILE] [--runs IDS] [-o FILE]\n"
+    "\n"
+    "Writes one self-contained HTML page about stored runs. It needs gnuplot.\n"
+    "\n"
+    "  --db FILE    the database (default " DEFAULT_DATABASE ")\n"
+    "  --runs IDS   run ids, such as 3 or 1,4..6 (default: the latest command's runs)\n"
+    "  -o FILE      the page to write (default " DEFAULT_REPORT ")\n"
+    "\n"
+    "Example: rpcsim report --runs 1..3 -o failover.html\n";
+
+static bool read_id(const char **text, int64_t *id)
+{
+    *text += strspn(*text, " ");
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end;
+    *id = strtoll(*text, &end, 10);
+    *text = end + strspn(end, " ");
+    return *id < INT64_MAX;
+}
+
+static bool read_ids(const char *text, rpc_buffer *ids, rpc_heap *heap)
+{
+    do {
+        int64_t first, last;
+        if (!read_id(&text, &first))
+            return false;
+        last = first;
+        if (strncmp(text, "..", 2) == 0) {
+            text += 2;
+            if (!read_id(&text, &last) || last < first)
+                return false;
+        }
+        if ((uint64_t)(last - first) + ids->size / sizeof first >= MAX_RUNS)
+            return false;
+        for (int64_t id = first; id <= last; id++)
+            rpc_buffer_append(ids, heap, &id, sizeof id);
+    } while (*text++ == ',');
+    return text[-1] == '\0';
+}
+
+static bool is_html_name(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && (strcasecmp(extension, ".html") == 0 || strcasecmp(extension, ".htm") == 0);
+}
+
+static int report(rpc_heap *heap, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"db", required_argument, NULL, 'd'},
+        {"runs", required_argument, NULL, 'r'},
+        {"output", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    const char *database = DEFAULT_DATABASE, *output = DEFAULT_REPORT;
+    rpc_buffer ids = {0};
+    int status;
+    for (int option;
+         (option = next_option(argc, argv, ":ho:", options, help, &status)) != OPTIONS_END;) {
+        if (option == OPTIONS_DONE)
+            return status;
+        if (option == 'd')
+            database = optarg;
+        else if (option == 'o')
+            output = optarg;
+        else if (!read_ids(optarg, &ids, heap))
+            return complain_of_usage(argv[0],
+                                     "--runs takes up to %d ids, such as 3 or 1,4..6, not `%s`",
+                                     MAX_RUNS, optarg);
+    }
+    if (optind < argc)
+        return complain_of_usage(argv[0], "unexpected `%s`; name the database with --db",
+                                 argv[optind]);
+    if (!is_html_name(output))
+        return complain_of_usage(argv[0], "reports are HTML, so `%s` must end in .html", output);
+
+    rpc_problem problem;
+    store *results = store_open(database, STORE_READ, &problem);
+    if (!results)
+        return complain(&problem);
+    bool written = report_write_html(results, (const void *)ids.bytes, ids.size / sizeof(int64_t),
+                                     output, &problem);
+    store_close(results);
+    if (!written)
+        return complain(&problem);
+    printf("Wrote %s\n", output);
+    return RPC_EXIT_OK;
+}
+
+int command_report(int argc, char **argv)
+{
+    rpc_heap heap = {0};
+    int status = report(&heap, argc, argv);
+    rpc_heap_sweep(&heap);
+    return status;
+}

@@ -1,0 +1,96 @@
+#include <fts.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/cli.h"
+
+void scenario_set_override(scenario_set *set, const char *assignment)
+{
+    rpc_buffer_append(&set->overrides, &set->heap, &assignment, sizeof assignment);
+}
+
+size_t scenario_set_count(const scenario_set *set)
+{
+    return set->scenarios.size / sizeof(scenario *);
+}
+
+const scenario *scenario_set_at(const scenario_set *set, size_t index)
+{
+    return ((const scenario **)(void *)set->scenarios.bytes)[index];
+}
+
+static bool lists(const scenario *plan, const char *line)
+{
+    for (size_t i = 0; i < plan->ignored_key_count; i++)
+        if (strcmp(plan->ignored_keys[i], line) == 0)
+            return true;
+    return false;
+}
+
+static int load_file(scenario_set *set, const char *path)
+{
+    scenario_source source = {
+        .path = rpc_copy_text(&set->heap, path),
+        .overrides = (const void *)set->overrides.bytes,
+        .override_count = set->overrides.size / sizeof(char *),
+        .catalog = &hadoop_catalog,
+    };
+    rpc_problem problem;
+    const scenario *base = scenario_load(&source, &set->heap, &problem);
+    for (const scenario *plan = base; plan; plan = plan->next_variant) {
+        rpc_buffer_append(&set->scenarios, &set->heap, &plan, sizeof plan);
+        for (size_t i = 0; i < plan->ignored_key_count; i++)
+            if (plan == base || !lists(base, plan->ignored_keys[i]))
+                fprintf(stderr, "%s\n", plan->ignored_keys[i]);
+    }
+    return base ? RPC_EXIT_OK : complain(&problem);
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool is_scenario_name(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    return name[0] != '.' && extension &&
+           (strcasecmp(extension, ".yaml") == 0 || strcasecmp(extension, ".yml") == 0);
+}
+
+/* What was named outright, or cannot be read, goes to the loader, which says what is wrong. */
+static int load_path(scenario_set *set, char *path)
+{
+    FTS *walk = fts_open((char *[]){path, NULL}, FTS_LOGICAL, by_name);
+    if (!walk)
+        return load_file(set, path);
+    int status = RPC_EXIT_OK;
+    size_t found = 0;
+    for (FTSENT *entry; (entry = fts_read(walk));) {
+        bool is_folder =
+            entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC;
+        if (is_folder && entry->fts_level > 0 && entry->fts_name[0] == '.')
+            fts_set(walk, entry, FTS_SKIP);
+        if (is_folder || (entry->fts_level > 0 && entry->fts_info != FTS_DNR &&
+                          !is_scenario_name(entry->fts_name)))
+            continue;
+        found++;
+        int file_status = load_file(set, entry->fts_path);
+        status = RPC_MAX(status, file_status);
+    }
+    fts_close(walk);
+    if (!found)
+        fprintf(stderr, "%s: no .yaml or .yml file in this folder\n", path);
+    return found ? status : RPC_EXIT_INPUT;
+}
+
+int scenario_set_load(scenario_set *set, char **paths, size_t path_count)
+{
+    int status = RPC_EXIT_OK;
+    for (size_t i = 0; i < path_count; i++) {
+        int path_status = load_path(set, paths[i]);
+        status = RPC_MAX(status, path_status);
+    }
+    return status;
+}

@@ -1,0 +1,214 @@
+#include "scenarios/engine/census.h"
+
+#include <stdlib.h>
+
+/* Sixteen buckets to each doubling, so a bucket's bound is within 1/16 of its values. */
+enum {
+    SUB_BITS = 4,
+    SUB_BUCKETS = 1 << SUB_BITS,
+    BUCKETS = (64 - SUB_BITS) * SUB_BUCKETS
+};
+
+typedef struct master_census {
+    int64_t calls;
+    rpc_server_load peak;
+    int64_t (*workers)[WORKER_STATE_COUNT]; /* by group */
+} master_census;
+
+typedef struct group_census {
+    /* Of masters. */
+    master_census *masters;
+    const node *last_active;
+    int64_t failovers;
+    /* Of workers. */
+    int64_t heartbeats, earlier_heartbeats;
+    int64_t false_deaths;
+    int64_t *latency_buckets;
+} group_census;
+
+struct census {
+    const node_cluster *cluster;
+    store *results;
+    group_census groups[];
+};
+
+census *census_create(rpc_heap *heap, const node_cluster *cluster, store *results)
+{
+    const node_layout *layout = cluster->layout;
+    census *counts = rpc_alloc(heap, sizeof *counts + layout->group_count * sizeof(group_census));
+    counts->cluster = cluster;
+    counts->results = results;
+    for (const node_group *group = layout->groups; group; group = group->next) {
+        group_census *tally = &counts->groups[group->index];
+        if (group->role->traits & ROLE_WORKER)
+            tally->latency_buckets = rpc_alloc(heap, BUCKETS * sizeof(int64_t));
+        if (!(group->role->traits & ROLE_MASTER))
+            continue;
+        tally->masters = rpc_alloc(heap, group->count * sizeof(master_census));
+        for (uint32_t i = 0; i < group->count; i++)
+            tally->masters[i].workers =
+                rpc_alloc(heap, layout->group_count * sizeof *tally->masters->workers);
+    }
+    return counts;
+}
+
+/* NULL if the node is not a master. */
+static master_census *of_master(const census *counts, const node *master)
+{
+    master_census *masters = counts->groups[master->group->index].masters;
+    return masters ? &masters[master->index] : NULL;
+}
+
+void census_role_changed(census *counts, const node *master)
+{
+    group_census *tally = &counts->groups[master->group->index];
+    if (!master->active)
+        return;
+    tally->failovers += tally->last_active && tally->last_active != master;
+    tally->last_active = master;
+}
+
+void census_forget_workers(census *counts, const node *master)
+{
+    master_census *tally = of_master(counts, master);
+    memset(tally->workers, 0, counts->cluster->layout->group_count * sizeof *tally->workers);
+}
+
+/* A node's name is its group's and a number, and no two are alike. NULL for an outsider. */
+static const node *find_worker(const node *master, const char *name)
+{
+    for (const node_group *group = master->cluster->layout->groups; group; group = group->next) {
+        size_t length = strlen(group->name);
+        if (group->role->needs != master->group->role || strncmp(name, group->name, length) != 0)
+            continue;
+        unsigned long number = strtoul(name + length, NULL, 10);
+        const node *found =
+            number - 1 < group->count ? node_at(master, group, (uint32_t)number - 1) : NULL;
+        if (found && strcmp(found->host.name, name) == 0)
+            return found;
+    }
+    return NULL;
+}
+
+void census_worker_changed(census *counts, const node *master, const char *name, worker_state from,
+                           worker_state to)
+{
+    const node *worker = find_worker(master, name);
+    if (!worker)
+        return;
+    int64_t *states = of_master(counts, master)->workers[worker->group->index];
+    states[from]--;
+    states[to]++;
+    counts->groups[worker->group->index].false_deaths +=
+        to == WORKER_DEAD && master->active && worker->state;
+}
+
+static size_t bucket_of(uint64_t value)
+{
+    if (value < SUB_BUCKETS)
+        return value;
+    int shift = 63 - __builtin_clzll(value) - SUB_BITS;
+    return (size_t)shift * SUB_BUCKETS + (value >> shift);
+}
+
+static int64_t upper_bound_of(size_t bucket)
+{
+    size_t shift = bucket < SUB_BUCKETS ? 0 : bucket / SUB_BUCKETS - 1;
+    return (int64_t)(((bucket - shift * SUB_BUCKETS + 1) << shift) - 1);
+}
+
+void census_heartbeat(census *counts, const node *worker, int64_t latency_ns)
+{
+    group_census *tally = &counts->groups[worker->group->index];
+    tally->heartbeats++;
+    tally->latency_buckets[bucket_of((uint64_t)(latency_ns / RPC_US))]++;
+}
+
+void census_server_step(census *counts, const node *server, rpc_server_step step,
+                        rpc_server_load load)
+{
+    master_census *tally = of_master(counts, server);
+    if (!tally)
+        return;
+    tally->calls += step == RPC_CALL_ANSWERED;
+    /* A call that finds a free handler passes through the queue without waiting. */
+    uint32_t waiting = load.queued_calls - (step == RPC_CALL_QUEUED && load.queued_calls == 1);
+    tally->peak.queued_calls = RPC_MAX(tally->peak.queued_calls, waiting);
+    tally->peak.busy_handlers = RPC_MAX(tally->peak.busy_handlers, load.busy_handlers);
+}
+
+/* As the active master sees them, or with none, as the last one did. */
+static int64_t count_workers(const census *counts, const node_group *workers, worker_state state)
+{
+    const node_group *masters = layout_find_role(counts->cluster->layout, workers->role->needs);
+    const node *judge = node_active_in(counts->cluster->nodes, masters);
+    judge = judge ? judge : counts->groups[masters->index].last_active;
+    const int64_t *states =
+        of_master(counts, judge ? judge : node_at(counts->cluster->nodes, masters, 0))
+            ->workers[workers->index];
+    return states[state] + (state == WORKER_LIVE ? states[WORKER_STALE] : 0);
+}
+
+static const char *const state_names[] = {
+    [WORKER_LIVE] = "live", [WORKER_STALE] = "stale", [WORKER_DEAD] = "dead"};
+
+static void add_sample(census *counts, int64_t at_ns, const char *subject, const char *name,
+                       int64_t value)
+{
+    if (value)
+        store_add_sample(counts->results, &(store_sample){at_ns / RPC_US, subject, name, value});
+}
+
+void census_sample(census *counts, int64_t began_ns)
+{
+    for (const node_group *group = counts->cluster->layout->groups; group; group = group->next) {
+        group_census *tally = &counts->groups[group->index];
+        for (uint32_t i = 0; tally->masters && i < group->count; i++) {
+            master_census *master = &tally->masters[i];
+            const char *name = node_at(counts->cluster->nodes, group, i)->host.name;
+            add_sample(counts, began_ns, name, "calls", master->calls);
+            add_sample(counts, began_ns, name, "queue_depth", master->peak.queued_calls);
+            add_sample(counts, began_ns, name, "busy_handlers", master->peak.busy_handlers);
+            *master = (master_census){.workers = master->workers};
+        }
+        if (!tally->latency_buckets)
+            continue;
+        add_sample(counts, began_ns, group->name, "heartbeats",
+                   tally->heartbeats - tally->earlier_heartbeats);
+        tally->earlier_heartbeats = tally->heartbeats;
+        for (worker_state state = WORKER_LIVE; state < WORKER_STATE_COUNT; state++)
+            add_sample(counts, began_ns, group->name, state_names[state],
+                       count_workers(counts, group, state));
+    }
+}
+
+void census_write_totals(census *counts)
+{
+    rpc_heap names = {0};
+    for (const node_group *group = counts->cluster->layout->groups; group; group = group->next) {
+        const group_census *tally = &counts->groups[group->index];
+        if (tally->masters)
+            store_add_total(
+                counts->results,
+                &(store_total){rpc_format(&names, "failovers.%s", group->name), tally->failovers});
+        if (!tally->latency_buckets)
+            continue;
+        store_add_total(
+            counts->results,
+            &(store_total){rpc_format(&names, "heartbeats.%s", group->name), tally->heartbeats});
+        store_add_total(counts->results,
+                        &(store_total){rpc_format(&names, "workers.%s.false_deaths", group->name),
+                                       tally->false_deaths});
+        for (worker_state state = WORKER_LIVE; state < WORKER_STATE_COUNT; state++)
+            store_add_total(
+                counts->results,
+                &(store_total){rpc_format(&names, "workers.%s.%s", group->name, state_names[state]),
+                               count_workers(counts, group, state)});
+        for (size_t i = 0; i < BUCKETS; i++)
+            if (tally->latency_buckets[i])
+                store_add_bucket(counts->results,
+                                 &(store_bucket){group->name, "heartbeat_latency",
+                                                 upper_bound_of(i), tally->latency_buckets[i]});
+    }
+    rpc_heap_sweep(&names);
+}

@@ -1,0 +1,26 @@
+/* Counts what is too frequent for rows of its own: heartbeats, servers' load, and the state of
+ * workers in each master's eyes. It writes them as series, histograms and totals. */
+#ifndef SCENARIOS_ENGINE_CENSUS_H
+#define SCENARIOS_ENGINE_CENSUS_H
+
+#include "nodes/node.h"
+#include "reports/store.h"
+
+typedef struct census census;
+
+/* It lives on `heap`. */
+census *census_create(rpc_heap *heap, const node_cluster *cluster, store *results);
+
+void census_role_changed(census *counts, const node *master);
+void census_forget_workers(census *counts, const node *master);
+void census_worker_changed(census *counts, const node *master, const char *worker,
+                           worker_state from, worker_state to);
+void census_heartbeat(census *counts, const node *worker, int64_t latency_ns);
+void census_server_step(census *counts, const node *server, rpc_server_step step,
+                        rpc_server_load load);
+
+/* Writes one point of each series, for the interval that began at `began_ns`. */
+void census_sample(census *counts, int64_t began_ns);
+void census_write_totals(census *counts);
+
+#endif

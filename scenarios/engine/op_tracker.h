@@ -1,0 +1,37 @@
+/* Follows each op through its attempts, splits its time into phases, and writes its rows. */
+#ifndef SCENARIOS_ENGINE_OP_TRACKER_H
+#define SCENARIOS_ENGINE_OP_TRACKER_H
+
+#include "nodes/node.h"
+#include "reports/store.h"
+#include "rpc/map.h"
+
+typedef struct op_tracker {
+    rpc_heap heap;
+    const rpc_loop *loop;
+    store *results;
+    int64_t last_op_id;
+    LIST_HEAD(op_list, rpc_op) * open; /* by node */
+    uint32_t node_count;
+    rpc_map in_flight; /* by call identity, to recognise an attempt at its server */
+} op_tracker;
+
+void op_tracker_init(op_tracker *tracker, const rpc_loop *loop, store *results,
+                     uint32_t node_count);
+/* Writes the ops that are still open as pending. */
+void op_tracker_finish(op_tracker *tracker);
+
+rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *name, int64_t due_ns);
+/* Both free the op. */
+void op_tracker_end(op_tracker *tracker, rpc_op *op, const rpc_exception *error);
+void op_tracker_leave_pending(op_tracker *tracker, rpc_op *op);
+/* Fails the open ops of a client that has died. */
+void op_tracker_fail_all(op_tracker *tracker, const node *client);
+
+void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt *attempt);
+void op_tracker_attempt_sent(op_tracker *tracker, rpc_op *op);
+void op_tracker_end_attempt(op_tracker *tracker, rpc_op *op, const rpc_exception *error);
+void op_tracker_server_step(op_tracker *tracker, const rpc_call_identity *call,
+                            rpc_server_step step);
+
+#endif

@@ -1,0 +1,240 @@
+#include "scenarios/engine/recording.h"
+
+#include "reports/report.h"
+#include "scenarios/engine/census.h"
+#include "scenarios/engine/op_tracker.h"
+
+/* Totals count every mark, but only so many of each get a row. */
+enum {
+    EVENT_ROWS_PER_KIND = 1000
+};
+
+typedef struct event_count {
+    rpc_map_entry entry;
+    const char *kind;
+    int64_t count;
+} event_count;
+
+struct recording {
+    rpc_recorder recorder;
+    node_observer observer;
+    rpc_heap *heap;
+    rpc_loop *loop;
+    store *results;
+    FILE *log;
+    op_tracker ops;
+    census *census;
+    rpc_map marks;
+    event_count notes;
+    uint64_t committed_txid;
+    int64_t stale_reads;
+};
+
+static recording *of_recorder(rpc_recorder *recorder)
+{
+    return RPC_OWNER(recorder, recording, recorder);
+}
+
+static recording *of_observer(node_observer *observer)
+{
+    return RPC_OWNER(observer, recording, observer);
+}
+
+static void attempt_began(rpc_recorder *recorder, rpc_op *op, const rpc_attempt *attempt)
+{
+    op_tracker_begin_attempt(&of_recorder(recorder)->ops, op, attempt);
+}
+
+static void attempt_sent(rpc_recorder *recorder, rpc_op *op)
+{
+    op_tracker_attempt_sent(&of_recorder(recorder)->ops, op);
+}
+
+static void attempt_ended(rpc_recorder *recorder, rpc_op *op, const rpc_exception *error)
+{
+    op_tracker_end_attempt(&of_recorder(recorder)->ops, op, error);
+}
+
+static void server_step(rpc_recorder *recorder, rpc_host *host, const rpc_call_identity *call,
+                        rpc_server_step step, rpc_server_load load)
+{
+    recording *self = of_recorder(recorder);
+    op_tracker_server_step(&self->ops, call, step);
+    census_server_step(self->census, RPC_OWNER(host, node, host), step, load);
+}
+
+static void add_event(recording *self, event_count *events, const rpc_host *host, const char *text)
+{
+    if (events->count++ < EVENT_ROWS_PER_KIND)
+        store_add_event(self->results, &(store_event){self->loop->now_ns / RPC_US, host->name,
+                                                      events->kind, text});
+}
+
+static void mark(rpc_recorder *recorder, rpc_host *host, const char *name)
+{
+    recording *self = of_recorder(recorder);
+    event_count *events = rpc_map_find(&self->marks, name, strlen(name));
+    if (!events) {
+        events = RPC_NEW(self->heap, event_count);
+        events->kind = name;
+        rpc_map_add(&self->marks, self->heap, events, name, strlen(name));
+    }
+    rpc_log(host, RPC_LOG_DEBUG, "mark %s", name);
+    add_event(self, events, host, NULL);
+}
+
+static void write_log(rpc_recorder *recorder, rpc_host *host, rpc_log_level level, const char *text)
+{
+    static const char *const levels[] = {"", "ERROR", "WARN", "INFO", "DEBUG"};
+    int64_t now_us = rpc_now_ns(host) / RPC_US;
+    fprintf(of_recorder(recorder)->log, "%4lld.%06llds %-5s %-8s %s\n",
+            (long long)(now_us / 1000000), (long long)(now_us % 1000000), levels[level], host->name,
+            text);
+}
+
+static rpc_op *op_began(node_observer *observer, node *client, const char *name, int64_t due_ns)
+{
+    return op_tracker_begin(&of_observer(observer)->ops, client, name, due_ns);
+}
+
+static void op_ended(node_observer *observer, rpc_op *op, const rpc_exception *error)
+{
+    op_tracker_end(&of_observer(observer)->ops, op, error);
+}
+
+static void op_never_began(node_observer *observer, node *client, const char *name, int64_t due_ns)
+{
+    op_tracker_leave_pending(&of_observer(observer)->ops, op_began(observer, client, name, due_ns));
+}
+
+static void role_changed(node_observer *observer, node *master)
+{
+    recording *self = of_observer(observer);
+    const char *state = !master->state ? "down" : master->active ? "active" : "standby";
+    store_add_transition(self->results,
+                         &(store_transition){self->loop->now_ns / RPC_US, master->host.name,
+                                             master->group->name, state});
+    census_role_changed(self->census, master);
+}
+
+static void node_died(node_observer *observer, node *dead)
+{
+    op_tracker_fail_all(&of_observer(observer)->ops, dead);
+}
+
+static void workers_forgotten(node_observer *observer, node *master)
+{
+    census_forget_workers(of_observer(observer)->census, master);
+}
+
+static void worker_changed(node_observer *observer, node *master, const char *worker,
+                           worker_state from, worker_state to)
+{
+    census_worker_changed(of_observer(observer)->census, master, worker, from, to);
+}
+
+static void heartbeat_answered(node_observer *observer, node *worker, int64_t latency_ns)
+{
+    census_heartbeat(of_observer(observer)->census, worker, latency_ns);
+}
+
+static void writes_committed(node_observer *observer, uint64_t txid)
+{
+    recording *self = of_observer(observer);
+    self->committed_txid = RPC_MAX(self->committed_txid, txid);
+}
+
+static void read_served(node_observer *observer, uint64_t txid)
+{
+    recording *self = of_observer(observer);
+    self->stale_reads += txid < self->committed_txid;
+}
+
+static void note(node_observer *observer, node *subject, const char *text)
+{
+    recording *self = of_observer(observer);
+    add_event(self, &self->notes, &subject->host, text);
+}
+
+recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster, store *results,
+                           FILE *log)
+{
+    recording *self = RPC_NEW(heap, recording);
+    *self = (recording){
+        .recorder = {attempt_began, attempt_sent, attempt_ended, server_step, mark, write_log},
+        .observer = {op_began, op_ended, op_never_began, role_changed, node_died, workers_forgotten,
+                     worker_changed, heartbeat_answered, writes_committed, read_served, note},
+        .heap = heap,
+        .loop = loop,
+        .results = results,
+        .log = log,
+        .census = census_create(heap, cluster, results),
+        .notes.kind = "note",
+    };
+    op_tracker_init(&self->ops, loop, results, cluster->layout->node_count);
+    loop->recorder = &self->recorder;
+    cluster->observer = &self->observer;
+    return self;
+}
+
+static const char *describe_amount(rpc_arena *arena, const sim_strike *strike)
+{
+    const fault *spec = strike->fault;
+    switch (strike->kind) {
+    case FAULT_SKEW:
+    case FAULT_DELAY:
+    case FAULT_DELAY_REPLY:
+        return rpc_arena_format(arena, "by %s%s", spec->by_ns < 0 ? "-" : "",
+                                report_duration(RPC_MAX(spec->by_ns, -spec->by_ns) / RPC_US).text);
+    case FAULT_SLOW:
+        return rpc_arena_format(arena, "%gx", (double)spec->factor_ppm / RPC_PPM);
+    case FAULT_LOSS:
+        return rpc_arena_format(arena, "%g%%", (double)spec->rate_ppm * 100 / RPC_PPM);
+    case FAULT_THROTTLE:
+        return rpc_arena_format(arena, "to %lld B/s", (long long)spec->bytes_per_s);
+    case FAULT_THROW:
+        return rpc_short_class_name(spec->exception);
+    default:
+        return NULL;
+    }
+}
+
+void recording_add_strike(recording *self, const sim_strike *strike)
+{
+    rpc_arena *arena = &self->loop->arena;
+    const char *detail = describe_amount(arena, strike);
+    if (strike->trigger)
+        detail = rpc_arena_format(arena, "%s%s%s %s", detail ? detail : "", detail ? ", " : "",
+                                  strike->hits > 1 ? "from" : "at", strike->trigger);
+    store_fault row = {
+        .name = strike->fault->name,
+        .action = fault_kind_name(strike->kind),
+        .target = strike->target,
+        .detail = detail,
+        .start_us = strike->start_ns / RPC_US,
+        .end_us = strike->end_ns == RPC_NEVER ? -1 : strike->end_ns / RPC_US,
+        .hits = strike->hits,
+    };
+    store_add_fault(self->results, &row);
+}
+
+void recording_sample(recording *self, int64_t began_ns)
+{
+    census_sample(self->census, began_ns);
+}
+
+void recording_write_totals(recording *self)
+{
+    census_write_totals(self->census);
+    store_add_total(self->results, &(store_total){"reads.stale", self->stale_reads});
+    for (const event_count *events = rpc_map_first(&self->marks); events;
+         events = rpc_map_next(events))
+        store_add_total(
+            self->results,
+            &(store_total){rpc_format(self->heap, "marks.%s", events->kind), events->count});
+}
+
+void recording_finish(recording *self)
+{
+    op_tracker_finish(&self->ops);
+}

@@ -1,0 +1,48 @@
+/* Runs one scenario once, judges it, and publishes it to the store. */
+#ifndef SCENARIOS_ENGINE_RUN_H
+#define SCENARIOS_ENGINE_RUN_H
+
+#include <stdio.h>
+
+#include "reports/store.h"
+#include "rpc/recorder.h"
+#include "scenarios/engine/scenario.h"
+
+typedef enum run_transport {
+    RUN_SIMULATED,
+    RUN_OVER_TCP,
+} run_transport;
+
+/* "sim" or "tcp". */
+const char *run_transport_name(run_transport transport);
+
+typedef struct run_options {
+    run_transport transport;
+    rpc_log_level log_level;
+    FILE *log;
+    /* Optional. Called as time passes, some hundreds of times in a run. */
+    void (*progress)(void *context, int64_t now_ns, int64_t duration_ns);
+    void *context;
+} run_options;
+
+typedef struct run_failure {
+    struct run_failure *next;
+    const char *name;
+    const char *measured;
+} run_failure;
+
+typedef struct run_result {
+    int64_t run_id;
+    store_run row;
+    run_failure *failures; /* in the order checked */
+} run_result;
+
+/* Whether the scenario can run on this transport at all. */
+bool run_is_possible(const scenario *plan, run_transport transport, rpc_problem *problem);
+
+/* False if the run could not be made or stored; a run that fails its checks gives true. What
+ * `result` points to lives on `heap`. */
+bool run_scenario(const scenario *plan, const run_options *options, store *results, rpc_heap *heap,
+                  run_result *result, rpc_problem *problem);
+
+#endif
