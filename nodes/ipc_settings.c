@@ -55,6 +55,8 @@ void node_listen(node *self, rpc_server *server, size_t port_index)
     rpc_loop *loop = self->host.loop;
     if (!rpc_server_listen(server, &self->addresses[port_index], &loop->problem))
         loop->stopped = true;
+    else
+        node_log_address(self, "listening on", port_index);
 }
 
 rpc_proxy_options node_proxy_options(const node *self, const rpc_protocol *protocol)

@@ -12,13 +12,21 @@ static void report_role(node *self)
         observer_of(self)->role_changed(observer_of(self), self);
 }
 
+void node_log_address(node *self, const char *what, size_t port_index)
+{
+    rpc_address address = self->addresses[port_index];
+    rpc_log(&self->host, RPC_LOG_INFO, "%s %s:%u for Hadoop's port %u", what,
+            rpc_ip_text(address.ip).text, address.port, self->group->role->ports[port_index]);
+}
+
 void node_start(node *self)
 {
     if (self->state || self->group->addresses)
         return;
     self->boots++;
     self->active = node_starts_active(self);
-    rpc_log(&self->host, RPC_LOG_INFO, "starting");
+    for (size_t i = 0; i < NODE_MAX_PORTS && self->group->role->ports[i]; i++)
+        node_log_address(self, "has the address", i);
     self->state = self->group->role->start(self);
     report_role(self);
 }

@@ -47,6 +47,7 @@ size_t node_shut_down(node *self);
 /* Ends the process, as a crash would, once the current callback has returned. */
 void node_exit(node *self);
 void node_note(node *self, const char *format, ...) RPC_PRINTF(2, 3);
+void node_log_address(node *self, const char *what, size_t port_index);
 void node_set_active(node *self, bool active);
 
 /* For workers. */

@@ -46,10 +46,13 @@ static void read_faults(story *run, rpc_buffer *faults)
         int64_t start_us = sqlite3_column_int64(row, 4), hits = sqlite3_column_int64(row, 6);
         int64_t end_us = healed ? sqlite3_column_int64(row, 5) : run->duration_us;
 
+        /* A generated name only repeats the action. */
+        bool says_more = *name && !strstr(name, story_column(run, row, 1));
         const char *text = rpc_format(
             heap, "%s%s%s%s%s%s", label, *detail ? " " : "", detail,
             hits == 1 ? "" : rpc_format(heap, ", striking %s calls", text_count(heap, hits)),
-            healed ? "" : ", to the end of the run", *name ? rpc_format(heap, " [%s]", name) : "");
+            healed ? "" : ", to the end of the run",
+            says_more ? rpc_format(heap, " [%s]", name) : "");
         add_moment(run, MOMENT_FAULT, start_us, label, text)->until_us = end_us;
         if (healed && end_us > start_us)
             add_moment(run, MOMENT_HEAL, end_us, label,

@@ -1,6 +1,8 @@
 #ifndef RPC_ADDRESS_H
 #define RPC_ADDRESS_H
 
+#include <arpa/inet.h>
+
 #include "rpc/base.h"
 
 #define RPC_LOOPBACK UINT32_C(0x7f000001)
@@ -15,6 +17,17 @@ typedef struct rpc_address {
 static inline uint64_t rpc_address_key(rpc_address address)
 {
     return (uint64_t)address.ip << 16 | address.port;
+}
+
+typedef struct rpc_dotted_ip {
+    char text[INET_ADDRSTRLEN];
+} rpc_dotted_ip;
+
+static inline rpc_dotted_ip rpc_ip_text(uint32_t ip)
+{
+    rpc_dotted_ip shown;
+    inet_ntop(AF_INET, &(struct in_addr){htonl(ip)}, shown.text, sizeof shown.text);
+    return shown;
 }
 
 /* A server's address, and the name that messages and results give it. */

@@ -1,11 +1,8 @@
 /* A DataNode runs one independent loop for each NameNode, standbys too, and never fails over:
  * handshake, register, then heartbeats and block reports (Hadoop's BPServiceActor). */
-#include <arpa/inet.h>
-#include <stdio.h>
-
 #include "nodes/hadoop.h"
 #include "proto/datanode.pb-c.h"
-
+#include <stdio.h>
 #define HANDSHAKE_RETRY_NS (5 * RPC_SECOND)
 #define ERROR_PAUSE_NS RPC_SECOND
 #define CAPACITY_BYTES (UINT64_C(4) << 40)
@@ -32,7 +29,7 @@ typedef struct datanode {
     rpc_client *client;
     rpc_uuid_text uuid;
     char storage_uuid[sizeof "DS-" + sizeof(rpc_uuid_text)];
-    char ip[INET_ADDRSTRLEN];
+    rpc_dotted_ip ip;
     /* From the first handshake. */
     char *cluster_id, *block_pool_id;
     uint32_t namespace_id;
@@ -60,7 +57,7 @@ static void describe(datanode *dn, identity *parts)
     *parts = (identity){
         HDFS__DATANODE_REGISTRATION__INIT, HDFS__DATANODE_ID__INIT, HDFS__STORAGE_INFO__INIT,
         HDFS__EXPORTED_BLOCK_KEYS__INIT,   HDFS__BLOCK_KEY__INIT,   HDFS__DATANODE_STORAGE__INIT};
-    parts->id.ip_addr = dn->ip;
+    parts->id.ip_addr = dn->ip.text;
     parts->id.host_name = (char *)dn->self->host.name;
     parts->id.datanode_uuid = dn->uuid.text;
     parts->id.xfer_port = dn->self->addresses[0].port;
@@ -259,7 +256,7 @@ static void *start(node *self)
     rpc_random disk = rpc_random_stream(self->host.loop->seed, "format", self->host.name);
     dn->uuid = rpc_random_uuid_text(&disk);
     snprintf(dn->storage_uuid, sizeof dn->storage_uuid, "DS-%s", rpc_random_uuid_text(&disk).text);
-    inet_ntop(AF_INET, &(struct in_addr){htonl(self->addresses[0].ip)}, dn->ip, sizeof dn->ip);
+    dn->ip = rpc_ip_text(self->addresses[0].ip);
     dn->actor_count = namenodes->count;
     for (uint32_t i = 0; i < dn->actor_count; i++) {
         dn->actors[i].datanode = dn;

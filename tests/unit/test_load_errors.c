@@ -150,7 +150,7 @@ static void bad_faults(void **state)
         {FAULT("^{at: 1s, do: partition}"), "`between` or `node`"},
         {FAULT("^{at: 1s, do: slow, node: nn}"), "`slow` needs `factor`"},
         {FAULT("{at: 1s, do: crash, node: nn, ^by: 1s}"), "it is for: skew, delay, delay-reply"},
-        {FAULT("{at: 1s, do: failover, node: nn, ^for: 1s}"), "not for the fault failover"},
+        {FAULT("{at: 1s, do: failover, node: nn, ^rate: 1%}"), "not for the fault failover"},
         {FAULT("{at: 1s, do: crash, ^method: rename}"), "a key of `when`"},
         {FAULT("{at: 1s, do: crash, node: ^dn13}"), "did you mean `dn12`?"},
         {FAULT("{at: 1s, do: crash, node: ^rack2}"), "not supported by this version"},

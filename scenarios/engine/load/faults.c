@@ -5,7 +5,6 @@
 #include "scenarios/engine/load/draft.h"
 
 #define ACTIONS_ENDING_CALL (ACTIONS_ON_REQUEST | ACTION(DROP_REPLY))
-#define ACTIONS_INSTANT (ACTIONS_TRANSITION | ACTION(RESET))
 
 static const char *const stage_names[] = {[RPC_STAGE_RECEIVED] = "received",
                                           [RPC_STAGE_COMMITTED] = "committed",
@@ -55,7 +54,7 @@ static void check_parameters_fit(loader *self, const fault_draft *draft)
         {KEY_TO, ACTION(FAILOVER), false},
         {KEY_BETWEEN, ACTIONS_ON_NETWORK, false},
         {KEY_ONEWAY, ACTION(PARTITION), false},
-        {KEY_FOR, ~ACTIONS_INSTANT, false},
+
     };
     for (size_t i = 0; i < RPC_COUNT(parameters); i++) {
         const tree_entry *entry = draft->given.of[parameters[i].key];
