@@ -127,11 +127,35 @@ struct node_group {
     size_t workload_count;
 };
 
+/* A file or directory that HDFS holds at time 0, as `files` gives it. */
+typedef struct initial_file {
+    const char *path;
+    const char *owner; /* NULL: the superuser */
+    const char *group; /* NULL: its parent's */
+    int32_t mode;      /* -1: 755 for a directory, 644 for a file */
+    bool is_directory;
+    uint64_t size_bytes;
+    const uint8_t *content; /* `size_bytes` of it, or NULL for zeroes */
+    uint32_t replication;   /* 0: as `dfs.replication` says */
+    uint64_t block_bytes;   /* 0: as `dfs.blocksize` says */
+} initial_file;
+
+/* A user who is not listed belongs to no group. */
+typedef struct cluster_user {
+    const char *name;
+    const char *const *groups;
+    size_t group_count;
+} cluster_user;
+
 typedef struct node_layout {
     node_group *groups; /* in the order written, then the implied ones */
     uint32_t group_count;
     uint32_t node_count;
     const conf *conf; /* of the scenario as a whole */
+    const initial_file *files;
+    size_t file_count;
+    const cluster_user *users;
+    size_t user_count;
 } node_layout;
 
 /* The roles, ops and marks that a scenario can name. Each list ends with NULL. */

@@ -14,6 +14,10 @@ struct node_cluster {
     node *nodes; /* numbered as the layout says */
     node_observer *observer;
     bool uses_default_service_times;
+    /* Whether DataNodes keep the bytes of blocks, or only their sizes and read back zeroes. */
+    bool stores_bytes;
+    const char *superuser; /* who the daemons run as */
+
     /* Whether a new connection from one could reach the other's machine just now. */
     bool (*can_reach)(node_cluster *self, const node *from, const node *to);
 };

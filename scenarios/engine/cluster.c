@@ -102,6 +102,7 @@ bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *lay
     *cluster = (live_cluster){
         .nodes = {.layout = layout,
                   .nodes = rpc_alloc(heap, layout->node_count * sizeof(node)),
+                  .superuser = "hdfs",
                   .can_reach = can_reach},
         .levers = {stop, start, is_running, is_active, active_peer, transition, record},
         .network = network,

@@ -132,6 +132,7 @@ static void simulate(run *self)
 {
     live_cluster *cluster = &self->cluster;
     cluster->nodes.uses_default_service_times = self->options->transport == RUN_SIMULATED;
+    cluster->nodes.stores_bytes = self->options->transport == RUN_OVER_TCP;
     cluster->recording = recording_start(&self->heap, self->loop, &cluster->nodes, self->results,
                                          self->options->log);
     /* Before the nodes, so that a fault at time 0 comes before all that they do. */
