@@ -48,7 +48,10 @@ typedef enum workload_op_trait {
     OP_TAKES_PATH = 1 << 0,
     OP_TAKES_TO = 1 << 1,     /* `path` and `to` come together or not at all */
     OP_NEEDS_ACTION = 1 << 2, /* `action`: enter, leave or get */
+    OP_TAKES_SIZE = 1 << 3,
 } workload_op_trait;
+
+#define WORKLOAD_DEFAULT_SIZE_BYTES (UINT64_C(1) << 20)
 
 typedef struct workload_op {
     const char *name;
@@ -68,6 +71,7 @@ struct workload_step {
     const char *path; /* NULL: the caller's own paths */
     const char *to;
     safe_mode_action action;
+    uint64_t size_bytes; /* with OP_TAKES_SIZE: `size`, or WORKLOAD_DEFAULT_SIZE_BYTES */
 };
 
 typedef enum workload_pace {
