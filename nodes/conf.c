@@ -17,6 +17,9 @@ typedef enum key_type {
     TYPE_BOOL,
     TYPE_PORT_BOOL,
     TYPE_COUNT,
+    TYPE_BYTES,
+    TYPE_CHECKSUM,
+    TYPE_NAME,
     TYPE_MS,
     TYPE_MINUTES,
     TYPE_SUFFIX_SECONDS,
@@ -112,6 +115,28 @@ static bool parse_count(const key_row *row, const char *text, int64_t *number, r
     if (!is_integer(text, true, number) || *number > INT32_MAX)
         return refuse(row, "a whole number up to 2147483647", text, problem);
     return check_least(row, *number, "", text, problem);
+}
+
+/* Configuration.getLongBytes. */
+static bool parse_bytes(const key_row *row, const char *text, int64_t *number, rpc_problem *problem)
+{
+    static const char *const suffixes[] = {"", "k", "m", "g", "t", "p", "e"};
+    const char *suffix = read_integer(text, false, number);
+    for (size_t i = 0; suffix && i < RPC_COUNT(suffixes); i++)
+        if (strcasecmp(suffix, suffixes[i]) == 0 &&
+            !__builtin_mul_overflow(*number, INT64_C(1) << (10 * i), number))
+            return check_least(row, *number, "", text, problem);
+    return refuse(row, "whole bytes, or a whole number with k, m, g, t, p or e", text, problem);
+}
+
+static bool parse_checksum(const key_row *row, const char *text, int64_t *number,
+                           rpc_problem *problem)
+{
+    static const char *const names[] = {"NULL", "CRC32", "CRC32C"};
+    for (*number = 0; *number < (int64_t)RPC_COUNT(names); ++*number)
+        if (strcasecmp(text, names[*number]) == 0)
+            return true;
+    return refuse(row, "NULL, CRC32 or CRC32C", text, problem);
 }
 
 static bool parse_plain_time(const key_row *row, const char *text, int64_t *number,
@@ -241,6 +266,15 @@ static bool store(conf *settings, conf_key key, const char *text, rpc_problem *p
     case TYPE_COUNT:
         parsed = parse_count(row, text, &number, problem);
         break;
+    case TYPE_BYTES:
+        parsed = parse_bytes(row, text, &number, problem);
+        break;
+    case TYPE_CHECKSUM:
+        parsed = parse_checksum(row, text, &number, problem);
+        break;
+    case TYPE_NAME:
+        parsed = *text || refuse(row, "a name", text, problem);
+        break;
     case TYPE_MS:
     case TYPE_MINUTES:
         parsed = parse_plain_time(row, text, &number, problem);
@@ -325,6 +359,11 @@ int64_t conf_get(const conf *settings, conf_key key)
 int64_t conf_get_or(const conf *settings, conf_key key, int64_t fallback)
 {
     return settings->texts[key] ? settings->numbers[key] : fallback;
+}
+
+const char *conf_text(const conf *settings, conf_key key)
+{
+    return settings->texts[key];
 }
 
 static const port_value *find_port_value(const conf *settings, conf_key key, uint16_t port)

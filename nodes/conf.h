@@ -10,6 +10,9 @@
  *   BOOL            0 or 1
  *   PORT_BOOL       the same; `ipc.<port>.REST` overrides `ipc.REST` for that port
  *   COUNT           a 32-bit integer, decimal or 0x
+ *   BYTES           a whole number, perhaps with k, m, g, t, p or e for a power of 1024
+ *   CHECKSUM        NULL, CRC32 or CRC32C, returned as on the wire: 0, 1 or 2
+ *   NAME            any text that is not empty; see conf_text
  *   MS, MINUTES     a whole number of that unit, returned in nanoseconds
  *   SUFFIX_SECONDS  seconds, or a whole number with ns, us, ms, s, m, h or d; truncated to
  *                   milliseconds as Hadoop does, and returned in nanoseconds. Its least value is
@@ -45,6 +48,8 @@ conf_outcome conf_set(conf *settings, const char *name, const char *value, rpc_p
 int64_t conf_get(const conf *settings, conf_key key);
 /* For keys without a default: `fallback` if unset. */
 int64_t conf_get_or(const conf *settings, conf_key key, int64_t fallback);
+/* The trimmed value, lent; NULL if unset. */
+const char *conf_text(const conf *settings, conf_key key);
 int64_t conf_get_for_port(const conf *settings, conf_key key, uint16_t port);
 /* These return how many items there are, and lend them. */
 size_t conf_retry_spec(const conf *settings, const rpc_retry_step **steps);

@@ -34,6 +34,7 @@ typedef struct fs_call {
     fs_namespace *tree;
     rpc_arena *arena; /* holds the response and the exception's message */
     const char *user;
+    bool is_trusted; /* skips permission checks, as when an initial image is built */
     int64_t now_ms;
     bool changed;            /* out: the request must be journalled */
     rpc_exception exception; /* out: set if the operation returns NULL, and then nothing changed */
