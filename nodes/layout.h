@@ -10,6 +10,7 @@
 typedef struct node node;
 typedef struct caller caller;
 typedef struct node_group node_group;
+typedef struct initial_file initial_file;
 typedef struct workload_step workload_step;
 
 enum {
@@ -27,8 +28,8 @@ typedef enum role_trait {
     ROLE_RUNS_APPS = 1 << 7, /* takes `application_time` */
 } role_trait;
 
-typedef void node_path_visitor(void *context, const char *path, const char *owner,
-                               bool is_directory);
+/* The file is lent for the call, but its `content` must last as long as the run. */
+typedef void node_path_visitor(void *context, const initial_file *file);
 
 typedef struct node_role {
     const char *name;
@@ -132,7 +133,7 @@ struct node_group {
 };
 
 /* A file or directory that HDFS holds at time 0, as `files` gives it. */
-typedef struct initial_file {
+struct initial_file {
     const char *path;
     const char *owner; /* NULL: the superuser */
     const char *group; /* NULL: its parent's */
@@ -142,7 +143,7 @@ typedef struct initial_file {
     const uint8_t *content; /* `size_bytes` of it, or NULL for zeroes */
     uint32_t replication;   /* 0: as `dfs.replication` says */
     uint64_t block_bytes;   /* 0: as `dfs.blocksize` says */
-} initial_file;
+};
 
 /* A user who is not listed belongs to no group. */
 typedef struct cluster_user {

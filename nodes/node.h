@@ -16,7 +16,8 @@ struct node_cluster {
     bool uses_default_service_times;
     /* Whether DataNodes keep the bytes of blocks, or only their sizes and read back zeroes. */
     bool stores_bytes;
-    const char *superuser; /* who the daemons run as */
+    const char *superuser;                       /* who the daemons run as */
+    struct initial_placement *initial_placement; /* made when nodes/hdfs first needs it */
 
     /* Whether a new connection from one could reach the other's machine just now. */
     bool (*can_reach)(node_cluster *self, const node *from, const node *to);

@@ -268,17 +268,23 @@ static void start_set_safe_mode(caller *self, const workload_step *step)
 void hdfs_ops_list_paths(const node *self, const workload_line *line, const char *home,
                          node_path_visitor *visit, void *context)
 {
-    const char *owner = self->group->user;
+    initial_file file = {.owner = self->group->user, .mode = -1};
+    initial_file directory = {.path = home, .owner = file.owner, .mode = -1, .is_directory = true};
     rpc_heap heap = {0};
     if (count_own(line, &op_get_file_info) || count_own(line, &op_get_listing) ||
-        count_own(line, &op_complete))
-        visit(context, rpc_format(&heap, "%s/file", home), owner, false);
-    if (count_own(line, &op_rename) || count_own(line, &op_rename2))
-        visit(context, rpc_format(&heap, "%s/a", home), owner, false);
+        count_own(line, &op_complete)) {
+        file.path = rpc_format(&heap, "%s/file", home);
+        visit(context, &file);
+    }
+    if (count_own(line, &op_rename) || count_own(line, &op_rename2)) {
+        file.path = rpc_format(&heap, "%s/a", home);
+        visit(context, &file);
+    }
     if (count_own(line, &op_mkdirs) || count_own(line, &op_create))
-        visit(context, home, owner, true);
+        visit(context, &directory);
     for (uint64_t i = files_to_delete(self, line); i > 0; i--) {
-        visit(context, numbered_path(&heap, home, "old", i), owner, false);
+        file.path = numbered_path(&heap, home, "old", i);
+        visit(context, &file);
         rpc_heap_sweep(&heap);
     }
     rpc_heap_sweep(&heap);

@@ -1,5 +1,7 @@
 #include "nodes/hdfs/namenode.h"
 
+#include "nodes/hdfs/initial_image.h"
+
 static fs_limits limits_of(const node *self)
 {
     return (fs_limits){
@@ -9,10 +11,11 @@ static fs_limits limits_of(const node *self)
     };
 }
 
-static void preload(void *context, const char *path, const char *owner, bool is_directory)
+static void preload(void *context, const initial_file *file)
 {
     namenode *nn = context;
-    fs_namespace_preload(nn->tree, path, owner, is_directory, nn->self->host.loop->epoch_ms);
+    fs_namespace_preload(nn->tree, file->path, file->owner ? file->owner : "hdfs",
+                         file->is_directory, nn->self->host.loop->epoch_ms);
 }
 
 /* Every NameNode builds the same one, in every incarnation. */
@@ -21,9 +24,7 @@ static void build_initial_image(namenode *nn)
     node *self = nn->self;
     fs_limits limits = limits_of(self);
     nn->tree = fs_namespace_create(&self->host.heap, &limits, self->host.loop->epoch_ms);
-    for (const node_group *group = self->cluster->layout->groups; group; group = group->next)
-        for (uint32_t i = 0; group->role->list_paths && i < group->count; i++)
-            group->role->list_paths(node_at(self, group, i), preload, nn);
+    initial_image_files(self, preload, nn);
 }
 
 static bool load_image(void *context, rpc_bytes image)

@@ -1,6 +1,7 @@
 /* What holds for any tree: images, replay, order, and freeing everything. */
 #include <string.h>
 
+#include "nodes/hdfs/fs/block.h"
 #include "nodes/hdfs/fs/children.h"
 #include "proto/hdfs_client.pb-c.h"
 #include "rpc/random.h"
@@ -149,8 +150,8 @@ static void test_an_image_keeps_every_attribute(void **state)
     fs_inode_remove(tree, fs_inode_find(tree, 16387));
     fs_inode *file = fs_inode_find(tree, 16386);
     file->modified_ms = 8;
-    file->file.storage_policy = 15;
-    fs_inode_set_lease(tree, file, "writer");
+    file->storage_policy = 15;
+    fs_file_set_lease(tree->contents, file->file, "writer", 0);
 
     fs_namespace *copy = reload(tree);
     assert_int_equal(copy->formatted_ms, 5);
@@ -160,8 +161,8 @@ static void test_an_image_keeps_every_attribute(void **state)
     assert_string_equal(rpc_arena_format(&arena, "%s %s:%s %o %d/%d %dx%d %d %s", file->name,
                                          file->owner->text, file->group->text, file->mode,
                                          (int)file->modified_ms, (int)file->accessed_ms,
-                                         file->file.replication, (int)file->file.block_bytes,
-                                         file->file.storage_policy, file->file.lease_holder->text),
+                                         file->file->replication, (int)file->file->block_bytes,
+                                         file->storage_policy, fs_file_writer(file->file)),
                         "file alice:supergroup 644 8/6 3x134217728 15 writer");
     fs_namespace_destroy(tree);
     fs_namespace_destroy(copy);

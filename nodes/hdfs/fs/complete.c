@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "nodes/hdfs/fs/block.h"
 #include "nodes/hdfs/fs/exception.h"
 #include "nodes/hdfs/fs/path.h"
 #include "proto/hdfs_client.pb-c.h"
@@ -22,12 +23,12 @@ static fs_inode *find_written(fs_call *call, const char *src, uint64_t file_id)
 
 static bool check_lease(fs_call *call, const fs_inode *inode, const char *src, const char *client)
 {
-    const fs_label *holder = inode->file.lease_holder;
-    if (holder && strcmp(holder->text, client) == 0)
+    const char *holder = inode->file ? fs_file_writer(inode->file) : NULL;
+    if (holder && strcmp(holder, client) == 0)
         return true;
     return FS_REFUSE(call, FS_LEASE_EXPIRED,
                      "%s has no lease on %s (inode %" PRIu64 "), which %s is writing", client, src,
-                     inode->id, holder ? holder->text : "no client");
+                     inode->id, holder ? holder : "no client");
 }
 
 const void *fs_complete(fs_call *call, const void *request)
@@ -37,11 +38,11 @@ const void *fs_complete(fs_call *call, const void *request)
     if (!inode)
         return NULL;
     /* Whoever names the last block of a closed file is taken to be retrying. Files have none. */
-    bool is_retry = !inode->is_directory && !inode->file.lease_holder && !asked->last;
+    bool is_retry = !inode->is_directory && !fs_file_writer(inode->file) && !asked->last;
     if (!is_retry) {
         if (!check_lease(call, inode, asked->src, asked->client_name))
             return NULL;
-        fs_inode_set_lease(call->tree, inode, NULL);
+        fs_file_set_lease(call->tree->contents, inode->file, NULL, 0);
         inode->modified_ms = call->now_ms;
         call->changed = true;
     }

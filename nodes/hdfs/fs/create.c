@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "nodes/hdfs/fs/block.h"
 #include "nodes/hdfs/fs/children.h"
 #include "nodes/hdfs/fs/exception.h"
 #include "nodes/hdfs/fs/path.h"
@@ -128,10 +129,10 @@ static bool check_replaceable(fs_call *call, const fs_path *path, const Hdfs__Cr
 {
     if (!path->inode || (asked->create_flag & HDFS__CREATE_FLAG__OVERWRITE))
         return true;
-    const fs_label *holder = path->inode->file.lease_holder;
+    const char *holder = fs_file_writer(path->inode->file);
     if (holder)
         return FS_REFUSE(call, FS_BEING_CREATED, "%s cannot create %s, which %s is still writing",
-                         asked->client_name, path->text, holder->text);
+                         asked->client_name, path->text, holder);
     return FS_REFUSE(call, FS_ALREADY_EXISTS, "%s already exists", path->text);
 }
 
@@ -157,11 +158,11 @@ const void *fs_create(fs_call *call, const void *request)
     fs_inode *inode =
         add_child(call, parent, fs_path_vacate(call, &path), asked->masked->perm, false);
     inode->accessed_ms = call->now_ms;
-    inode->file.replication = (uint16_t)asked->replication;
-    inode->file.block_bytes = asked->block_size;
+    inode->file =
+        fs_file_create(call->tree, inode->id, (uint16_t)asked->replication, asked->block_size);
     if (asked->create_flag & HDFS__CREATE_FLAG__LAZY_PERSIST)
-        inode->file.storage_policy = LAZY_PERSIST_POLICY;
-    fs_inode_set_lease(call->tree, inode, asked->client_name);
+        inode->storage_policy = LAZY_PERSIST_POLICY;
+    fs_file_set_lease(call->tree->contents, inode->file, asked->client_name, 0);
 
     Hdfs__CreateResponse *response =
         rpc_message_new(call->arena, &hdfs__create_response__descriptor);

@@ -14,14 +14,8 @@ static void append_record(rpc_buffer *image, rpc_heap *heap, const void *record)
     rpc_message_append(image, heap, record);
 }
 
-static void save_inode(rpc_buffer *image, rpc_heap *heap, const fs_inode *inode)
+static void save_inode(rpc_buffer *image, rpc_heap *heap, rpc_arena *arena, const fs_inode *inode)
 {
-    Hdfs__ImageFile file = HDFS__IMAGE_FILE__INIT;
-    file.replication = inode->file.replication;
-    file.block_bytes = inode->file.block_bytes;
-    file.storage_policy = inode->file.storage_policy;
-    file.lease_holder = inode->file.lease_holder ? inode->file.lease_holder->text : NULL;
-
     Hdfs__ImageInode record = HDFS__IMAGE_INODE__INIT;
     record.id = inode->id;
     record.parent_id = inode->parent ? inode->parent->id : 0;
@@ -31,8 +25,11 @@ static void save_inode(rpc_buffer *image, rpc_heap *heap, const fs_inode *inode)
     record.mode = inode->mode;
     record.modified_ms = inode->modified_ms;
     record.accessed_ms = inode->accessed_ms;
-    record.file = inode->is_directory ? NULL : &file;
+    record.file = inode->file ? fs_file_save(inode->file, arena) : NULL;
+    record.has_storage_policy = inode->storage_policy != 0;
+    record.storage_policy = inode->storage_policy;
     append_record(image, heap, &record);
+    rpc_arena_reset(arena);
 }
 
 /* Depth first, with no stack. */
@@ -46,13 +43,16 @@ static fs_inode *next_in_tree(fs_inode *inode)
 
 void fs_namespace_save(const fs_namespace *tree, rpc_buffer *image, rpc_heap *heap)
 {
+    rpc_arena *arena = RPC_NEW(heap, rpc_arena);
     Hdfs__ImageHeader header = HDFS__IMAGE_HEADER__INIT;
+    header.block_counters = fs_contents_save(tree->contents, arena);
     header.inode_count = rpc_map_count(&tree->inodes);
     header.next_inode_id = tree->next_inode_id;
     header.formatted_ms = tree->formatted_ms;
     append_record(image, heap, &header);
     for (fs_inode *inode = tree->root; inode; inode = next_in_tree(inode))
-        save_inode(image, heap, inode);
+        save_inode(image, heap, arena, inode);
+    rpc_free(arena);
 }
 
 /* Takes a record off `image`. It lives until the next is taken. NULL if there is no sound one. */
@@ -100,13 +100,10 @@ static bool load_inode(fs_namespace *tree, const Hdfs__ImageInode *record)
         return false;
     fs_inode *inode = fs_inode_add(tree, parent, &attributes);
     inode->accessed_ms = record->accessed_ms;
-    if (record->file) {
-        inode->file.replication = (uint16_t)record->file->replication;
-        inode->file.block_bytes = record->file->block_bytes;
-        inode->file.storage_policy = (uint8_t)record->file->storage_policy;
-        fs_inode_set_lease(tree, inode, record->file->lease_holder);
-    }
-    return true;
+    inode->storage_policy = (uint8_t)record->storage_policy;
+    if (record->file)
+        inode->file = fs_file_load(tree, inode->id, record->file);
+    return inode->is_directory || inode->file;
 }
 
 static bool load_records(fs_namespace *tree, rpc_bytes image, rpc_arena *arena)
@@ -116,6 +113,7 @@ static bool load_records(fs_namespace *tree, rpc_bytes image, rpc_arena *arena)
         return false;
     tree->next_inode_id = header->next_inode_id;
     tree->formatted_ms = header->formatted_ms;
+    fs_contents_load(tree->contents, header->block_counters);
     for (uint64_t left = header->inode_count; left > 0; left--) {
         const Hdfs__ImageInode *record = take_record(&image, arena, &hdfs__image_inode__descriptor);
         if (!record || !load_inode(tree, record))

@@ -86,7 +86,7 @@ void fs_inode_remove(fs_namespace *tree, fs_inode *inode)
         rpc_map_remove(&tree->inodes, inode);
         release_label(tree, inode->owner);
         release_label(tree, inode->group);
-        release_label(tree, inode->file.lease_holder);
+        fs_file_destroy(tree, inode->file);
         free_inode(inode);
         inode = parent;
     }
@@ -97,11 +97,13 @@ void fs_inode_touch(fs_inode *directory, int64_t now_ms)
     directory->modified_ms = RPC_MAX(directory->modified_ms, now_ms);
 }
 
-void fs_inode_set_lease(fs_namespace *tree, fs_inode *file, const char *client)
+void fs_inode_set_owner(fs_namespace *tree, fs_inode *inode, const char *owner, const char *group)
 {
-    fs_label *holder = client ? hold_label(tree, client) : NULL;
-    release_label(tree, file->file.lease_holder);
-    file->file.lease_holder = holder;
+    fs_label *old_owner = inode->owner, *old_group = inode->group;
+    inode->owner = hold_label(tree, owner);
+    inode->group = hold_label(tree, group);
+    release_label(tree, old_owner);
+    release_label(tree, old_group);
 }
 
 fs_namespace *fs_namespace_new(rpc_heap *heap, const fs_limits *limits, int64_t formatted_ms)
@@ -109,6 +111,7 @@ fs_namespace *fs_namespace_new(rpc_heap *heap, const fs_limits *limits, int64_t 
     fs_namespace *tree = RPC_NEW(heap, fs_namespace);
     tree->heap = heap;
     tree->limits = *limits;
+    tree->contents = fs_contents_create(heap);
     tree->next_inode_id = FS_ROOT_ID;
     tree->formatted_ms = formatted_ms;
     return tree;
@@ -134,6 +137,9 @@ void fs_namespace_destroy(fs_namespace *tree)
 {
     if (!tree)
         return;
+    for (fs_inode *inode = rpc_map_first(&tree->inodes); inode; inode = rpc_map_next(inode))
+        fs_file_destroy(tree, inode->file);
+    fs_contents_destroy(tree->contents);
     rpc_map_clear(&tree->inodes, free_inode);
     rpc_map_clear(&tree->labels, rpc_free);
     rpc_free(tree);

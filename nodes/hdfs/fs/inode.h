@@ -4,7 +4,7 @@
 
 #include <bsd/sys/tree.h>
 
-#include "nodes/hdfs/namespace.h"
+#include "nodes/hdfs/fs/file.h"
 #include "rpc/map.h"
 
 enum {
@@ -15,21 +15,12 @@ enum {
 #define FS_SUPERUSER "hdfs"
 #define FS_SUPERGROUP "supergroup"
 
-/* The name of a user, group or client, held once for all the inodes that use it. */
+/* The name of a user or group, held once for all the inodes that use it. */
 typedef struct fs_label {
     rpc_map_entry entry;
     size_t uses;
     char text[];
 } fs_label;
-
-typedef struct fs_file {
-    uint64_t block_bytes;
-    fs_label *lease_holder; /* the client that is writing; NULL once the file is closed */
-    uint16_t replication;
-    uint8_t storage_policy;
-} fs_file;
-
-typedef struct fs_inode fs_inode;
 
 struct fs_inode {
     rpc_map_entry by_id;
@@ -44,9 +35,10 @@ struct fs_inode {
     int64_t modified_ms;
     int64_t accessed_ms;
     uint16_t mode;
+    uint8_t storage_policy;
     bool is_directory;
     RB_HEAD(fs_children, fs_inode) children; /* empty for a file */
-    fs_file file;                            /* zeroed for a directory */
+    fs_file *file;                           /* owned; NULL for a directory */
 };
 
 struct fs_namespace {
@@ -55,6 +47,7 @@ struct fs_namespace {
     fs_inode *root;
     rpc_map inodes; /* by id */
     rpc_map labels; /* by text */
+    fs_contents *contents;
     uint64_t next_inode_id;
     int64_t formatted_ms;
 };
@@ -83,8 +76,7 @@ void fs_inode_move(fs_namespace *tree, fs_inode *inode, fs_inode *parent, rpc_by
 void fs_inode_remove(fs_namespace *tree, fs_inode *inode);
 /* Notes a change among a directory's children. Its time never goes back, even if the clock does. */
 void fs_inode_touch(fs_inode *directory, int64_t now_ms);
-/* Opens a file for `client`, or closes it if that is NULL. */
-void fs_inode_set_lease(fs_namespace *tree, fs_inode *file, const char *client);
+void fs_inode_set_owner(fs_namespace *tree, fs_inode *inode, const char *owner, const char *group);
 
 static inline rpc_bytes fs_inode_name(const fs_inode *inode)
 {

@@ -38,11 +38,11 @@ Hdfs__HdfsFileStatus *fs_status(rpc_arena *arena, const fs_inode *inode)
     status->group = inode->group->text;
     status->modification_time = (uint64_t)inode->modified_ms;
     status->access_time = (uint64_t)inode->accessed_ms;
-    status->block_replication = inode->file.replication;
-    status->blocksize = inode->file.block_bytes;
+    if (inode->file)
+        fs_file_fill_status(inode->file, status);
     status->file_id = inode->id;
     status->children_num = (int32_t)fs_children_count(inode);
-    status->storage_policy = inode->file.storage_policy;
+    status->storage_policy = inode->storage_policy;
     status->flags = inode->parent ? 0 : SNAPSHOT_ENABLED_FLAG;
     return status;
 }
@@ -73,20 +73,18 @@ static Hdfs__DirectoryListing *new_listing(rpc_arena *arena, size_t count)
     return listing;
 }
 
-static Hdfs__HdfsFileStatus *listed_status(rpc_arena *arena, const fs_inode *inode, bool located)
+static Hdfs__HdfsFileStatus *listed_status(fs_call *call, const fs_inode *inode, bool located)
 {
-    Hdfs__HdfsFileStatus *status = fs_status(arena, inode);
-    if (located && !inode->is_directory) {
-        status->locations = rpc_message_new(arena, &hdfs__located_blocks__descriptor);
-        status->locations->under_construction = inode->file.lease_holder != NULL;
-    }
+    Hdfs__HdfsFileStatus *status = fs_status(call->arena, inode);
+    if (located && inode->file)
+        status->locations = fs_file_locations(call, inode->file);
     return status;
 }
 
 static Hdfs__DirectoryListing *list_file(fs_call *call, const fs_inode *file, bool located)
 {
     Hdfs__DirectoryListing *listing = new_listing(call->arena, 1);
-    listing->partial_listing[0] = listed_status(call->arena, file, located);
+    listing->partial_listing[0] = listed_status(call, file, located);
     return listing;
 }
 
@@ -99,7 +97,7 @@ static Hdfs__DirectoryListing *list_directory(fs_call *call, const fs_inode *dir
     Hdfs__DirectoryListing *listing = new_listing(call->arena, count);
     listing->remaining_entries = (uint32_t)(left - count);
     for (size_t i = 0; i < count; i++, child = fs_children_next(child)) {
-        Hdfs__HdfsFileStatus *status = listed_status(call->arena, child, located);
+        Hdfs__HdfsFileStatus *status = listed_status(call, child, located);
         status->path = (ProtobufCBinaryData){child->name_bytes, (uint8_t *)child->name};
         listing->partial_listing[i] = status;
     }

@@ -1,0 +1,102 @@
+#include "nodes/hdfs/initial_image.h"
+
+#include "nodes/hadoop.h"
+#include "nodes/hdfs/fs/block.h"
+
+typedef struct defaulting {
+    const node *self;
+    const conf *conf;
+    node_path_visitor *visit;
+    void *context;
+} defaulting;
+
+static void visit_with_defaults(void *context, const initial_file *given)
+{
+    const defaulting *outer = context;
+    initial_file file = *given;
+    if (!file.owner)
+        file.owner = outer->self->cluster->superuser;
+    if (!file.replication)
+        file.replication = (uint32_t)conf_get(outer->conf, CONF_DFS_REPLICATION);
+    if (!file.block_bytes)
+        file.block_bytes = (uint64_t)conf_get(outer->conf, CONF_DFS_BLOCK_SIZE);
+    outer->visit(outer->context, &file);
+}
+
+void initial_image_files(const node *self, node_path_visitor *visit, void *context)
+{
+    const node_layout *layout = self->cluster->layout;
+    const node_group *namenodes = layout_find_role(layout, &namenode_role);
+    if (!namenodes || namenodes->addresses)
+        return;
+    defaulting outer = {self, namenodes->conf, visit, context};
+    for (size_t i = 0; i < layout->file_count; i++)
+        visit_with_defaults(&outer, &layout->files[i]);
+    for (const node_group *group = layout->groups; group; group = group->next)
+        for (uint32_t i = 0; group->role->list_paths && i < group->count; i++)
+            group->role->list_paths(node_at(self, group, i), visit_with_defaults, &outer);
+}
+
+/* It lives on the loop's heap. */
+struct initial_placement {
+    rpc_heap *heap;
+    uint64_t next_block_id;
+    uint32_t *datanodes; /* their numbers among the nodes */
+    size_t datanode_count;
+    size_t next_datanode;
+    rpc_buffer *replicas; /* the initial_replicas of each node; NULL if there are none at all */
+    size_t node_count;
+};
+
+/* Replicas are dealt out in turn, so DataNodes are equally full. */
+static void place_file(void *context, const initial_file *file)
+{
+    struct initial_placement *plan = context;
+    for (uint64_t offset = 0; offset < file->size_bytes; offset += file->block_bytes) {
+        initial_replica replica = {
+            .block_id = plan->next_block_id++,
+            .generation_stamp = FS_FIRST_GENERATION_STAMP,
+            .size_bytes = RPC_MIN(file->block_bytes, file->size_bytes - offset),
+            .content = file->content ? file->content + offset : NULL,
+        };
+        if (!plan->replicas)
+            plan->replicas = rpc_alloc(plan->heap, plan->node_count * sizeof *plan->replicas);
+        for (size_t i = 0; i < RPC_MIN(file->replication, plan->datanode_count); i++) {
+            uint32_t holder = plan->datanodes[plan->next_datanode++ % plan->datanode_count];
+            rpc_buffer_append(&plan->replicas[holder], plan->heap, &replica, sizeof replica);
+        }
+    }
+}
+
+static struct initial_placement *place(const node *self)
+{
+    const node_layout *layout = self->cluster->layout;
+    rpc_heap *heap = &self->host.loop->heap;
+    struct initial_placement *plan = RPC_NEW(heap, struct initial_placement);
+    plan->heap = heap;
+    plan->next_block_id = FS_FIRST_BLOCK_ID;
+    plan->node_count = layout->node_count;
+    plan->datanodes = rpc_alloc(heap, layout->node_count * sizeof *plan->datanodes);
+    for (const node_group *group = layout->groups; group; group = group->next)
+        for (uint32_t i = 0; group->role == &datanode_role && !group->addresses && i < group->count;
+             i++)
+            plan->datanodes[plan->datanode_count++] = group->first_node + i;
+    initial_image_files(self, place_file, plan);
+    rpc_free(plan->datanodes);
+    plan->datanodes = NULL;
+    return plan;
+}
+
+void initial_image_replicas(node *datanode, initial_replica_visitor *visit, void *context)
+{
+    node_cluster *cluster = datanode->cluster;
+    if (!cluster->initial_placement)
+        cluster->initial_placement = place(datanode);
+    if (!cluster->initial_placement->replicas)
+        return;
+    const rpc_buffer *held =
+        &cluster->initial_placement->replicas[datanode->group->first_node + datanode->index];
+    const initial_replica *replicas = (const void *)held->bytes;
+    for (size_t i = 0; i < held->size / sizeof *replicas; i++)
+        visit(context, &replicas[i]);
+}
