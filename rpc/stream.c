@@ -21,6 +21,7 @@ static void release(rpc_stream *stream, rpc_close_mode mode)
         stream->owes_accept->waiting--;
     rpc_loop_cancel(host->loop, &stream->wake);
     rpc_buffer_free(&stream->inbox);
+    stream->drained = NULL;
     TAILQ_REMOVE(&host->streams, stream, link);
     host->transport->close(stream, mode);
 }
@@ -68,6 +69,11 @@ static void deliver(void *context)
     } else if (stream->owes_connected) {
         stream->owes_connected = false;
         stream->handler->connected(stream->context);
+    }
+    if (still_open(loop, stream) && stream->owes_drained) {
+        stream->owes_drained = false;
+        if (stream->drained)
+            stream->drained(stream->context);
     }
     if (still_open(loop, stream) && can_read(stream) && stream->inbox.size)
         offer_inbox(loop, stream);
@@ -142,6 +148,14 @@ void rpc_stream_on_end(rpc_stream *stream, rpc_stream_end why)
     deliver_at(stream, rpc_now_ns(stream->host));
 }
 
+void rpc_stream_on_drained(rpc_stream *stream)
+{
+    if (!stream->drained || stream->owes_drained)
+        return;
+    stream->owes_drained = true;
+    deliver_at(stream, rpc_now_ns(stream->host));
+}
+
 rpc_listener *rpc_listen(rpc_host *host, rpc_address *address, uint32_t backlog,
                          rpc_accept_callback *accept, void *context, rpc_problem *problem)
 {
@@ -192,6 +206,11 @@ void rpc_stream_write(rpc_stream *stream, rpc_bytes bytes)
 size_t rpc_stream_unsent(const rpc_stream *stream)
 {
     return stream->host->transport->unsent(stream);
+}
+
+void rpc_stream_watch_drain(rpc_stream *stream, rpc_callback *drained)
+{
+    stream->drained = drained;
 }
 
 void rpc_stream_pause(rpc_stream *stream)
@@ -245,6 +264,6 @@ void rpc_streams_wake(rpc_host *host)
 {
     rpc_stream *stream;
     TAILQ_FOREACH(stream, &host->streams, link)
-        if (has_news(stream) || stream->held_back)
+        if (has_news(stream) || stream->held_back || stream->owes_drained)
             deliver_at(stream, 0);
 }

@@ -45,6 +45,9 @@ void rpc_stream_attach(rpc_stream *stream, const rpc_stream_handler *handler, vo
 void rpc_stream_write(rpc_stream *stream, rpc_bytes bytes);
 /* Bytes written that the kernel has had no room for yet. */
 size_t rpc_stream_unsent(const rpc_stream *stream);
+/* For writing much without queueing it all. After each later write, `drained` is called with the
+ * stream's context once there is room for more; several writes may share a call. NULL stops it. */
+void rpc_stream_watch_drain(rpc_stream *stream, rpc_callback *drained);
 
 /* While paused, neither `data` nor `ended` is called. */
 void rpc_stream_pause(rpc_stream *stream);

@@ -243,10 +243,17 @@ static void tcp_write_later(rpc_stream *base, rpc_bytes bytes)
     rpc_buffer_append(&stream->outbox, &tcp->loop->heap, bytes.bytes, bytes.size);
 }
 
+static void tell_if_drained(tcp_stream *stream)
+{
+    if (!stream->outbox.size && !uv_stream_get_write_queue_size(uv_stream(stream)))
+        rpc_stream_on_drained(&stream->stream);
+}
+
 static void on_written(uv_write_t *request, int error)
 {
-    (void)error;
     tcp_write *write = (tcp_write *)request;
+    if (!error)
+        tell_if_drained(request->handle->data);
     rpc_buffer_free(&write->bytes);
     rpc_free(write);
 }
@@ -263,13 +270,15 @@ static void flush(rpc_tcp *tcp, tcp_stream *stream)
     }
     if (!rest.len || (written < 0 && written != UV_EAGAIN)) {
         rpc_buffer_free(&stream->outbox);
+        if (!rest.len)
+            tell_if_drained(stream);
         return;
     }
     tcp_write *write = RPC_NEW(&tcp->loop->heap, tcp_write);
     write->bytes = stream->outbox;
     stream->outbox = (rpc_buffer){0};
     if (uv_write(&write->request, uv_stream(stream), &rest, 1, on_written))
-        on_written(&write->request, 0);
+        on_written(&write->request, UV_ECANCELED);
 }
 
 static size_t tcp_unsent(const rpc_stream *base)

@@ -11,10 +11,12 @@ struct rpc_stream {
     rpc_host *host;
     const rpc_stream_handler *handler;
     void *context;
+    rpc_callback *drained;
     rpc_buffer inbox;
     bool paused;
     bool held_back; /* the back end has been told to stop reading */
     bool owes_connected;
+    bool owes_drained;
     bool told_end;
     rpc_stream_end end;
     rpc_listener *owes_accept;
@@ -59,6 +61,8 @@ void rpc_stream_on_connected(rpc_stream *stream);
 void rpc_stream_on_data(rpc_stream *stream, rpc_bytes bytes);
 /* This one runs nothing now, so it is safe anywhere. The first end wins. */
 void rpc_stream_on_end(rpc_stream *stream, rpc_stream_end why);
+/* Nor does this one, which says that the kernel has taken all that was written. */
+void rpc_stream_on_drained(rpc_stream *stream);
 
 /* For host.c. */
 size_t rpc_streams_sweep(rpc_host *host, rpc_death death);

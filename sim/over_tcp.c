@@ -182,6 +182,19 @@ static void dial(end *self)
     self->route = add_route(network, stream->local, stream->peer, self->socket.host);
 }
 
+static void on_drained(void *context)
+{
+    end *self = context;
+    if (!self->socket.first)
+        rpc_stream_on_drained(&self->socket.stream);
+}
+
+static void write_real(end *self, rpc_bytes bytes)
+{
+    rpc_stream_watch_drain(self->real, self->socket.stream.drained ? on_drained : NULL);
+    rpc_stream_write(self->real, bytes);
+}
+
 static void arrive(sim_socket *from, const sim_segment *segment)
 {
     end *self = (end *)from;
@@ -195,7 +208,7 @@ static void arrive(sim_socket *from, const sim_segment *segment)
     } else if (sim_links_have(&from->network->links, FAULT_RESET, from->host, from->peer_host)) {
         reset(from);
     } else if (self->real) {
-        rpc_stream_write(self->real, (rpc_bytes){segment->bytes, segment->size});
+        write_real(self, (rpc_bytes){segment->bytes, segment->size});
     }
 }
 
@@ -214,7 +227,7 @@ static void write_bytes(rpc_stream *stream, rpc_bytes bytes)
         return;
     }
     sim_socket_digest(&self->socket, SIM_DATA, bytes);
-    rpc_stream_write(self->real, bytes);
+    write_real(self, bytes);
 }
 
 static size_t unsent(const rpc_stream *stream)

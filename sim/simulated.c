@@ -147,6 +147,26 @@ static void on_syn(connection *both, const rpc_listener *listener)
     }
 }
 
+static size_t unsent(const rpc_stream *stream)
+{
+    end *self = (end *)stream;
+    size_t unread = self->socket.bytes_under_way + other(self)->socket.stream.inbox.size;
+    return unread > KERNEL_BUFFER_BYTES ? unread - KERNEL_BUFFER_BYTES : 0;
+}
+
+static void tell_if_drained(end *self)
+{
+    rpc_stream *stream = &self->socket.stream;
+    if (stream->drained && !self->socket.bytes_under_way && !unsent(stream))
+        rpc_stream_on_drained(stream);
+}
+
+static void set_reading(rpc_stream *stream, bool reading)
+{
+    if (reading)
+        tell_if_drained(other((end *)stream));
+}
+
 static void on_data(end *to, const sim_segment *segment)
 {
     sim_socket *socket = &to->socket;
@@ -186,6 +206,7 @@ static void handle(end *from, end *to, const sim_segment *segment)
         rpc_stream_on_connected(&socket->stream);
     } else if (segment->kind == SIM_DATA) {
         on_data(to, segment);
+        tell_if_drained(from);
     } else if (segment->kind == SIM_FIN) {
         sim_socket_end(socket, RPC_END_EOF);
     }
@@ -203,13 +224,6 @@ static void arrive(sim_socket *from, const sim_segment *segment)
 static void write_bytes(rpc_stream *stream, rpc_bytes bytes)
 {
     sim_socket_send((sim_socket *)stream, bytes);
-}
-
-static size_t unsent(const rpc_stream *stream)
-{
-    end *self = (end *)stream;
-    size_t unread = self->socket.bytes_under_way + other(self)->socket.stream.inbox.size;
-    return unread > KERNEL_BUFFER_BYTES ? unread - KERNEL_BUFFER_BYTES : 0;
 }
 
 static void close_end(rpc_stream *stream, rpc_close_mode mode)
@@ -255,8 +269,8 @@ sim_network *sim_network_simulated(rpc_loop *loop, uint32_t host_count)
     static const sim_wire wire = {give_address, run, arrive, reset_both_ends, destroy};
     sim_network *network = &RPC_NEW(&loop->heap, simulated)->network;
     sim_network_init(network, loop, host_count, &wire);
-    network->transport =
-        (rpc_transport){listen_on, unlisten, connect_to, write_bytes, unsent, NULL, close_end};
+    network->transport = (rpc_transport){listen_on, unlisten,    connect_to, write_bytes,
+                                         unsent,    set_reading, close_end};
     loop->epoch_ms = EPOCH_MS;
     return network;
 }
