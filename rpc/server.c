@@ -155,6 +155,15 @@ bool rpc_server_listen(rpc_server *server, rpc_address *address, rpc_problem *pr
     return true;
 }
 
+void rpc_server_adopt(rpc_server *server, rpc_stream *stream)
+{
+    if (!rpc_timer_running(server->host, server->idle_scan)) {
+        scan_for_idle(server);
+        purge_stuck(server);
+    }
+    on_accept(server, stream);
+}
+
 void rpc_server_stop(rpc_server *server)
 {
     if (server->listener)

@@ -44,6 +44,8 @@ void rpc_server_add(rpc_server *server, const rpc_protocol *protocol, void *cont
 
 /* Port 0 takes a free port, which is written back. */
 bool rpc_server_listen(rpc_server *server, rpc_address *address, rpc_problem *problem);
+/* Serves a connection that another's listener accepted, so a server can be made on first use. */
+void rpc_server_adopt(rpc_server *server, rpc_stream *stream);
 /* Closes the port and every connection, and drops the calls that no handler function has seen.
  * The server can listen again. */
 void rpc_server_stop(rpc_server *server);
