@@ -23,6 +23,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(UUID REQUIRED IMPORTED_TARGET uuid)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(XML REQUIRED IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_compile_definitions(_GNU_SOURCE RPCSIM_VERSION="${PROJECT_VERSION}")
@@ -53,9 +54,9 @@ add_layer(rpc rpc rpcsim_proto_ipc PkgConfig::UV PkgConfig::XXHASH PkgConfig::UU
 add_layer(sim sim rpcsim_rpc)
 add_layer(nodes nodes rpcsim_rpc rpcsim_proto_cluster)
 add_layer(reports reports rpcsim_rpc PkgConfig::SQLITE)
-add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConfig::YAML)
+add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConfig::YAML PkgConfig::XML)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(rpcsim ${cli_sources})
 target_link_libraries(rpcsim rpcsim_engine PkgConfig::JANSSON)
 

@@ -2,24 +2,31 @@
 
 #include "cli/cli.h"
 
-static const char help[] = "Usage: rpcsim check SCENARIO|DIR... [--set KEY=VALUE]\n"
-                           "\n"
-                           "Validates scenarios and their variants without running them.\n"
-                           "\n"
-                           "  --set KEY=VALUE   as for `rpcsim run`\n"
-                           "\n"
-                           "Example: rpcsim check scenarios\n";
+static const char help[] =
+    "Usage: rpcsim check SCENARIO|DIR... [--set KEY=VALUE] [--serve]\n"
+    "\n"
+    "Validates scenarios and their variants without running them.\n"
+    "\n"
+    "  --set KEY=VALUE   as for `rpcsim run`\n"
+    "  --serve           as `rpcsim serve` reads them, with `duration` and `nodes` optional\n"
+    "\n"
+    "Example: rpcsim check scenarios\n";
 
 static int check(scenario_set *set, int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"set", required_argument, NULL, 'S'}, {"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option options[] = {{"set", required_argument, NULL, 'S'},
+                                            {"serve", no_argument, NULL, 'v'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     int status;
     for (int option;
          (option = next_option(argc, argv, ":h", options, help, &status)) != OPTIONS_END;) {
         if (option == OPTIONS_DONE)
             return status;
-        scenario_set_override(set, optarg);
+        if (option == 'v')
+            set->is_for_serving = true;
+        else
+            scenario_set_override(set, optarg);
     }
     if (optind == argc)
         return complain_of_usage(argv[0], "name a scenario file or a folder");

@@ -3,13 +3,16 @@
 #define CLI_CLI_H
 
 #include <getopt.h>
+#include <jansson.h>
 
-#include "scenarios/engine/scenario.h"
+#include "scenarios/engine/run.h"
 
 #define DEFAULT_DATABASE "rpcsim.db"
 
 int command_run(int argc, char **argv);
 int command_check(int argc, char **argv);
+int command_serve(int argc, char **argv);
+int command_ctl(int argc, char **argv);
 int command_report(int argc, char **argv);
 
 /* Both print to stderr and return the status. */
@@ -29,6 +32,7 @@ int next_option(int argc, char **argv, const char *short_options, const struct o
 /* The scenarios that a command was given, each followed by its variants. */
 typedef struct scenario_set {
     rpc_heap heap;
+    bool is_for_serving;
     rpc_buffer overrides; /* of const char * */
     rpc_buffer scenarios; /* of const scenario * */
 } scenario_set;
@@ -37,7 +41,32 @@ void scenario_set_override(scenario_set *set, const char *assignment);
 /* Loads files, and the .yaml and .yml files under folders. Every problem and ignored key goes to
  * stderr. Returns the exit status. */
 int scenario_set_load(scenario_set *set, char **paths, size_t path_count);
+/* One file, or with `text`, that text under the name `path`. */
+int scenario_set_load_file(scenario_set *set, const char *path, const char *text);
 size_t scenario_set_count(const scenario_set *set);
 const scenario *scenario_set_at(const scenario_set *set, size_t index);
+
+/* running.c */
+
+/* The end of an option table; take_run_option deals with these. */
+#define RUN_OPTIONS                                                                                \
+    {"seed", required_argument, NULL, 's'}, {"set", required_argument, NULL, 'S'},                 \
+        {"log", required_argument, NULL, 'l'}, {"help", no_argument, NULL, 'h'},                   \
+    {                                                                                              \
+        0                                                                                          \
+    }
+
+#define JSON_LINE (JSON_COMPACT | JSON_REAL_PRECISION(15))
+
+/* The word's place in a list that ends with NULL, or -1. */
+int find_word(const char *word, const char *const *words);
+int take_run_option(const char *command, int option, scenario_set *set, run_options *options);
+void raise_descriptor_limit(void);
+json_t *json_text(const char *text);
+/* Takes the value. */
+void print_json_line(json_t *value);
+/* As a line of JSON on stdout, or as a story on `summary`. */
+bool print_result(store *results, const run_result *result, bool as_json, FILE *summary,
+                  rpc_problem *problem);
 
 #endif

@@ -11,6 +11,8 @@ static const char help[] =
     "  run SCENARIO|DIR...     run scenarios and store the results\n"
     "  check SCENARIO|DIR...   validate scenarios without running them\n"
     "  report                  write an HTML report from the results\n"
+    "  serve [SCENARIO]        run a cluster on loopback for real clients\n"
+    "  ctl REQUEST             inject a fault into a served cluster, ask about it, or stop it\n"
     "\n"
     "`rpcsim COMMAND --help` lists a command's options; `rpcsim --version` gives the version.\n"
     "Exit status: 0 all held, 1 a check failed, 2 bad usage or input, 3 the machine failed.\n";
@@ -62,7 +64,11 @@ static int dispatch(int argc, char **argv)
     static const struct {
         const char *name;
         int (*run)(int argc, char **argv);
-    } commands[] = {{"run", command_run}, {"check", command_check}, {"report", command_report}};
+    } commands[] = {{"run", command_run},
+                    {"check", command_check},
+                    {"report", command_report},
+                    {"serve", command_serve},
+                    {"ctl", command_ctl}};
 
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < RPC_COUNT(commands); i++)

@@ -28,13 +28,15 @@ static bool lists(const scenario *plan, const char *line)
     return false;
 }
 
-static int load_file(scenario_set *set, const char *path)
+int scenario_set_load_file(scenario_set *set, const char *path, const char *text)
 {
     scenario_source source = {
         .path = rpc_copy_text(&set->heap, path),
         .overrides = (const void *)set->overrides.bytes,
         .override_count = set->overrides.size / sizeof(char *),
+        .text = text,
         .catalog = &hadoop_catalog,
+        .is_for_serving = set->is_for_serving,
     };
     rpc_problem problem;
     const scenario *base = scenario_load(&source, &set->heap, &problem);
@@ -64,7 +66,7 @@ static int load_path(scenario_set *set, char *path)
 {
     FTS *walk = fts_open((char *[]){path, NULL}, FTS_LOGICAL, by_name);
     if (!walk)
-        return load_file(set, path);
+        return scenario_set_load_file(set, path, NULL);
     int status = RPC_EXIT_OK;
     size_t found = 0;
     for (FTSENT *entry; (entry = fts_read(walk));) {
@@ -76,7 +78,7 @@ static int load_path(scenario_set *set, char *path)
                           !is_scenario_name(entry->fts_name)))
             continue;
         found++;
-        int file_status = load_file(set, entry->fts_path);
+        int file_status = scenario_set_load_file(set, entry->fts_path, NULL);
         status = RPC_MAX(status, file_status);
     }
     fts_close(walk);

@@ -1,8 +1,6 @@
 /* The catalog of what scenarios can name, and the nodes that Hadoop's masters imply. */
 #include "nodes/hadoop.h"
 
-#include <strings.h>
-
 #include "nodes/client/ops.h"
 #include "rpc/marks.h"
 
@@ -58,11 +56,8 @@ static void complete_masters(node_layout *layout, rpc_heap *heap, node_group *ma
         add_helpers(layout, heap, masters, &disk_role);
 }
 
-const node_group *layout_complete(node_layout *layout, rpc_heap *heap)
+void layout_complete(node_layout *layout, rpc_heap *heap)
 {
-    const node_group *last_written = NULL;
-    for (const node_group *group = layout->groups; group; group = group->next)
-        last_written = group;
     for (node_group *group = layout->groups; group; group = group->next) {
         if (group->role->traits & ROLE_MASTER)
             complete_masters(layout, heap, group);
@@ -70,11 +65,4 @@ const node_group *layout_complete(node_layout *layout, rpc_heap *heap)
         group->first_node = layout->node_count;
         layout->node_count += group->count;
     }
-    for (const node_group *implied = last_written ? last_written->next : NULL; implied;
-         implied = implied->next)
-        for (const node_group *group = layout->groups;
-             !implied->owner && group != last_written->next; group = group->next)
-            if (strcasecmp(group->name, implied->name) == 0)
-                return group;
-    return NULL;
 }

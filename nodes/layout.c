@@ -1,5 +1,8 @@
 #include "nodes/layout.h"
 
+static const node_role outside_role = {.name = "outside", .traits = ROLE_CLIENT | ROLE_IMPLIED};
+const node_group outside_group = {.name = "outside", .role = &outside_role};
+
 node_group *layout_add_group(node_layout *layout, rpc_heap *heap, const char *name,
                              const node_role *role)
 {

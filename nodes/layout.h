@@ -17,6 +17,11 @@ enum {
     NODE_MAX_PORTS = 3
 };
 
+/* One for each of a role's ports. */
+typedef struct node_addresses {
+    rpc_address of[NODE_MAX_PORTS];
+} node_addresses;
+
 typedef enum role_trait {
     ROLE_MASTER = 1 << 0,    /* is active or standby: takes `active` and `failover` */
     ROLE_FENCED = 1 << 1,    /* takes `fencing` */
@@ -34,9 +39,10 @@ typedef void node_path_visitor(void *context, const initial_file *file);
 typedef struct node_role {
     const char *name;
     unsigned traits;
-    const struct node_role *needs;        /* a role that the cluster must also have, or NULL */
-    const rpc_protocol *const *protocols; /* those it serves, ending with NULL; or NULL */
-    uint16_t ports[NODE_MAX_PORTS];       /* Hadoop's defaults; clients use the first */
+    const struct node_role *needs;          /* a role that the cluster must also have, or NULL */
+    const rpc_protocol *const *protocols;   /* those it serves, ending with NULL; or NULL */
+    uint16_t ports[NODE_MAX_PORTS];         /* Hadoop's defaults; clients use the first */
+    const char *port_names[NODE_MAX_PORTS]; /* needed if there are several */
     /* Starts one incarnation and returns its state, allocated on the node's host. */
     void *(*start)(node *self);
     /* A clean shutdown: gives back everything that the incarnation holds. */
@@ -109,8 +115,9 @@ struct node_group {
     /* Set on a group of helper processes, such as `zkfc`: its node i shares the machine of the
      * owner's node i, and is named after it, as in nn1.zkfc. */
     const node_group *owner;
-    const rpc_address *addresses; /* `count` outside servers, or NULL */
-    int64_t startup_ns;           /* from a restart until the process serves */
+    const node_addresses *addresses;       /* of `count` outside servers, or NULL */
+    const node_addresses *fixed_addresses; /* over TCP, for `count` nodes; port 0 is any; or NULL */
+    int64_t startup_ns;                    /* from a restart until the process serves */
     const service_time *service_times;
     size_t service_time_count;
 
@@ -172,13 +179,15 @@ typedef struct node_catalog {
 
 extern const node_catalog hadoop_catalog;
 
+/* Stands for the clients that are not the cluster's own. It is in no layout, and has no nodes. */
+extern const node_group outside_group;
+
 /* Appends a group of one node with every default, for the caller to adjust. `name` is borrowed. */
 node_group *layout_add_group(node_layout *layout, rpc_heap *heap, const char *name,
                              const node_role *role);
 
-/* Adds what the masters imply (`zk`, `journal`, `NODE.zkfc`, `haadmin`) and numbers the nodes.
- * Returns NULL, or a written group whose name an implied one needs. */
-const node_group *layout_complete(node_layout *layout, rpc_heap *heap);
+/* Adds what the masters imply (`zk`, `journal`, `NODE.zkfc`, `haadmin`) and numbers the nodes. */
+void layout_complete(node_layout *layout, rpc_heap *heap);
 
 /* The first group of `role`, or NULL. */
 const node_group *layout_find_role(const node_layout *layout, const node_role *role);

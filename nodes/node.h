@@ -18,6 +18,7 @@ struct node_cluster {
     bool stores_bytes;
     const char *superuser;                       /* who the daemons run as */
     struct initial_placement *initial_placement; /* made when nodes/hdfs first needs it */
+    int64_t origin_ns;     /* when the workloads' time 0 is */
 
     /* Whether a new connection from one could reach the other's machine just now. */
     bool (*can_reach)(node_cluster *self, const node *from, const node *to);

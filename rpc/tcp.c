@@ -352,6 +352,11 @@ rpc_transport *rpc_tcp_transport(rpc_tcp *tcp)
     return &tcp->transport;
 }
 
+struct uv_loop_s *rpc_tcp_uv_loop(rpc_tcp *tcp)
+{
+    return &tcp->uv;
+}
+
 /* Without the stop, an alarm that rings before the poll would leave the poll with no timeout. */
 static void on_alarm(uv_timer_t *alarm)
 {

@@ -15,6 +15,10 @@ void rpc_tcp_destroy(rpc_tcp *tcp);
 
 rpc_transport *rpc_tcp_transport(rpc_tcp *tcp);
 
+/* For a program that has other handles to watch. Their callbacks should only start loop timers or
+ * stop the loop. Each handle must be closed before `tcp` is destroyed. */
+struct uv_loop_s *rpc_tcp_uv_loop(rpc_tcp *tcp);
+
 /* Runs until the clock reaches `until_ns` or the loop is stopped. The clock stands still until
  * the first call. Timers round up to libuv's millisecond. */
 void rpc_tcp_run(rpc_tcp *tcp, int64_t until_ns);

@@ -18,6 +18,8 @@ typedef struct firing {
     rpc_incoming *call; /* NULL if there is none, or an action has ended it */
     uint32_t incarnation;
     int64_t delay_ns;
+    rpc_callback *done; /* or NULL */
+    void *context;
 } firing;
 
 static rpc_loop *loop_of(const fault_state *state)
@@ -67,6 +69,8 @@ static void next_action(void *context)
     }
     if (live_call(self))
         rpc_incoming_continue(self->call, self->delay_ns);
+    if (self->done)
+        self->done(self->context);
     rpc_free((char *)self->origin.trigger);
     rpc_free(self);
 }
@@ -91,13 +95,12 @@ static bool watches(const fault *spec, const rpc_method *method)
 static bool matches(fault_state *state, const rpc_host *host, const rpc_method *method)
 {
     const fault *spec = state->fault;
-    if (!spec->on_calls || !watches(spec, method) ||
-        !sim_targets_include(state->injector, &spec->node, host->id))
+    if (!watches(spec, method) || !sim_targets_include(state->injector, &spec->node, host->id))
         return false;
     state->arrivals++;
     int64_t now_ns = rpc_now_ns(host);
     if ((spec->nth && state->arrivals != spec->nth) ||
-        (spec->first && state->arrivals > spec->first) || now_ns < spec->at_ns ||
+        (spec->first && state->arrivals > spec->first) || now_ns < state->opens_ns ||
         now_ns >= state->closes_ns)
         return false;
     state->matches++;
@@ -108,8 +111,8 @@ static bool matches(fault_state *state, const rpc_host *host, const rpc_method *
 static call_note *note_matches(sim_injector *injector, rpc_host *host, const rpc_incoming *call)
 {
     call_note *note = NULL;
-    for (fault_state *state = injector->faults; state < injector->faults + injector->fault_count;
-         state++) {
+    fault_state *state;
+    STAILQ_FOREACH(state, &injector->watching_calls, watching_link) {
         if (!matches(state, host, rpc_incoming_method(call)))
             continue;
         size_t count = note ? note->count : 0;
@@ -152,32 +155,51 @@ static bool intercept(rpc_interceptor *interceptor, rpc_host *host, rpc_incoming
     return true;
 }
 
-/* With `at`, `for` makes a window from then; without, from the first call that matches. */
-static int64_t window_end_ns(const fault *spec)
+sim_injector *sim_injector_create(sim_network *network, sim_cluster *cluster)
 {
-    return spec->at_ns ? RPC_MIN(spec->at_ns + spec->for_ns, RPC_NEVER) : RPC_NEVER;
-}
-
-sim_injector *sim_injector_create(sim_network *network, sim_cluster *cluster, const fault *faults,
-                                  size_t fault_count)
-{
-    sim_injector *injector =
-        rpc_alloc(&network->loop->heap, sizeof *injector + fault_count * sizeof(fault_state));
+    sim_injector *injector = RPC_NEW(&network->loop->heap, sim_injector);
     injector->interceptor = (rpc_interceptor){intercept, awaits};
     injector->network = network;
     injector->cluster = cluster;
     injector->holds_down = rpc_alloc(&injector->heap, network->host_count * sizeof(uint32_t));
-    injector->fault_count = fault_count;
     TAILQ_INIT(&injector->strikes);
-    for (size_t i = 0; i < fault_count; i++) {
-        injector->faults[i] = (fault_state){
-            .injector = injector, .fault = &faults[i], .closes_ns = window_end_ns(&faults[i])};
-        if (faults[i].on_calls)
-            network->loop->interceptor = &injector->interceptor;
-        else
-            fire_at(&injector->faults[i], faults[i].at_ns);
-    }
+    STAILQ_INIT(&injector->faults);
+    STAILQ_INIT(&injector->watching_calls);
     return injector;
+}
+
+const fault_state *sim_injector_add(sim_injector *injector, const fault *spec, rpc_callback *done,
+                                    void *context)
+{
+    rpc_loop *loop = injector->network->loop;
+    fault_state *state = RPC_NEW(&injector->heap, fault_state);
+    *state =
+        (fault_state){.injector = injector, .fault = spec, .opens_ns = loop->now_ns + spec->at_ns};
+    /* With `at`, `for` makes a window from then; without, from the first call that matches. */
+    state->closes_ns = spec->at_ns ? RPC_MIN(state->opens_ns + spec->for_ns, RPC_NEVER) : RPC_NEVER;
+    STAILQ_INSERT_TAIL(&injector->faults, state, link);
+    firing *timed = spec->on_calls ? NULL : fire_at(state, state->opens_ns);
+    if (!timed) {
+        STAILQ_INSERT_TAIL(&injector->watching_calls, state, watching_link);
+        loop->interceptor = &injector->interceptor;
+    }
+    if (timed && !spec->at_ns) {
+        timed->done = done;
+        timed->context = context;
+    } else if (done) {
+        rpc_loop_at(loop, loop->now_ns, done, context);
+    }
+    return state;
+}
+
+void sim_injector_heal(sim_injector *injector)
+{
+    int64_t now_ns = injector->network->loop->now_ns;
+    fault_state *state;
+    STAILQ_FOREACH(state, &injector->watching_calls, watching_link)
+        if (state->opens_ns <= now_ns)
+            state->closes_ns = now_ns;
+    sim_strikes_heal(injector);
 }
 
 void sim_injector_destroy(sim_injector *injector)
@@ -188,13 +210,12 @@ void sim_injector_destroy(sim_injector *injector)
     rpc_free(injector);
 }
 
-const char *sim_injector_why_unfired(const sim_injector *injector, size_t fault_index)
+const char *sim_fault_why_unfired(const fault_state *state)
 {
-    const fault_state *state = &injector->faults[fault_index];
     rpc_loop *loop = loop_of(state);
     if (state->fired)
         return NULL;
-    if (state->fault->at_ns > loop->now_ns)
+    if (state->opens_ns > loop->now_ns)
         return "the run ended before its time";
     if (!state->fault->on_calls)
         return "it selected no node at its time";
@@ -202,4 +223,11 @@ const char *sim_injector_why_unfired(const sim_injector *injector, size_t fault_
         return "no call that it matched reached its stage";
     return rpc_arena_format(&loop->arena, "none of the %llu calls that arrived matched",
                             (unsigned long long)state->arrivals);
+}
+
+void sim_injector_each_fault(const sim_injector *injector, sim_fault_visitor *visit, void *context)
+{
+    const fault_state *state;
+    STAILQ_FOREACH(state, &injector->faults, link)
+        visit(context, state->fault, sim_fault_why_unfired(state));
 }

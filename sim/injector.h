@@ -40,14 +40,29 @@ struct sim_cluster {
 };
 
 typedef struct sim_injector sim_injector;
+typedef struct fault_state fault_state;
 
-/* All three are borrowed, and every host must have joined. */
-sim_injector *sim_injector_create(sim_network *network, sim_cluster *cluster, const fault *faults,
-                                  size_t fault_count);
+/* Both are borrowed, and every host must have joined. */
+sim_injector *sim_injector_create(sim_network *network, sim_cluster *cluster);
 /* Records the strikes that are still in force. Only after the loop's last event. */
 void sim_injector_destroy(sim_injector *injector);
 
+/* Borrows a fault, whose times count from now. `done` may be NULL; it runs later, once the fault
+ * has taken effect or, if it waits for a time or a call, is armed. */
+const fault_state *sim_injector_add(sim_injector *injector, const fault *spec, rpc_callback *done,
+                                    void *context);
+/* Ends every fault that is in force or armed. Those whose time is yet to come stay. */
+void sim_injector_heal(sim_injector *injector);
+
 /* NULL if the fault has fired; else why it has not, lent until the loop's next event. */
-const char *sim_injector_why_unfired(const sim_injector *injector, size_t fault_index);
+const char *sim_fault_why_unfired(const fault_state *state);
+
+typedef void sim_fault_visitor(void *context, const fault *spec, const char *why_unfired);
+void sim_injector_each_fault(const sim_injector *injector, sim_fault_visitor *visit, void *context);
+
+typedef void sim_strike_visitor(void *context, const sim_strike *strike);
+/* Visits the strikes that are in force. */
+void sim_injector_each_strike(const sim_injector *injector, sim_strike_visitor *visit,
+                              void *context);
 
 #endif

@@ -9,11 +9,14 @@
 typedef struct fault_state {
     sim_injector *injector;
     const fault *fault;
+    int64_t opens_ns; /* its `at`, on the loop's clock */
     uint64_t arrivals;
     uint64_t matches;
     bool fired;
     int64_t closes_ns;                         /* calls from here on are spared */
     struct strike *on_calls[FAULT_KIND_COUNT]; /* one strike counts all the calls that it hits */
+    STAILQ_ENTRY(fault_state) link;
+    STAILQ_ENTRY(fault_state) watching_link;
 } fault_state;
 
 struct sim_injector {
@@ -23,8 +26,7 @@ struct sim_injector {
     sim_cluster *cluster;
     uint32_t *holds_down; /* by node: how many faults keep it from restarting */
     TAILQ_HEAD(, strike) strikes;
-    size_t fault_count;
-    fault_state faults[];
+    STAILQ_HEAD(, fault_state) faults, watching_calls;
 };
 
 /* Where a fault was set off: the node that received the call, or FAULT_ANY_NODE by time. */
@@ -40,6 +42,7 @@ bool sim_targets_include(sim_injector *injector, const fault_targets *targets, u
 void sim_strike_nodes(fault_state *state, fault_kind kind, fault_origin origin, rpc_callback *done,
                       void *context);
 void sim_strike_count_call(fault_state *state, fault_kind kind, fault_origin origin);
+void sim_strikes_heal(sim_injector *injector);
 void sim_strikes_finish(sim_injector *injector);
 
 #endif

@@ -13,6 +13,8 @@ typedef struct sim_segment sim_segment;
 /* Both live on the loop's heap, and hold up to `host_count` hosts. */
 sim_network *sim_network_simulated(rpc_loop *loop, uint32_t host_count);
 sim_network *sim_network_over_tcp(rpc_loop *loop, uint32_t host_count, rpc_problem *problem);
+/* The back end under a network over TCP. */
+struct rpc_tcp *sim_network_tcp(sim_network *network);
 /* Every host must have been swept. */
 void sim_network_destroy(sim_network *network);
 

@@ -140,6 +140,7 @@ static bool reserve(sim_network *network, rpc_host *host, rpc_address *address,
             return false;
     }
     add_route(self, *address, (rpc_address){0}, host);
+    find_route(self, *address, (rpc_address){0})->host = host;
     return true;
 }
 
@@ -276,6 +277,11 @@ static void destroy(sim_network *network)
     rpc_map_clear(&self->routes, rpc_free);
     rpc_host_sweep(&self->kernel, RPC_DEATH_PROCESS);
     rpc_tcp_destroy(self->tcp);
+}
+
+rpc_tcp *sim_network_tcp(sim_network *network)
+{
+    return ((over_tcp *)network)->tcp;
 }
 
 sim_network *sim_network_over_tcp(rpc_loop *loop, uint32_t host_count, rpc_problem *problem)

@@ -24,10 +24,17 @@ rpc_client *caller_client(caller *self)
     return self->session->client;
 }
 
+/* A workload's times count from the cluster's origin. */
+static int64_t script_ns(const node *self)
+{
+    return rpc_now_ns(&self->host) - self->cluster->origin_ns;
+}
+
 static void begin_op(caller *self, int64_t due_ns)
 {
     node_observer *observer = self->self->cluster->observer;
-    self->op = observer->op_began(observer, self->self, self->step->op->name, due_ns);
+    self->op = observer->op_began(observer, self->self, self->step->op->name,
+                                  self->self->cluster->origin_ns + due_ns);
     self->step->op->start(self, self->step);
 }
 
@@ -36,7 +43,7 @@ static void begin_round(void *context)
     caller *self = context;
     int64_t due_ns = self->due_ns;
     self->due_ns = self->line->pace == PACE_EVERY ? due_ns + self->line->interval_ns : RPC_NEVER;
-    self->round_began_ns = rpc_now_ns(&self->self->host);
+    self->round_began_ns = script_ns(self->self);
     self->step = self->line->steps;
     begin_op(self, due_ns);
 }
@@ -47,7 +54,8 @@ static void await_round(void *context)
     rpc_host *host = &self->self->host;
     close_session(&self->fresh_session);
     if (self->due_ns < self->line->until_ns)
-        rpc_timer_start(host, &self->timer, self->due_ns - rpc_now_ns(host), begin_round, self);
+        rpc_timer_start(host, &self->timer, self->due_ns - script_ns(self->self), begin_round,
+                        self);
 }
 
 void caller_finish(caller *self, const rpc_exception *error)
@@ -60,13 +68,14 @@ void caller_finish(caller *self, const rpc_exception *error)
                 error->class_name, error->message);
     observer->op_ended(observer, self->op, error);
     if (!error && ++self->step < line->steps + line->step_count) {
-        begin_op(self, rpc_now_ns(host));
+        begin_op(self, script_ns(self->self));
         return;
     }
     self->step = NULL;
     /* A round takes at least a microsecond, or with no latency at all, time would stand still. */
     if (line->pace == PACE_THINK)
-        self->due_ns = RPC_MAX(rpc_now_ns(host) + line->interval_ns, self->round_began_ns + RPC_US);
+        self->due_ns =
+            RPC_MAX(script_ns(self->self) + line->interval_ns, self->round_began_ns + RPC_US);
     /* A client cannot be destroyed from inside its own callback. */
     if (line->fresh)
         rpc_timer_start(host, &self->timer, 0, await_round, self);
@@ -134,7 +143,7 @@ static void *start(node *self)
             .session = line->fresh ? &thread->fresh_session : &process->session,
             .progress = (caller_progress *)self->durable + i,
             .home = home_of(&self->host.heap, self, i),
-            .due_ns = first_due_ns(line, self->boots > 1 ? rpc_now_ns(&self->host) : 0),
+            .due_ns = first_due_ns(line, script_ns(self)),
         };
         await_round(thread);
     }
@@ -145,10 +154,11 @@ static void report_backlog(const caller *self)
 {
     const workload_line *line = self->line;
     node_observer *observer = self->self->cluster->observer;
-    int64_t end_ns = RPC_MIN(line->until_ns, rpc_now_ns(&self->self->host));
+    int64_t end_ns = RPC_MIN(line->until_ns, script_ns(self->self));
     for (int64_t due_ns = self->due_ns; due_ns < end_ns;
          due_ns += line->pace == PACE_EVERY ? line->interval_ns : RPC_NEVER)
-        observer->op_never_began(observer, self->self, line->steps->op->name, due_ns);
+        observer->op_never_began(observer, self->self, line->steps->op->name,
+                                 self->self->cluster->origin_ns + due_ns);
 }
 
 static void stop(void *state)

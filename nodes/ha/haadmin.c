@@ -9,6 +9,7 @@ typedef struct haadmin {
     node *self;
     rpc_client *client;
     LIST_HEAD(, command) commands;
+    char *failure; /* the latest, until it is taken */
 } haadmin;
 
 typedef struct command {
@@ -38,6 +39,8 @@ static void free_command(command *self)
 
 static void note_failure(const command *self, const char *why)
 {
+    rpc_free(self->admin->failure);
+    self->admin->failure = rpc_copy_text(&self->admin->self->host.heap, why);
     node_note(self->admin->self, "could not change the role of %s (%s)", self->target->host.name,
               why);
 }
@@ -179,6 +182,16 @@ void haadmin_failover(node *admin, node *to, rpc_callback *done, void *context)
     ha_call_simple(self->proxy, "getServiceStatus", on_target_status, self);
 }
 
+const char *haadmin_take_failure(node *admin)
+{
+    haadmin *state = admin->state;
+    const char *failure =
+        state->failure ? rpc_arena_format(rpc_scratch(&admin->host), "%s", state->failure) : NULL;
+    rpc_free(state->failure);
+    state->failure = NULL;
+    return failure;
+}
+
 static void *start(node *self)
 {
     haadmin *admin = RPC_NEW(&self->host.heap, haadmin);
@@ -192,6 +205,7 @@ static void stop(void *state)
     while (!LIST_EMPTY(&admin->commands))
         free_command(LIST_FIRST(&admin->commands));
     rpc_client_destroy(admin->client);
+    rpc_free(admin->failure);
     rpc_free(admin);
 }
 

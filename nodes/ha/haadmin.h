@@ -13,4 +13,7 @@ void haadmin_transition(node *admin, node *master, bool active, rpc_callback *do
  * elsewhere the old active is fenced first. */
 void haadmin_failover(node *admin, node *to, rpc_callback *done, void *context);
 
+/* Why a command has failed since this was last asked, in scratch memory; or NULL. */
+const char *haadmin_take_failure(node *admin);
+
 #endif

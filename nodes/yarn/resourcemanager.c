@@ -145,6 +145,7 @@ const node_role resourcemanager_role = {
     .protocols = (const rpc_protocol *const[]){&yarn_client_protocol, &resource_tracker_protocol,
                                                &ha_service_protocol, NULL},
     .ports = {[RM_CLIENT_PORT] = 8032, [RM_TRACKER_PORT] = 8031, [RM_ADMIN_PORT] = 8033},
+    .port_names = {"client", "tracker", "admin"},
     .start = start,
     .stop = stop,
 };

@@ -12,6 +12,7 @@ enum {
 typedef struct master_census {
     int64_t calls;
     rpc_server_load peak;
+    bool is_watching; /* it has begun to watch workers, as a standby ResourceManager has not */
     int64_t (*workers)[WORKER_STATE_COUNT]; /* by group */
 } master_census;
 
@@ -71,6 +72,7 @@ void census_role_changed(census *counts, const node *master)
 void census_forget_workers(census *counts, const node *master)
 {
     master_census *tally = of_master(counts, master);
+    tally->is_watching = true;
     memset(tally->workers, 0, counts->cluster->layout->group_count * sizeof *tally->workers);
 }
 
@@ -137,8 +139,7 @@ void census_server_step(census *counts, const node *server, rpc_server_step step
     tally->peak.busy_handlers = RPC_MAX(tally->peak.busy_handlers, load.busy_handlers);
 }
 
-/* As the active master sees them, or with none, as the last one did. */
-static int64_t count_workers(const census *counts, const node_group *workers, worker_state state)
+int64_t census_count_workers(const census *counts, const node_group *workers, worker_state state)
 {
     const node_group *masters = layout_find_role(counts->cluster->layout, workers->role->needs);
     const node *judge = node_active_in(counts->cluster->nodes, masters);
@@ -147,6 +148,27 @@ static int64_t count_workers(const census *counts, const node_group *workers, wo
         of_master(counts, judge ? judge : node_at(counts->cluster->nodes, masters, 0))
             ->workers[workers->index];
     return states[state] + (state == WORKER_LIVE ? states[WORKER_STALE] : 0);
+}
+
+bool census_workers_are_in(const census *counts)
+{
+    const node_layout *layout = counts->cluster->layout;
+    for (const node_group *workers = layout->groups; workers; workers = workers->next) {
+        if (!(workers->role->traits & ROLE_WORKER))
+            continue;
+        const node_group *masters = layout_find_role(layout, workers->role->needs);
+        int64_t expected = 0;
+        for (uint32_t i = 0; i < masters->count && !masters->addresses; i++) {
+            const node *master = node_at(counts->cluster->nodes, masters, i);
+            const master_census *view = of_master(counts, master);
+            if (view->is_watching && view->workers[workers->index][WORKER_LIVE] < workers->count)
+                return false;
+            expected += view->is_watching ? workers->count : 0;
+        }
+        if (counts->groups[workers->index].heartbeats < expected)
+            return false;
+    }
+    return true;
 }
 
 static const char *const state_names[] = {
@@ -169,7 +191,8 @@ void census_sample(census *counts, int64_t began_ns)
             add_sample(counts, began_ns, name, "calls", master->calls);
             add_sample(counts, began_ns, name, "queue_depth", master->peak.queued_calls);
             add_sample(counts, began_ns, name, "busy_handlers", master->peak.busy_handlers);
-            *master = (master_census){.workers = master->workers};
+            master->calls = 0;
+            master->peak = (rpc_server_load){0};
         }
         if (!tally->latency_buckets)
             continue;
@@ -178,7 +201,7 @@ void census_sample(census *counts, int64_t began_ns)
         tally->earlier_heartbeats = tally->heartbeats;
         for (worker_state state = WORKER_LIVE; state < WORKER_STATE_COUNT; state++)
             add_sample(counts, began_ns, group->name, state_names[state],
-                       count_workers(counts, group, state));
+                       census_count_workers(counts, group, state));
     }
 }
 
@@ -203,7 +226,7 @@ void census_write_totals(census *counts)
             store_add_total(
                 counts->results,
                 &(store_total){rpc_format(&names, "workers.%s.%s", group->name, state_names[state]),
-                               count_workers(counts, group, state)});
+                               census_count_workers(counts, group, state)});
         for (size_t i = 0; i < BUCKETS; i++)
             if (tally->latency_buckets[i])
                 store_add_bucket(counts->results,

@@ -19,6 +19,11 @@ void census_heartbeat(census *counts, const node *worker, int64_t latency_ns);
 void census_server_step(census *counts, const node *server, rpc_server_step step,
                         rpc_server_load load);
 
+/* How many of a group are in `state`, as the active master sees them or the last one did. */
+int64_t census_count_workers(const census *counts, const node_group *workers, worker_state state);
+/* Whether each worker has registered with, and been answered by, every master that listens. */
+bool census_workers_are_in(const census *counts);
+
 /* Writes one point of each series, for the interval that began at `began_ns`. */
 void census_sample(census *counts, int64_t began_ns);
 void census_write_totals(census *counts);

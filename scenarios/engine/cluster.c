@@ -81,19 +81,34 @@ static bool can_reach(node_cluster *nodes, const node *from, const node *to)
            !sim_links_have(links, FAULT_PARTITION, &to->host, &from->host);
 }
 
-/* An outside server has one address, which stands for all of its role's ports. */
 static bool give_addresses(live_cluster *cluster, node *member, rpc_problem *problem)
 {
     const node_group *group = member->group;
+    const node_addresses *given = group->addresses ? group->addresses : group->fixed_addresses;
     for (size_t i = 0; i < NODE_MAX_PORTS && group->role->ports[i]; i++) {
-        if (group->addresses)
-            member->addresses[i] = group->addresses[member->index];
-        else
-            member->addresses[i] = (rpc_address){0, group->role->ports[i]};
+        bool is_given = given && given[member->index].of[i].port;
+        member->addresses[i] =
+            is_given ? given[member->index].of[i] : (rpc_address){0, group->role->ports[i]};
         if (!sim_network_address(cluster->network, &member->host, &member->addresses[i], problem))
             return false;
     }
     return true;
+}
+
+/* Some clients sort the masters' addresses, and should then find nn1 first, like the others. */
+static void order_first_ports(live_cluster *cluster, node *masters, rpc_problem *problem)
+{
+    uint32_t count = masters->group->count;
+    for (node *master = masters; master < masters + count; master++) {
+        for (node *later = master + 1; later < masters + count; later++) {
+            rpc_address lesser = later->addresses[0];
+            if (rpc_address_key(lesser) > rpc_address_key(master->addresses[0]))
+                continue;
+            later->addresses[0] = master->addresses[0];
+            master->addresses[0] = lesser;
+        }
+        sim_network_address(cluster->network, &master->host, &master->addresses[0], problem);
+    }
 }
 
 bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *layout,
@@ -102,7 +117,7 @@ bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *lay
     *cluster = (live_cluster){
         .nodes = {.layout = layout,
                   .nodes = rpc_alloc(heap, layout->node_count * sizeof(node)),
-                  .superuser = "hdfs",
+
                   .can_reach = can_reach},
         .levers = {stop, start, is_running, is_active, active_peer, transition, record},
         .network = network,
@@ -117,14 +132,18 @@ bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *lay
             if (!give_addresses(cluster, member, problem))
                 return false;
         }
+        if ((group->role->traits & ROLE_MASTER) && !group->addresses && !group->fixed_addresses)
+            order_first_ports(cluster, member - group->count, problem);
     }
     return true;
 }
 
-void cluster_start(live_cluster *cluster)
+void cluster_start(live_cluster *cluster, bool clients)
 {
-    for (uint32_t i = 0; i < cluster->nodes.layout->node_count; i++)
-        node_start(&cluster->nodes.nodes[i]);
+    for (node *member = cluster->nodes.nodes;
+         member < cluster->nodes.nodes + cluster->nodes.layout->node_count; member++)
+        if (((member->group->role->traits & ROLE_CLIENT) != 0) == clients)
+            node_start(member);
 }
 
 const node *cluster_shut_down(live_cluster *cluster)

@@ -14,7 +14,8 @@ typedef struct live_cluster {
 /* Gives every node a host and its addresses, on `heap`. Fails only if a port cannot be had. */
 bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *layout,
                    sim_network *network, rpc_problem *problem);
-void cluster_start(live_cluster *cluster);
+/* Starts either the clients or all the rest. */
+void cluster_start(live_cluster *cluster, bool clients);
 /* Returns the first node whose role failed to give back all that it held, or NULL. */
 const node *cluster_shut_down(live_cluster *cluster);
 

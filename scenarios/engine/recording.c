@@ -177,6 +177,11 @@ recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster
     return self;
 }
 
+const census *recording_census(const recording *self)
+{
+    return self->census;
+}
+
 static const char *describe_amount(rpc_arena *arena, const sim_strike *strike)
 {
     const fault *spec = strike->fault;

@@ -13,6 +13,7 @@ typedef struct recording recording;
 /* It lives on `heap`, and sets itself as the loop's recorder and the cluster's observer. */
 recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster, store *results,
                            FILE *log);
+const struct census *recording_census(const recording *self);
 void recording_add_strike(recording *self, const sim_strike *strike);
 /* Closes the interval of the time series that began at `began_ns`. */
 void recording_sample(recording *self, int64_t began_ns);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "scenarios/engine/cluster.h"
 #include "scenarios/engine/measure.h"
 
 #define DEFAULT_LATENCY_NS (250 * RPC_US)
@@ -13,17 +12,19 @@ enum {
     MAX_SAMPLES = 600
 };
 
-typedef struct run {
+struct run {
     const scenario *plan;
     const run_options *options;
     store *results;
     rpc_heap *result_heap;
-    run_result *result;
     run_failure **failures_end;
     rpc_heap heap;
     rpc_loop *loop;
     live_cluster cluster;
-} run;
+    sim_injector *injector;
+    int64_t began_us;
+    int64_t sample_began_ns;
+};
 
 const char *run_transport_name(run_transport transport)
 {
@@ -99,53 +100,105 @@ static sim_network *create_network(run *self, rpc_problem *problem)
 /* A round number that gives at most MAX_SAMPLES points. */
 static int64_t sample_interval_ns(int64_t duration_ns)
 {
+    if (duration_ns == RPC_NEVER)
+        return RPC_SECOND;
     int64_t unit_ns = duration_ns <= 30 * RPC_SECOND ? 100 * RPC_MS : RPC_SECOND;
     return ((duration_ns - 1) / (MAX_SAMPLES * unit_ns) + 1) * unit_ns;
 }
 
-static void let_time_pass(run *self)
+void run_until(run *self, int64_t until_ns)
 {
-    int64_t duration_ns = self->plan->duration_ns;
-    int64_t interval_ns = sample_interval_ns(duration_ns);
-    for (int64_t began_ns = 0; began_ns < duration_ns && !self->loop->stopped;
-         began_ns += interval_ns) {
-        sim_network_run(self->cluster.network, RPC_MIN(began_ns + interval_ns, duration_ns));
-        recording_sample(self->cluster.recording, began_ns);
+    rpc_loop *loop = self->loop;
+    int64_t interval_ns = sample_interval_ns(self->plan->duration_ns);
+    do {
+        int64_t sample_ends_ns = self->sample_began_ns + interval_ns;
+        sim_network_run(self->cluster.network, RPC_MIN(sample_ends_ns, until_ns));
+        if (loop->now_ns < sample_ends_ns)
+            continue;
+        recording_sample(self->cluster.recording, self->sample_began_ns);
+        self->sample_began_ns = sample_ends_ns;
         if (self->options->progress)
-            self->options->progress(self->options->context, self->loop->now_ns, duration_ns);
-    }
+            self->options->progress(self->options->context, loop->now_ns, until_ns);
+    } while (!loop->stopped && loop->now_ns < until_ns);
 }
 
-static void check_faults_fired(run *self, const sim_injector *injector)
+static bool release(run *self, sim_network *network, rpc_problem *problem)
 {
-    for (size_t i = 0; i < self->plan->fault_count; i++) {
-        const fault *spec = &self->plan->faults[i];
-        const char *why = sim_injector_why_unfired(injector, i);
-        if (!spec->optional)
-            add_check(self,
-                      (store_check){rpc_format(&self->heap, "fault fired: %s", spec->name),
-                                    why ? rpc_format(&self->heap, "never: %s", why) : "yes", !why});
-    }
+    if (network)
+        sim_network_destroy(network);
+    *problem = self->loop->problem;
+    rpc_loop_destroy(self->loop);
+    rpc_heap_sweep(&self->heap);
+    return problem->status == RPC_EXIT_OK;
 }
 
-static void simulate(run *self)
+run *run_begin(const scenario *plan, const run_options *options, store *results, rpc_heap *heap,
+               rpc_problem *problem)
+{
+    if (!run_is_possible(plan, options->transport, problem))
+        return NULL;
+    run *self = RPC_NEW(heap, run);
+    *self = (run){.plan = plan,
+                  .options = options,
+                  .results = results,
+                  .result_heap = heap,
+                  .began_us = wall_us()};
+    self->loop = rpc_loop_create(&self->heap, plan->seed);
+    self->loop->log_level = options->log_level;
+    live_cluster *cluster = &self->cluster;
+    sim_network *network = create_network(self, &self->loop->problem);
+    if (!network ||
+        !cluster_build(cluster, &self->heap, &plan->layout, network, &self->loop->problem)) {
+        release(self, network, problem);
+        return NULL;
+    }
+    store_begin(results);
+    add_settings(self);
+    cluster->nodes.uses_default_service_times = options->transport == RUN_SIMULATED;
+    cluster->nodes.stores_bytes = options->transport == RUN_OVER_TCP;
+    cluster->nodes.superuser = options->superuser ? options->superuser : "hdfs";
+    cluster->recording =
+        recording_start(&self->heap, self->loop, &cluster->nodes, results, options->log);
+    self->injector = sim_injector_create(network, &cluster->levers);
+    cluster_start(cluster, false);
+    return self;
+}
+
+void run_start_script(run *self)
+{
+    self->cluster.nodes.origin_ns = self->loop->now_ns;
+    /* Before the clients, so that a fault comes before an op that is due at the same time. */
+    for (size_t i = 0; i < self->plan->fault_count; i++)
+        sim_injector_add(self->injector, &self->plan->faults[i], NULL, NULL);
+    cluster_start(&self->cluster, true);
+}
+
+live_cluster *run_cluster(run *self)
+{
+    return &self->cluster;
+}
+
+sim_injector *run_injector(run *self)
+{
+    return self->injector;
+}
+
+static void check_fired(void *context, const fault *spec, const char *why)
+{
+    run *self = context;
+    if (!spec->optional)
+        add_check(self,
+                  (store_check){rpc_format(&self->heap, "fault fired: %s", spec->name),
+                                why ? rpc_format(&self->heap, "never: %s", why) : "yes", !why});
+}
+
+static void shut_down(run *self)
 {
     live_cluster *cluster = &self->cluster;
-    cluster->nodes.uses_default_service_times = self->options->transport == RUN_SIMULATED;
-    cluster->nodes.stores_bytes = self->options->transport == RUN_OVER_TCP;
-    cluster->recording = recording_start(&self->heap, self->loop, &cluster->nodes, self->results,
-                                         self->options->log);
-    /* Before the nodes, so that a fault at time 0 comes before all that they do. */
-    sim_injector *injector = sim_injector_create(cluster->network, &cluster->levers,
-                                                 self->plan->faults, self->plan->fault_count);
-    cluster_start(cluster);
-    let_time_pass(self);
-
-    self->result->row.digest =
-        rpc_format(self->result_heap, "%016" PRIx64, cluster->network->digest);
-    self->result->row.rpcs = (int64_t)self->loop->replies;
-    check_faults_fired(self, injector);
-    sim_injector_destroy(injector);
+    if (self->sample_began_ns < RPC_MIN(self->loop->now_ns, self->plan->duration_ns))
+        recording_sample(cluster->recording, self->sample_began_ns);
+    sim_injector_each_fault(self->injector, check_fired, self);
+    sim_injector_destroy(self->injector);
     recording_write_totals(cluster->recording);
     const node *leaker = cluster_shut_down(cluster);
     if (leaker)
@@ -157,52 +210,45 @@ static void simulate(run *self)
     recording_finish(cluster->recording);
 }
 
-static bool execute(run *self, rpc_problem *problem)
+bool run_end(run *self, run_result *result, rpc_problem *problem)
 {
-    self->loop = rpc_loop_create(&self->heap, self->plan->seed);
-    self->loop->log_level = self->options->log_level;
-    sim_network *network = create_network(self, &self->loop->problem);
-    if (network && cluster_build(&self->cluster, &self->heap, &self->plan->layout, network,
-                                 &self->loop->problem))
-        simulate(self);
-    if (network)
-        sim_network_destroy(network);
-    *problem = self->loop->problem;
-    rpc_loop_destroy(self->loop);
-    rpc_heap_sweep(&self->heap);
-    return problem->status == RPC_EXIT_OK;
-}
-
-bool run_scenario(const scenario *plan, const run_options *options, store *results, rpc_heap *heap,
-                  run_result *result, rpc_problem *problem)
-{
-    int64_t began_us = wall_us();
+    const scenario *plan = self->plan;
+    rpc_loop *loop = self->loop;
     *result = (run_result){
         .row =
             {
                 .scenario = plan->name,
                 .seed = plan->seed,
-                .transport = run_transport_name(options->transport),
+                .transport = run_transport_name(self->options->transport),
+                .digest =
+                    rpc_format(self->result_heap, "%016" PRIx64, self->cluster.network->digest),
                 .resolved = plan->resolved,
                 .version = RPCSIM_VERSION,
-                .duration_us = plan->duration_ns / RPC_US,
+                .rpcs = (int64_t)loop->replies,
+                .duration_us = (loop->stopped ? loop->now_ns : plan->duration_ns) / RPC_US,
             },
     };
-    run self = {.plan = plan,
-                .options = options,
-                .results = results,
-                .result_heap = heap,
-                .result = result,
-                .failures_end = &result->failures};
-    store_begin(results);
-    add_settings(&self);
-    if (!run_is_possible(plan, options->transport, problem) || !execute(&self, problem))
+    self->failures_end = &result->failures;
+    shut_down(self);
+    if (!release(self, self->cluster.network, problem))
         return false;
-    store_set_run(results, &result->row);
+    store_set_run(self->results, &result->row);
     for (size_t i = 0; i < plan->expectation_count; i++)
-        add_check(&self, measure_expectation(&plan->expectations[i], results, heap));
+        add_check(self,
+                  measure_expectation(&plan->expectations[i], self->results, self->result_heap));
     result->row.passed = !result->failures;
-    result->row.wall_us = wall_us() - began_us;
-    store_set_run(results, &result->row);
-    return store_publish(results, &result->run_id, problem);
+    result->row.wall_us = wall_us() - self->began_us;
+    store_set_run(self->results, &result->row);
+    return store_publish(self->results, &result->run_id, problem);
+}
+
+bool run_scenario(const scenario *plan, const run_options *options, store *results, rpc_heap *heap,
+                  run_result *result, rpc_problem *problem)
+{
+    run *self = run_begin(plan, options, results, heap, problem);
+    if (!self)
+        return false;
+    run_start_script(self);
+    run_until(self, plan->duration_ns);
+    return run_end(self, result, problem);
 }

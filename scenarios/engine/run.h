@@ -4,8 +4,7 @@
 
 #include <stdio.h>
 
-#include "reports/store.h"
-#include "rpc/recorder.h"
+#include "scenarios/engine/cluster.h"
 #include "scenarios/engine/scenario.h"
 
 typedef enum run_transport {
@@ -20,7 +19,8 @@ typedef struct run_options {
     run_transport transport;
     rpc_log_level log_level;
     FILE *log;
-    /* Optional. Called as time passes, some hundreds of times in a run. */
+    const char *superuser; /* NULL: hdfs */
+                           /* Optional. Called as time passes, some hundreds of times in a run. */
     void (*progress)(void *context, int64_t now_ns, int64_t duration_ns);
     void *context;
 } run_options;
@@ -44,5 +44,23 @@ bool run_is_possible(const scenario *plan, run_transport transport, rpc_problem 
  * `result` points to lives on `heap`. */
 bool run_scenario(const scenario *plan, const run_options *options, store *results, rpc_heap *heap,
                   run_result *result, rpc_problem *problem);
+
+/* The same in steps, for a run whose end is not known in advance. */
+typedef struct run run;
+
+/* Builds the cluster and starts all but its clients. The arguments are borrowed until run_end.
+ * The run and its result live on `heap`. */
+run *run_begin(const scenario *plan, const run_options *options, store *results, rpc_heap *heap,
+               rpc_problem *problem);
+/* Starts the clients and arms the faults. The scenario's times count from here. */
+void run_start_script(run *self);
+/* Returns early if the loop is stopped. */
+void run_until(run *self, int64_t until_ns);
+/* Shuts the cluster down, and judges and publishes the run. */
+bool run_end(run *self, run_result *result, rpc_problem *problem);
+
+/* Lent until run_end. */
+live_cluster *run_cluster(run *self);
+sim_injector *run_injector(run *self);
 
 #endif

@@ -44,15 +44,22 @@ typedef struct expectation {
     double value; /* microseconds for a latency */
 } expectation;
 
+typedef struct written_setting {
+    const char *key;
+    const char *value;
+} written_setting;
+
 typedef struct scenario {
     struct scenario *next_variant;
     const char *name;     /* `name` or else the file's stem; for a variant, "NAME/VARIANT" */
     const char *resolved; /* YAML with the variant and --set applied: loads to the same scenario */
     uint64_t seed;
-    int64_t duration_ns;
-    int64_t latency_ns; /* one way; -1 if not stated */
-    int64_t jitter_ns;  /* -1 if not stated */
+    int64_t duration_ns; /* RPC_NEVER if it is for serving and has none */
+    int64_t latency_ns;  /* one way; -1 if not stated */
+    int64_t jitter_ns;   /* -1 if not stated */
     node_layout layout;
+    const written_setting *settings; /* all of the top-level `conf`, modelled or not */
+    size_t setting_count;
     const fault *faults;
     size_t fault_count;
     const expectation *expectations;
@@ -70,10 +77,16 @@ typedef struct scenario_source {
     const char *const *overrides; /* KEY=VALUE, as given to --set; these win over variants */
     size_t override_count;
     const node_catalog *catalog;
+    bool is_for_serving; /* `duration` and `nodes` are then optional */
 } scenario_source;
 
 /* Returns the scenario, with its variants chained behind it, or NULL and a problem that starts
  * with "file:line:column: ". Either way, what it allocates lives until `heap` is swept. */
 scenario *scenario_load(const scenario_source *source, rpc_heap *heap, rpc_problem *problem);
+
+/* One more fault for a scenario that is running, as an item of `faults` whose `at` is optional.
+ * It lives on `heap`. */
+const fault *scenario_load_fault(const scenario *plan, const node_catalog *catalog,
+                                 const char *text, rpc_heap *heap, rpc_problem *problem);
 
 #endif

@@ -71,10 +71,10 @@ static void outside_servers_have_addresses(void **state)
              "  nn: {role: namenode, count: 2, address: [LocalHost:9001, 127.0.0.2:9002]}\n"
              "faults: {at: 1s, do: failover, node: nn}",
              NULL);
-    const rpc_address *addresses = loaded->layout.groups->addresses;
-    assert_int_equal(addresses[0].ip, RPC_LOOPBACK);
-    assert_int_equal(addresses[1].ip, RPC_LOOPBACK + 1);
-    assert_int_equal(addresses[1].port, 9002);
+    const node_addresses *addresses = loaded->layout.groups->addresses;
+    assert_int_equal(addresses[0].of[0].ip, RPC_LOOPBACK);
+    assert_int_equal(addresses[1].of[0].ip, RPC_LOOPBACK + 1);
+    assert_int_equal(addresses[1].of[0].port, 9002);
     assert_string_equal(loaded->outside_place, "dir/s.yaml:3:34");
 }
 

@@ -52,7 +52,8 @@ static size_t choose_rest(metric_reader *self, const char *what, name_list valid
 
 static void choose_group(metric_reader *self, const char *name, unsigned trait, const char *kind)
 {
-    const node_group *group = find_group(self->loader, name);
+    bool is_outside = strcasecmp(name, outside_group.name) == 0;
+    const node_group *group = is_outside ? &outside_group : find_group(self->loader, name);
     if (!group || !(group->role->traits & trait))
         load_refuse(self->loader, self->at, "`%.80s` is not a group of %s; %s", name, kind,
                     names_advice(self->loader->heap, group_names(self->loader, trait), name));

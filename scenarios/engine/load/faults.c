@@ -136,7 +136,7 @@ static void load_trigger(loader *self, fault_draft *draft)
     fault *loaded = draft->fault;
     const tree_entry *at = draft->given.of[KEY_AT];
     const tree_entry *when = draft->given.of[KEY_WHEN];
-    if (!at && !when)
+    if (!at && !when && !self->faults_may_be_now)
         load_refuse(self, draft->given.at, "a fault needs `at` or `when`");
     if (at)
         loaded->at_ns = load_time_ns(self, at);
@@ -198,23 +198,37 @@ static void generate_names(loader *self, fault *faults, size_t count, rpc_map *t
     }
 }
 
+static void load_fault(loader *self, const tree *map, fault *loaded, name_list actions,
+                       rpc_map *taken)
+{
+    fault_draft draft = {.fault = loaded, .given = fields_read(self, map, SHAPE_FAULT)};
+    if (draft.given.of[KEY_NAME])
+        loaded->name = load_name(self, draft.given.of[KEY_NAME], taken);
+    load_actions(self, &draft, actions);
+    load_trigger(self, &draft);
+    load_parameters(self, &draft);
+    load_fault_targets(self, &draft);
+}
+
 void load_faults(loader *self, const tree_entry *entry)
 {
     size_t count = load_item_count(entry);
     fault *faults = LOAD_ARRAY(self, fault, count);
     name_list every_action = action_names(self, ~0U);
     rpc_map taken = {0};
-    for (size_t i = 0; i < count; i++) {
-        fault_draft draft = {.fault = &faults[i]};
-        draft.given = fields_read(self, load_item(entry, i).value, SHAPE_FAULT);
-        if (draft.given.of[KEY_NAME])
-            faults[i].name = load_name(self, draft.given.of[KEY_NAME], &taken);
-        load_actions(self, &draft, every_action);
-        load_trigger(self, &draft);
-        load_parameters(self, &draft);
-        load_fault_targets(self, &draft);
-    }
+    for (size_t i = 0; i < count; i++)
+        load_fault(self, load_item(entry, i).value, &faults[i], every_action, &taken);
     generate_names(self, faults, count, &taken);
     self->loaded->faults = faults;
     self->loaded->fault_count = count;
+}
+
+const fault *load_lone_fault(loader *self, const tree *map)
+{
+    fault *loaded = RPC_NEW(self->heap, fault);
+    rpc_map taken = {0};
+    self->faults_may_be_now = true;
+    load_fault(self, map, loaded, action_names(self, ~0U), &taken);
+    generate_names(self, loaded, 1, &taken);
+    return loaded;
 }

@@ -1,6 +1,4 @@
 /* `nodes`: the groups, and how they fit together. */
-#include <arpa/inet.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -56,6 +54,8 @@ static bool role_takes(const node_role *role, key_id key)
         [KEY_THREADS] = ROLE_CLIENT,  [KEY_USER] = ROLE_CLIENT,
         [KEY_WORKLOAD] = ROLE_CLIENT,
     };
+    if (key == KEY_PORT)
+        return role->ports[0] != 0;
     if (key == KEY_SERVICE_TIME || key == KEY_ADDRESS)
         return role_method(role, 0) != NULL;
     return (role->traits & needed_trait[key]) == needed_trait[key];
@@ -73,6 +73,7 @@ static void check_keys_fit(loader *self, const fields *given, const node_role *r
         load_refuse(self, given->of[key]->key, "`%s` is not for the role %s; it is for: %s",
                     key_name(key), role->name, names_join(self->heap, takers, ", "));
     }
+    fields_exclude(self, given, KEY_ADDRESS, KEY_PORT);
     fields_exclude(self, given, KEY_ADDRESS, KEY_STARTUP);
     fields_exclude(self, given, KEY_ADDRESS, KEY_SERVICE_TIME);
     fields_exclude(self, given, KEY_ADDRESS, KEY_APPLICATION_TIME);
@@ -106,42 +107,6 @@ static void load_service_times(loader *self, const tree_entry *entry, node_group
     }
     group->service_times = (const void *)times.bytes;
     group->service_time_count = times.size / sizeof(service_time);
-}
-
-static rpc_address load_address(loader *self, const tree_entry *entry)
-{
-    const char *text = load_text(self, entry);
-    char *port_text = rpc_copy_text(self->heap, text);
-    const char *host = strsep(&port_text, ":");
-    bool has_port = port_text && !port_text[strspn(port_text, "0123456789")];
-    unsigned long port = has_port ? strtoul(port_text, NULL, 10) : 0;
-    struct in_addr ip = {htonl(RPC_LOOPBACK)};
-    if (port < 1 || port > UINT16_MAX ||
-        (strcasecmp(host, "localhost") != 0 && inet_pton(AF_INET, host, &ip) != 1))
-        load_refuse(
-            self, entry->value,
-            "`%.80s` is not an IPv4 address or localhost with a port, such as 127.0.0.1:8020",
-            text);
-    return (rpc_address){ntohl(ip.s_addr), (uint16_t)port};
-}
-
-static void load_addresses(loader *self, const tree_entry *entry, node_group *group, rpc_map *taken)
-{
-    size_t count = load_item_count(entry);
-    if (count != group->count)
-        load_refuse(self, entry->value, "`count` is %u, so `address` must list as many, not %zu",
-                    group->count, count);
-    rpc_address *addresses = LOAD_ARRAY(self, rpc_address, count);
-    for (size_t i = 0; i < count; i++) {
-        tree_entry item = load_item(entry, i);
-        addresses[i] = load_address(self, &item);
-        const char *key = rpc_format(self->heap, "%u:%u", addresses[i].ip, addresses[i].port);
-        if (names_claim(self->heap, taken, key, group))
-            load_refuse(self, item.value, "two nodes have the address `%s`", item.value->text);
-    }
-    group->addresses = addresses;
-    if (!self->loaded->outside_place)
-        self->loaded->outside_place = load_place(self, entry->key);
 }
 
 static void load_fencing(loader *self, const tree_entry *entry, node_group *group)
@@ -205,7 +170,7 @@ static const node_group *declare_group(loader *self, const tree_entry *entry)
     return group;
 }
 
-static void load_group(loader *self, const tree_entry *entry, node_group *group, rpc_map *addresses)
+static void load_group(loader *self, const tree_entry *entry, node_group *group)
 {
     const node_layout *layout = &self->loaded->layout;
     fields given = fields_read(self, entry->value, SHAPE_GROUP);
@@ -218,7 +183,9 @@ static void load_group(loader *self, const tree_entry *entry, node_group *group,
     if (given.of[KEY_SERVICE_TIME])
         load_service_times(self, given.of[KEY_SERVICE_TIME], group);
     if (given.of[KEY_ADDRESS])
-        load_addresses(self, given.of[KEY_ADDRESS], group, addresses);
+        load_addresses(self, given.of[KEY_ADDRESS], group);
+    if (given.of[KEY_PORT])
+        load_ports(self, given.of[KEY_PORT], group);
     load_master(self, &given, group);
     if (given.of[KEY_THREADS])
         group->threads = (uint32_t)load_count(self, given.of[KEY_THREADS], 1, MOST_THREADS);
@@ -228,29 +195,30 @@ static void load_group(loader *self, const tree_entry *entry, node_group *group,
         load_workload(self, given.of[KEY_WORKLOAD], group);
 }
 
-static _Noreturn void refuse_implied_name(loader *self, const tree *map, const node_group *group)
+const node_group *load_index_groups(loader *self)
 {
-    load_refuse(self, tree_find(map, group->name)->key,
-                "the masters imply a group named `%s`; give this one another name", group->name);
-}
-
-static void complete_layout(loader *self, const tree *map)
-{
-    node_layout *layout = &self->loaded->layout;
-    const node_group *clash = layout_complete(layout, self->heap);
-    if (clash)
-        refuse_implied_name(self, map, clash);
-    for (const node_group *group = layout->groups; group; group = group->next) {
+    for (const node_group *group = self->loaded->layout.groups; group; group = group->next) {
         if (role_method(group->role, 0))
             group_list_add(self, &self->servers, group);
         if (group->owner) {
             group_list_add(self, &self->helpers, group);
             continue;
         }
-        clash = names_claim(self->heap, &self->groups, group->name, group);
+        const node_group *clash = names_claim(self->heap, &self->groups, group->name, group);
         if (clash && clash != group)
-            refuse_implied_name(self, map, clash);
+            return clash;
     }
+    return NULL;
+}
+
+static void complete_layout(loader *self, const tree *map)
+{
+    layout_complete(&self->loaded->layout, self->heap);
+    const node_group *clash = load_index_groups(self);
+    if (clash)
+        load_refuse(self, tree_find(map, clash->name)->key,
+                    "the masters imply a group named `%s`; give this one another name",
+                    clash->name);
 }
 
 /* Two nodes can share a name only if one's group is also named like a node of the other's. */
@@ -281,10 +249,10 @@ void load_groups(loader *self, const tree_entry *entry)
             load_refuse(self, map->entries[i].key, "a scenario has at most %d nodes in all",
                         MOST_NODES);
     }
-    rpc_map addresses = {0};
+
     const tree_entry *next = map->entries;
     for (node_group *group = self->loaded->layout.groups; group; group = group->next)
-        load_group(self, next++, group, &addresses);
+        load_group(self, next++, group);
     complete_layout(self, map);
     check_no_group_is_a_node(self, map);
 }

@@ -56,27 +56,40 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_SQL] = "sql",
     [KEY_IS] = "is",
     [KEY_SET] = "set",
+    [KEY_FILES] = "files",
+    [KEY_USERS] = "users",
+    [KEY_PORT] = "port",
+    [KEY_SIZE] = "size",
+    [KEY_CONTENT] = "content",
+    [KEY_DIRECTORY] = "directory",
+    [KEY_OWNER] = "owner",
+    [KEY_GROUP] = "group",
+    [KEY_MODE] = "mode",
+    [KEY_REPLICATION] = "replication",
+    [KEY_BLOCK_SIZE] = "block_size",
+
 };
 
-#define HAS(key) (UINT64_C(1) << KEY_##key)
-_Static_assert(KEY_LIMIT <= 64, "a shape's keys are bits of one word");
+__extension__ typedef unsigned __int128 key_set;
+#define HAS(key) ((key_set)1 << KEY_##key)
+_Static_assert(KEY_LIMIT <= 128, "a shape's keys are bits of one word");
 
 static const struct {
     const char *what;
-    uint64_t keys;
+    key_set keys;
 } shapes[SHAPE_LIMIT] = {
     [SHAPE_SCENARIO] = {"a scenario", HAS(NAME) | HAS(SEED) | HAS(DURATION) | HAS(NETWORK) |
                                           HAS(CONF) | HAS(NODES) | HAS(FAULTS) | HAS(EXPECT) |
-                                          HAS(VARIANTS)},
+                                          HAS(VARIANTS) | HAS(FILES) | HAS(USERS)},
     [SHAPE_NETWORK] = {"`network`", HAS(LATENCY) | HAS(JITTER)},
     [SHAPE_GROUP] = {"a group", HAS(ROLE) | HAS(COUNT) | HAS(CONF) | HAS(STARTUP) |
                                     HAS(SERVICE_TIME) | HAS(ADDRESS) | HAS(ACTIVE) | HAS(FAILOVER) |
                                     HAS(FENCING) | HAS(APPLICATION_TIME) | HAS(THREADS) |
-                                    HAS(USER) | HAS(WORKLOAD)},
+                                    HAS(USER) | HAS(WORKLOAD) | HAS(PORT)},
     [SHAPE_LINE] = {"a workload line", HAS(OP) | HAS(STEPS) | HAS(AT) | HAS(EVERY) | HAS(THINK) |
                                            HAS(FROM) | HAS(UNTIL) | HAS(FRESH) | HAS(PATH) |
-                                           HAS(TO) | HAS(ACTION)},
-    [SHAPE_STEP] = {"a step", HAS(OP) | HAS(PATH) | HAS(TO) | HAS(ACTION)},
+                                           HAS(TO) | HAS(ACTION) | HAS(SIZE)},
+    [SHAPE_STEP] = {"a step", HAS(OP) | HAS(PATH) | HAS(TO) | HAS(ACTION) | HAS(SIZE)},
     [SHAPE_FAULT] = {"a fault", HAS(NAME) | HAS(DO) | HAS(AT) | HAS(WHEN) | HAS(NODE) |
                                     HAS(BETWEEN) | HAS(ONEWAY) | HAS(FOR) | HAS(OPTIONAL) |
                                     HAS(BY) | HAS(FACTOR) | HAS(RATE) | HAS(BANDWIDTH) | HAS(TO) |
@@ -84,6 +97,9 @@ static const struct {
     [SHAPE_WHEN] = {"`when`", HAS(METHOD) | HAS(NTH) | HAS(FIRST) | HAS(STAGE)},
     [SHAPE_QUERY] = {"an SQL expectation", HAS(NAME) | HAS(SQL) | HAS(IS)},
     [SHAPE_VARIANT] = {"a variant", HAS(SET) | HAS(EXPECT)},
+    [SHAPE_FILE] = {"an entry of `files`", HAS(PATH) | HAS(CONTENT) | HAS(FROM) | HAS(SIZE) |
+                                               HAS(DIRECTORY) | HAS(OWNER) | HAS(GROUP) |
+                                               HAS(MODE) | HAS(REPLICATION) | HAS(BLOCK_SIZE)},
 };
 
 const char *key_name(key_id key)

@@ -58,6 +58,17 @@ typedef enum key_id {
     KEY_SQL,
     KEY_IS,
     KEY_SET,
+    KEY_FILES,
+    KEY_USERS,
+    KEY_PORT,
+    KEY_SIZE,
+    KEY_CONTENT,
+    KEY_DIRECTORY,
+    KEY_OWNER,
+    KEY_GROUP,
+    KEY_MODE,
+    KEY_REPLICATION,
+    KEY_BLOCK_SIZE,
     KEY_LIMIT
 } key_id;
 
@@ -71,6 +82,7 @@ typedef enum map_shape {
     SHAPE_WHEN,
     SHAPE_QUERY,
     SHAPE_VARIANT,
+    SHAPE_FILE,
     SHAPE_LIMIT
 } map_shape;
 

@@ -1,6 +1,8 @@
 #include "scenarios/engine/load/loader.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -140,4 +142,25 @@ tree_entry load_item(const tree_entry *entry, size_t index)
     if (entry->value->kind != TREE_LIST)
         return *entry;
     return (tree_entry){entry->key, entry->value->entries[index].value};
+}
+
+enum {
+    READ_BYTES = 16384
+};
+
+rpc_bytes load_read_file(loader *self, tree_place place, const char *path, size_t most_bytes)
+{
+    FILE *file = fopen(path, "rb");
+    int error = file ? 0 : errno;
+    rpc_buffer content = {0};
+    while (file && !error && !feof(file) && content.size <= most_bytes) {
+        uint8_t *space = rpc_buffer_extend(&content, self->heap, READ_BYTES);
+        content.size -= READ_BYTES - fread(space, 1, READ_BYTES, file);
+        error = ferror(file) ? errno : 0;
+    }
+    if (file)
+        fclose(file);
+    if (error)
+        load_refuse_at(self, place, "cannot read the file: %s", strerror(error));
+    return (rpc_bytes){content.bytes, content.size};
 }

@@ -16,6 +16,8 @@ struct loader {
     rpc_problem *problem;
     jmp_buf *refused;
     const char *variant; /* NULL for the base */
+    bool is_for_serving;
+    bool faults_may_be_now;
 
     scenario *loaded;
     rpc_map groups;        /* by name; helper groups are not here */
@@ -24,6 +26,7 @@ struct loader {
     rpc_map ignored_index; /* of unmodelled Hadoop keys */
     name_list ignored_lines;
     uint64_t caller_count;
+    rpc_map addresses; /* those that nodes have been given */
 };
 
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -46,6 +49,9 @@ bool load_spells_null(const char *text);
 const char *load_skip_spaces(const char *text);
 /* A copy of the first `length` bytes, without spaces at either end. */
 char *load_trim(loader *self, const char *text, size_t length);
+
+/* Stops just past `most_bytes`. A failure is refused at `place`. */
+rpc_bytes load_read_file(loader *self, tree_place place, const char *path, size_t most_bytes);
 
 /* Refuses anything but a map or an empty value. */
 const tree *load_map(loader *self, const tree *value, const char *what);
@@ -75,6 +81,7 @@ int64_t load_positive_time_ns(loader *self, const tree_entry *entry);
 int64_t load_count(loader *self, const tree_entry *entry, int64_t least, int64_t most);
 int64_t load_rate_ppm(loader *self, const tree_entry *entry);
 int64_t load_factor_ppm(loader *self, const tree_entry *entry);
+int64_t load_size_bytes(loader *self, const tree_entry *entry);
 int64_t load_bytes_per_s(loader *self, const tree_entry *entry);
 
 /* The sections, each in the file of its name. `entry` is NULL where a section may be absent. */
@@ -84,7 +91,18 @@ name_list modelled_keys(loader *self);
 void load_groups(loader *self, const tree_entry *entry);
 void load_workload(loader *self, const tree_entry *entry, node_group *group);
 const workload_op *choose_op(loader *self, const tree *at, const char *name);
+/* An absolute path in HDFS, or NULL without an entry. */
+const char *load_path(loader *self, const tree_entry *entry);
+void load_addresses(loader *self, const tree_entry *entry, node_group *group);
+void load_ports(loader *self, const tree_entry *entry, node_group *group);
+void load_files(loader *self, const tree_entry *entry, const char *scenario_path);
+void load_users(loader *self, const tree_entry *entry);
 void load_faults(loader *self, const tree_entry *entry);
+/* One fault for a cluster that is running, where `at` may be left out to mean now. */
+const fault *load_lone_fault(loader *self, const tree *map);
+/* Fills the loader's indexes from a layout that is complete. Returns a group whose name is taken.
+ */
+const node_group *load_index_groups(loader *self);
 void load_expectations(loader *self, const tree_entry *entry);
 
 /* overrides.c */

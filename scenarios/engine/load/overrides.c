@@ -24,9 +24,9 @@ typedef struct change {
 
 static level level_under(const char *key)
 {
-    static const char *const dotted[] = {"conf", "set"};
-    static const char *const lists[] = {"faults", "expect",  "workload", "steps", "between",
-                                        "do",     "address", "fencing",  "node",  "method"};
+    static const char *const dotted[] = {"conf", "set", "users"};
+    static const char *const lists[] = {"faults",  "expect",  "workload", "steps",  "between", "do",
+                                        "address", "fencing", "node",     "method", "files"};
     if (strcasecmp(key, key_name(KEY_NODES)) == 0)
         return LEVEL_GROUPS;
     if (strcasecmp(key, key_name(KEY_VARIANTS)) == 0)

@@ -7,6 +7,7 @@
 
 #define DAY_NS (24 * RPC_HOUR)
 #define LONGEST_NS (3650 * DAY_NS)
+#define MOST_BYTES (INT64_C(1) << 40)
 #define LARGEST_FACTOR 1000000
 #define MOST_BYTES_PER_S INT64_C(1000000000000)
 
@@ -259,17 +260,40 @@ static int bits_in_unit(loader *self, const tree *at, const char *text, const ch
     return 8;
 }
 
-int64_t load_bytes_per_s(loader *self, const tree_entry *entry)
+static const unit *prefix_of(const char *name)
 {
     static const unit prefixes[] = {{"Ki", 1 << 10}, {"Mi", 1 << 20}, {"Gi", 1 << 30},
                                     {"k", 1000},     {"M", 1000000},  {"G", 1000000000},
                                     {"", 1}};
+    const unit *prefix = prefixes;
+    while (strncasecmp(name, prefix->name, strlen(prefix->name)) != 0)
+        prefix++;
+    return prefix;
+}
+
+/* A prefix alone is refused: Hadoop reads `1m` as 1 MiB, and most people as 1 MB. */
+int64_t load_size_bytes(loader *self, const tree_entry *entry)
+{
+    static const char *const bytes[] = {"B", "byte", "bytes"};
+    const char *wanted = "a size, such as 512, 100kB or 64MiB";
+    const char *text = load_text(self, entry);
+    decimal number = read_unsigned(self, entry->value, text, wanted);
+    const unit *prefix = prefix_of(number.rest);
+    if (*number.rest && !names_have(NAME_LIST(bytes), number.rest + strlen(prefix->name)))
+        refuse_form(self, entry->value, text, wanted);
+    wide size =
+        scale(self, entry->value, text, number, prefix->size, "not a whole number of bytes");
+    if (size > MOST_BYTES)
+        load_refuse(self, entry->value, "`%s` must be at most 1024GiB", entry->key->text);
+    return (int64_t)size;
+}
+
+int64_t load_bytes_per_s(loader *self, const tree_entry *entry)
+{
     const char *wanted = "a bandwidth, such as 100kB/s, 1MiB/s or 10Mbit/s";
     const char *text = load_text(self, entry);
     decimal number = read_unsigned(self, entry->value, text, wanted);
-    const unit *prefix = prefixes;
-    while (strncasecmp(number.rest, prefix->name, strlen(prefix->name)) != 0)
-        prefix++;
+    const unit *prefix = prefix_of(number.rest);
     int bits = bits_in_unit(self, entry->value, text, number.rest + strlen(prefix->name));
     if (!bits)
         refuse_form(self, entry->value, text, wanted);

@@ -1,6 +1,4 @@
 /* Reads a scenario file, and loads the base and then each variant from its own changed tree. */
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -9,7 +7,6 @@
 enum {
     MOST_VARIANTS = 100,
     MOST_CHANGES = 1000, /* in one variant */
-    READ_BYTES = 16384,
 };
 
 /* What the base and its variants are made from. */
@@ -20,25 +17,6 @@ typedef struct origin {
     const tree_entry *overrides;
     size_t override_count;
 } origin;
-
-/* Stops just past the size limit, which tree_read then reports. */
-static rpc_bytes read_file(loader *self, const char *path)
-{
-    FILE *file = fopen(path, "rb");
-    int error = file ? 0 : errno;
-    rpc_buffer content = {0};
-    while (file && !error && !feof(file) && content.size <= TREE_MAX_BYTES) {
-        uint8_t *space = rpc_buffer_extend(&content, self->heap, READ_BYTES);
-        content.size -= READ_BYTES - fread(space, 1, READ_BYTES, file);
-        error = ferror(file) ? errno : 0;
-    }
-    if (file)
-        fclose(file);
-    if (error)
-        load_refuse_at(self, (tree_place){.origin = path}, "cannot read the file: %s",
-                       strerror(error));
-    return (rpc_bytes){content.bytes, content.size};
-}
 
 static const char *file_stem(loader *self, const char *path)
 {
@@ -56,6 +34,21 @@ static void load_network(loader *self, const tree_entry *entry)
     const tree_entry *jitter = given.of[KEY_JITTER];
     self->loaded->latency_ns = latency ? load_time_ns(self, latency) : -1;
     self->loaded->jitter_ns = jitter ? load_time_ns(self, jitter) : -1;
+}
+
+static void keep_written_settings(loader *self, const tree_entry *entry)
+{
+    size_t count = entry ? entry->value->count : 0;
+    written_setting *settings = LOAD_ARRAY(self, written_setting, count);
+    self->loaded->settings = settings;
+    name_list modelled = count ? modelled_keys(self) : (name_list){0};
+    for (const tree_entry *each = count ? entry->value->entries : NULL; count--; each++) {
+        size_t known = names_find(modelled, each->key->text);
+        if (each->value->kind == TREE_TEXT)
+            settings[self->loaded->setting_count++] =
+                (written_setting){known < modelled.count ? modelled.names[known] : each->key->text,
+                                  each->value->text};
+    }
 }
 
 /* The name comes first, and the variants are left out. */
@@ -83,10 +76,16 @@ static scenario *load_one(loader *self, const tree *root, const char *path)
         loaded->name = rpc_format(self->heap, "%s/%s", loaded->name, self->variant);
     loaded->seed =
         given.of[KEY_SEED] ? (uint64_t)load_count(self, given.of[KEY_SEED], 0, INT64_MAX) : 1;
-    loaded->duration_ns = load_positive_time_ns(self, fields_need(self, &given, KEY_DURATION));
+    loaded->duration_ns =
+        self->is_for_serving && !given.of[KEY_DURATION]
+            ? RPC_NEVER
+            : load_positive_time_ns(self, fields_need(self, &given, KEY_DURATION));
     load_network(self, given.of[KEY_NETWORK]);
     loaded->layout.conf = load_settings(self, given.of[KEY_CONF], conf_create(self->heap, NULL));
     load_groups(self, fields_need(self, &given, KEY_NODES));
+    load_users(self, given.of[KEY_USERS]);
+    load_files(self, given.of[KEY_FILES], path);
+    keep_written_settings(self, given.of[KEY_CONF]);
     load_faults(self, given.of[KEY_FAULTS]);
     load_expectations(self, given.of[KEY_EXPECT]);
     loaded->ignored_keys = self->ignored_lines.names;
@@ -131,14 +130,28 @@ static scenario *load_variant(const origin *from, const tree_entry *entry)
     return load_one(&self, apply_overrides(&self, from, root), from->path);
 }
 
+static const char served_nodes[] = "nodes:\n"
+                                   "  nn: {role: namenode, count: 2}\n"
+                                   "  dn: {role: datanode, count: 3}\n"
+                                   "  rm: {role: resourcemanager, count: 2}\n"
+                                   "  nm: {role: nodemanager, count: 3}\n";
+
+static const tree *read_text(loader *self, tree_place start, const char *text)
+{
+    return tree_read(self, start, (rpc_bytes){(const uint8_t *)text, strlen(text)});
+}
+
 static origin read_origin(loader *blank, const scenario_source *source)
 {
     tree_place start = {rpc_copy_text(blank->heap, source->path), 1, 1};
     rpc_bytes yaml = source->text ? (rpc_bytes){(const uint8_t *)source->text, strlen(source->text)}
-                                  : read_file(blank, source->path);
+                                  : load_read_file(blank, (tree_place){.origin = source->path},
+                                                   source->path, TREE_MAX_BYTES);
     const tree *root = load_map(blank, tree_read(blank, start, yaml), "a scenario");
     if (root->kind == TREE_NULL)
         load_refuse_at(blank, start, "the file is empty; a scenario needs `duration` and `nodes`");
+    if (source->is_for_serving && !tree_find(root, key_name(KEY_NODES)))
+        root = tree_put(blank, root, read_text(blank, start, served_nodes)->entries[0]);
     tree_entry *overrides = LOAD_ARRAY(blank, tree_entry, source->override_count);
     for (size_t i = 0; i < source->override_count; i++)
         overrides[i] = override_parse(blank, source->overrides[i]);
@@ -172,7 +185,29 @@ scenario *scenario_load(const scenario_source *source, rpc_heap *heap, rpc_probl
     jmp_buf refused;
     if (setjmp(refused))
         return NULL;
-    loader blank = {
-        .heap = heap, .catalog = source->catalog, .problem = problem, .refused = &refused};
+    loader blank = {.heap = heap,
+                    .catalog = source->catalog,
+                    .problem = problem,
+                    .refused = &refused,
+                    .is_for_serving = source->is_for_serving};
     return load_all(&blank, source);
+}
+
+const fault *scenario_load_fault(const scenario *plan, const node_catalog *catalog,
+                                 const char *text, rpc_heap *heap, rpc_problem *problem)
+{
+    jmp_buf refused;
+    if (setjmp(refused))
+        return NULL;
+    loader self = {.heap = heap,
+                   .catalog = catalog,
+                   .problem = problem,
+                   .refused = &refused,
+                   .loaded = rpc_copy(heap, plan, sizeof *plan)};
+    load_index_groups(&self);
+    /* On a command line the braces are easily left out. */
+    bool is_bare = *load_skip_spaces(text) != '{' && !strchr(text, '\n');
+    const tree *map = read_text(&self, (tree_place){.origin = "fault"},
+                                is_bare ? rpc_format(heap, "{%s}", text) : text);
+    return load_lone_fault(&self, map);
 }

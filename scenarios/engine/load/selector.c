@@ -25,8 +25,8 @@ static _Noreturn void refuse_unknown(loader *self, const tree *at, const char *n
 {
     if (is_rack(name))
         load_refuse(self, at, "racks such as `%.80s` are not supported by this version", name);
-    if (strcasecmp(name, "rest") == 0)
-        load_refuse(self, at, "`rest` can only be one whole side of `between`");
+    if (strcasecmp(name, "rest") == 0 || strcasecmp(name, outside_group.name) == 0)
+        load_refuse(self, at, "`%s` can only be one whole side of `between`", name);
     if (strchr(name, ','))
         load_refuse(self, at, "write a list of nodes in brackets, as in [%.80s]", name);
     name_list valid = {0};
@@ -152,6 +152,11 @@ fault_targets select_side(loader *self, const tree_entry *entry)
         tree_entry only = load_item(entry, 0);
         if (strcasecmp(load_text(self, &only), "rest") == 0)
             return SELECT_REST;
+        /* The network numbers the outside after the last node. */
+        fault_range outside = {self->loaded->layout.node_count, 1, false};
+        if (strcasecmp(load_text(self, &only), outside_group.name) == 0)
+            return (fault_targets){rpc_copy(self->heap, &outside, sizeof outside), 1, false,
+                                   outside_group.name};
     }
     return select_written(self, entry).targets;
 }

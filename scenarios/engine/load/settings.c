@@ -13,8 +13,9 @@ static void note_ignored(loader *self, const tree *key)
 {
     if (names_claim(self->heap, &self->ignored_index, key->text, key))
         return;
-    const char *line = rpc_format(self->heap, "%s: `%s` is not modelled, so it is ignored",
-                                  load_place(self, key), key->text);
+    const char *line =
+        rpc_format(self->heap, "%s: `%s` is not modelled, so it %s", load_place(self, key),
+                   key->text, self->is_for_serving ? "is ignored by the cluster" : "is ignored");
     name_list keys = modelled_keys(self);
     const char *meant = names_typo(keys, key->text);
     rpc_free((void *)keys.names);

@@ -40,7 +40,7 @@ static const tree_entry *op_field(loader *self, const fields *given, const workl
                 key_name(key), op->name, names_join(self->heap, takers, ", "));
 }
 
-static const char *load_path(loader *self, const tree_entry *entry)
+const char *load_path(loader *self, const tree_entry *entry)
 {
     if (!entry)
         return NULL;
@@ -60,6 +60,8 @@ static workload_step load_step(loader *self, const fields *given)
     step.to = load_path(self, op_field(self, given, op, KEY_TO, OP_TAKES_TO));
     if (op->traits & OP_TAKES_TO && !step.path != !step.to)
         load_refuse(self, given->at, "%s takes `path` and `to` together, or neither", op->name);
+    const tree_entry *size = op_field(self, given, op, KEY_SIZE, OP_TAKES_SIZE);
+    step.size_bytes = size ? (uint64_t)load_size_bytes(self, size) : WORKLOAD_DEFAULT_SIZE_BYTES;
     const tree_entry *action = op_field(self, given, op, KEY_ACTION, OP_NEEDS_ACTION);
     if (action)
         step.action = (safe_mode_action)load_choice(self, action, "action", NAME_LIST(actions));
@@ -78,7 +80,7 @@ static workload_step load_listed_step(loader *self, tree_entry item)
 
 static void load_steps(loader *self, const fields *given, workload_line *line)
 {
-    static const key_id of_a_step[] = {KEY_PATH, KEY_TO, KEY_ACTION};
+    static const key_id of_a_step[] = {KEY_PATH, KEY_TO, KEY_ACTION, KEY_SIZE};
     const tree_entry *listed = given->of[KEY_STEPS];
     if (!listed && !given->of[KEY_OP])
         load_refuse(self, given->at, "a workload line needs `op` or `steps`");

@@ -1,0 +1,88 @@
+/* What `run` and `serve` share: options, and how a result is printed. */
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "reports/report.h"
+
+int find_word(const char *word, const char *const *words)
+{
+    for (int i = 0; words[i]; i++)
+        if (strcasecmp(word, words[i]) == 0)
+            return i;
+    return -1;
+}
+
+int take_run_option(const char *command, int option, scenario_set *set, run_options *options)
+{
+    if (option == 's' || option == 'S') {
+        scenario_set_override(set,
+                              option == 's' ? rpc_format(&set->heap, "seed=%s", optarg) : optarg);
+    } else if (option == 't') {
+        int found = find_word(optarg, (const char *[]){run_transport_name(RUN_SIMULATED),
+                                                       run_transport_name(RUN_OVER_TCP), NULL});
+        if (found < 0)
+            return complain_of_usage(command, "--transport is sim or tcp, not `%s`", optarg);
+        options->transport = (run_transport)found;
+    } else {
+        int found =
+            find_word(optarg, (const char *[]){"off", "error", "warn", "info", "debug", NULL});
+        if (found < 0)
+            return complain_of_usage(command, "--log is off, error, warn, info or debug, not `%s`",
+                                     optarg);
+        options->log_level = (rpc_log_level)found;
+    }
+    return RPC_EXIT_OK;
+}
+
+/* Over TCP every node and connection takes a descriptor. */
+void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+/* A file's name need not be UTF-8, and that must not cost the whole line. */
+json_t *json_text(const char *text)
+{
+    json_t *value = json_string(text);
+    return value ? value : json_string("(not UTF-8)");
+}
+
+void print_json_line(json_t *value)
+{
+    json_dumpf(value, stdout, JSON_LINE);
+    putchar('\n');
+    json_decref(value);
+}
+
+static json_t *describe(const run_result *result)
+{
+    const store_run *row = &result->row;
+    json_t *failures = json_array();
+    for (const run_failure *failure = result->failures; failure; failure = failure->next)
+        json_array_append_new(failures, json_pack("{s:o, s:o}", "name", json_text(failure->name),
+                                                  "measured", json_text(failure->measured)));
+    return json_pack("{s:o, s:I, s:s, s:b, s:o, s:s, s:I, s:f, s:f, s:I}", "scenario",
+                     json_text(row->scenario), "seed", (json_int_t)row->seed, "transport",
+                     row->transport, "passed", row->passed, "failures", failures, "digest",
+                     row->digest, "rpcs", (json_int_t)row->rpcs, "simulated_s",
+                     (double)row->duration_us / 1e6, "wall_s", (double)row->wall_us / 1e6, "run_id",
+                     (json_int_t)result->run_id);
+}
+
+bool print_result(store *results, const run_result *result, bool as_json, FILE *summary,
+                  rpc_problem *problem)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    bool colour = isatty(fileno(summary)) && !(no_colour && *no_colour);
+    if (as_json)
+        print_json_line(describe(result));
+    bool worked =
+        as_json || report_print_summary(results, result->run_id, summary, colour, problem);
+    fflush(NULL);
+    return worked;
+}

@@ -1,0 +1,176 @@
+#include "scenarios/engine/site_files.h"
+
+#include <errno.h>
+#include <libxml/xmlwriter.h>
+
+#include "nodes/hadoop.h"
+
+#define NAMESERVICE "rpcsim"
+#define SIGNATURE " Written by rpcsim serve, which replaces it each time. "
+
+typedef struct site {
+    rpc_heap heap;
+    const node_cluster *cluster;
+    rpc_buffer settings; /* of written_setting */
+} site;
+
+static const char *const file_names[] = {"core-site.xml", "hdfs-site.xml", "yarn-site.xml"};
+
+static size_t file_of(const char *key)
+{
+    return strncmp(key, "dfs.", 4) == 0 ? 1 : strncmp(key, "yarn.", 5) == 0 ? 2 : 0;
+}
+
+/* The first value of a key stands. */
+static void put(site *self, const char *key, const char *value)
+{
+    const written_setting *settings = (const void *)self->settings.bytes;
+    for (size_t i = 0; i < self->settings.size / sizeof *settings; i++)
+        if (strcmp(settings[i].key, key) == 0)
+            return;
+    rpc_buffer_append(&self->settings, &self->heap, &(written_setting){key, value},
+                      sizeof *settings);
+}
+
+const char *site_address(rpc_heap *heap, rpc_address address)
+{
+    return rpc_format(heap, "%s:%u", rpc_ip_text(address.ip).text, address.port);
+}
+
+const char *site_default_fs(const node_cluster *cluster, rpc_heap *heap)
+{
+    const node *first = node_find(cluster->nodes, &namenode_role);
+    if (!first)
+        return NULL;
+    return rpc_format(heap, "hdfs://%s",
+                      group_is_ha(first->group) ? NAMESERVICE
+                                                : site_address(heap, first->addresses[0]));
+}
+
+static const char *member_names(site *self, const node *first)
+{
+    const char *names = first->host.name;
+    for (uint32_t i = 1; i < first->group->count; i++)
+        names = rpc_format(&self->heap, "%s,%s", names, first[i].host.name);
+    return names;
+}
+
+static const char *is_elected(const node *master)
+{
+    return master->group->failover == FAILOVER_AUTOMATIC ? "true" : "false";
+}
+
+static void describe_hdfs(site *self, const node *first)
+{
+    put(self, "fs.defaultFS", site_default_fs(self->cluster, &self->heap));
+    if (!group_is_ha(first->group))
+        return;
+    put(self, "dfs.nameservices", NAMESERVICE);
+    put(self, "dfs.ha.namenodes." NAMESERVICE, member_names(self, first));
+    for (const node *master = first; master < first + first->group->count; master++)
+        put(self,
+            rpc_format(&self->heap, "dfs.namenode.rpc-address." NAMESERVICE ".%s",
+                       master->host.name),
+            site_address(&self->heap, master->addresses[0]));
+    put(self, "dfs.ha.automatic-failover.enabled", is_elected(first));
+    put(self, "dfs.client.failover.proxy.provider." NAMESERVICE,
+        RPC_HADOOP "hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider");
+}
+
+static void describe_yarn(site *self, const node *first)
+{
+    static const char *const services[] = {
+        [RM_CLIENT_PORT] = "", [RM_TRACKER_PORT] = "resource-tracker.", [RM_ADMIN_PORT] = "admin."};
+    bool is_ha = group_is_ha(first->group);
+    if (is_ha) {
+        put(self, "yarn.resourcemanager.ha.enabled", "true");
+        put(self, "yarn.resourcemanager.ha.rm-ids", member_names(self, first));
+        put(self, "yarn.resourcemanager.ha.automatic-failover.enabled", is_elected(first));
+        put(self, "yarn.resourcemanager.cluster-id", NAMESERVICE);
+    }
+    for (const node *master = first; master < first + first->group->count; master++) {
+        const char *suffix = is_ha ? rpc_format(&self->heap, ".%s", master->host.name) : "";
+        /* Hadoop's default host for the ports that are not served is not loopback. */
+        put(self, rpc_format(&self->heap, "yarn.resourcemanager.hostname%s", suffix),
+            rpc_copy_text(&self->heap, rpc_ip_text(master->addresses[0].ip).text));
+        for (size_t i = 0; i < RPC_COUNT(services); i++)
+            put(self,
+                rpc_format(&self->heap, "yarn.resourcemanager.%saddress%s", services[i], suffix),
+                site_address(&self->heap, master->addresses[i]));
+    }
+}
+
+static bool may_replace(const char *path, rpc_problem *problem)
+{
+    char start[256] = "";
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return true;
+    start[fread(start, 1, sizeof start - 1, file)] = '\0';
+    fclose(file);
+    return strstr(start, SIGNATURE) ||
+           rpc_fail(
+               problem, RPC_EXIT_INPUT,
+               "%s: rpcsim did not write this file and will not replace it; use another directory",
+               path);
+}
+
+static xmlBuffer *render(const site *self, size_t file)
+{
+    xmlBuffer *text = xmlBufferCreate();
+    xmlTextWriter *writer = xmlNewTextWriterMemory(text, 0);
+    xmlTextWriterSetIndent(writer, 1);
+    xmlTextWriterStartDocument(writer, NULL, "UTF-8", NULL);
+    xmlTextWriterWriteComment(writer, BAD_CAST SIGNATURE);
+    xmlTextWriterStartElement(writer, BAD_CAST "configuration");
+    const written_setting *settings = (const void *)self->settings.bytes;
+    for (size_t i = 0; i < self->settings.size / sizeof *settings; i++) {
+        if (file_of(settings[i].key) != file)
+            continue;
+        xmlTextWriterStartElement(writer, BAD_CAST "property");
+        xmlTextWriterWriteElement(writer, BAD_CAST "name", BAD_CAST settings[i].key);
+        xmlTextWriterWriteElement(writer, BAD_CAST "value", BAD_CAST settings[i].value);
+        xmlTextWriterEndElement(writer);
+    }
+    xmlTextWriterFullEndElement(writer);
+    xmlTextWriterEndDocument(writer);
+    xmlFreeTextWriter(writer);
+    return text;
+}
+
+static bool write_file(const site *self, size_t index, const char *path, rpc_problem *problem)
+{
+    xmlBuffer *text = render(self, index);
+    FILE *file = fopen(path, "w");
+    bool written = file && fputs((const char *)xmlBufferContent(text), file) >= 0;
+    written = file && fclose(file) == 0 && written;
+    if (!written)
+        rpc_fail(problem, RPC_EXIT_MACHINE, "%s: cannot write the file: %s", path, strerror(errno));
+    xmlBufferFree(text);
+    return written;
+}
+
+bool site_files_write(const scenario *plan, const node_cluster *cluster, const char *directory,
+                      rpc_problem *problem)
+{
+    site self = {.cluster = cluster};
+    const node *namenode = node_find(cluster->nodes, &namenode_role);
+    const node *resourcemanager = node_find(cluster->nodes, &resourcemanager_role);
+    if (namenode)
+        describe_hdfs(&self, namenode);
+    if (resourcemanager)
+        describe_yarn(&self, resourcemanager);
+    for (size_t i = 0; i < plan->setting_count; i++)
+        put(&self, plan->settings[i].key, plan->settings[i].value);
+
+    const char *paths[RPC_COUNT(file_names)];
+    bool worked = true;
+    for (size_t i = 0; i < RPC_COUNT(paths); i++) {
+        paths[i] = rpc_format(&self.heap, "%s/%s", directory, file_names[i]);
+        worked = worked && may_replace(paths[i], problem);
+    }
+    for (size_t i = 0; i < RPC_COUNT(paths); i++)
+        worked = worked && write_file(&self, i, paths[i], problem);
+    rpc_heap_sweep(&self.heap);
+    return worked;
+}
