@@ -13,8 +13,9 @@ set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
 set(CMAKE_C_FLAGS_RELEASE "-O2")
 
 option(RPCSIM_TESTS "Build the tests" ON)
+option(RPCSIM_BENCH "Build the SimGrid side of the benchmark" OFF)
 option(RPCSIM_SANITIZE "Build with ASan and UBSan" OFF)
-option(RPCSIM_WERROR "Treat warnings as errors" ON)
+option(RPCSIM_WERROR "Treat warnings as errors" OFF)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
