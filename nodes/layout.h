@@ -40,6 +40,8 @@ typedef struct node_role {
     void *(*start)(node *self);
     /* A clean shutdown: gives back everything that the incarnation holds. */
     void (*stop)(void *state);
+    /* Optional. Tells the run what a crash is about to cut short; peers must see none of it. */
+    void (*before_crash)(void *state);
     /* Optional. Lists what the node expects in the NameNodes' initial image. */
     void (*list_paths)(const node *self, node_path_visitor *visit, void *context);
 } node_role;

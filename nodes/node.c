@@ -51,6 +51,8 @@ void node_crash(node *self, rpc_death death)
     if (!self->state)
         return;
     rpc_log(&self->host, RPC_LOG_WARN, "died");
+    if (self->group->role->before_crash)
+        self->group->role->before_crash(self->state);
     self->state = NULL;
     self->active = false;
     observer_of(self)->node_died(observer_of(self), self);

@@ -77,6 +77,7 @@ typedef struct fault {
     fault_targets between[2];
     bool oneway;
 
+    bool has_at;
     int64_t at_ns;  /* 0 if only `when` is given */
     int64_t for_ns; /* RPC_NEVER without `for` */
 

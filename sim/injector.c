@@ -87,6 +87,23 @@ static bool watches(const fault *spec, const rpc_method *method)
     return spec->method_count == 0;
 }
 
+/* For how long calls set the fault off. `for` says so only for actions on calls: for the others it
+ * is the length of each strike, and a mixed list that counts its calls needs no window. */
+static int64_t window_ns(const fault *spec)
+{
+    size_t on_calls = 0;
+    for (size_t i = 0; i < spec->action_count; i++)
+        on_calls += fault_is_on_call(spec->actions[i]);
+    bool is_counted = spec->nth || spec->first;
+    return on_calls == spec->action_count || (on_calls && !is_counted) ? spec->for_ns : RPC_NEVER;
+}
+
+/* The window opens at `at`, or else with the first call that matches. */
+static int64_t window_end_ns(const fault *spec)
+{
+    return spec->has_at ? RPC_MIN(spec->at_ns + window_ns(spec), RPC_NEVER) : RPC_NEVER;
+}
+
 /* Counts the arrival, and says whether the fault wants this one. */
 static bool matches(fault_state *state, const rpc_host *host, const rpc_method *method)
 {
@@ -101,7 +118,7 @@ static bool matches(fault_state *state, const rpc_host *host, const rpc_method *
         now_ns >= state->closes_ns)
         return false;
     state->matches++;
-    state->closes_ns = RPC_MIN(state->closes_ns, now_ns + spec->for_ns);
+    state->closes_ns = RPC_MIN(state->closes_ns, now_ns + window_ns(spec));
     return true;
 }
 
@@ -150,12 +167,6 @@ static bool intercept(rpc_interceptor *interceptor, rpc_host *host, rpc_incoming
     self->incarnation = host->incarnation;
     match->state = NULL;
     return true;
-}
-
-/* With `at`, `for` makes a window from then; without, from the first call that matches. */
-static int64_t window_end_ns(const fault *spec)
-{
-    return spec->at_ns ? RPC_MIN(spec->at_ns + spec->for_ns, RPC_NEVER) : RPC_NEVER;
 }
 
 sim_injector *sim_injector_create(sim_network *network, sim_cluster *cluster, const fault *faults,

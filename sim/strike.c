@@ -12,6 +12,7 @@ typedef struct victim {
 typedef struct strike {
     sim_strike record;
     sim_injector *injector;
+    uint32_t origin;
     victim *victims;
     size_t victim_count;
     sim_rule rule; /* in force while it has sides */
@@ -46,11 +47,15 @@ bool sim_targets_include(sim_injector *injector, const fault_targets *targets, u
 }
 
 /* A fault that a call sets off strikes the node that received it, not all that were watched. */
+static bool means_origin(const fault *spec, const fault_targets *targets)
+{
+    return targets->range_count && targets->ranges == spec->node.ranges;
+}
+
 static void mark(sim_injector *injector, const fault *spec, const fault_targets *targets,
                  fault_origin origin, uint8_t *sides, uint8_t side)
 {
-    if (origin.node != FAULT_ANY_NODE && targets->range_count &&
-        targets->ranges == spec->node.ranges) {
+    if (origin.node != FAULT_ANY_NODE && means_origin(spec, targets)) {
         sides[origin.node] |= side;
         return;
     }
@@ -102,6 +107,7 @@ static strike *new_strike(fault_state *state, fault_kind kind, fault_origin orig
     sim_injector *injector = state->injector;
     strike *self = RPC_NEW(&injector->heap, strike);
     self->injector = injector;
+    self->origin = origin.node;
     self->record = (sim_strike){
         .fault = state->fault,
         .kind = kind,
@@ -207,9 +213,12 @@ static bool next_transition(const strike *self, uint32_t node, sim_transition *c
         *change = (sim_transition){kind, node, self->record.fault->to};
         return true;
     }
-    *change = (sim_transition){kind == FAULT_STANDBY  ? FAULT_ACTIVE
-                               : kind == FAULT_ACTIVE ? FAULT_STANDBY
-                                                      : kind,
+    /* A successor must give the role back, or there would be two actives. */
+    sim_cluster *cluster = self->injector->cluster;
+    bool is_vacant = cluster->active_peer(cluster, node) == FAULT_ANY_NODE;
+    *change = (sim_transition){kind == FAULT_ACTIVE                 ? FAULT_STANDBY
+                               : kind == FAULT_STANDBY && is_vacant ? FAULT_ACTIVE
+                                                                    : FAULT_FAILOVER,
                                node, self->was_active};
     return kind == FAULT_FAILOVER ? self->was_active != FAULT_ANY_NODE
                                   : (node == self->was_active) == (kind == FAULT_STANDBY);
@@ -338,9 +347,26 @@ static void begin_transitions(strike *self, rpc_callback *done, void *context)
     continue_transitions(self);
 }
 
+/* Further calls must not multiply a delay or a slowdown that their fault has already imposed. */
+static bool is_in_force(const fault_state *state, fault_kind kind, fault_origin origin)
+{
+    const fault *spec = state->fault;
+    bool is_by_origin = !fault_is_on_network(kind) || means_origin(spec, &spec->between[0]);
+    const strike *other;
+    TAILQ_FOREACH(other, &state->injector->strikes, link)
+        if (other->record.fault == spec && other->record.kind == kind &&
+            (!is_by_origin || other->origin == origin.node))
+            return true;
+    return false;
+}
+
 void sim_strike_nodes(fault_state *state, fault_kind kind, fault_origin origin, rpc_callback *done,
                       void *context)
 {
+    if (origin.trigger && !fault_is_transition(kind) && is_in_force(state, kind, origin)) {
+        done(context);
+        return;
+    }
     strike *self = NULL;
     if (fault_is_on_network(kind))
         strike_links(state, kind, origin);

@@ -141,14 +141,26 @@ static void *start(node *self)
     return process;
 }
 
-static void report_backlog(const caller *self)
+/* The rounds that fell due and never got their turn. A crash fails every op that has begun. */
+static void report_backlog(const caller *self, bool is_crashing)
 {
     const workload_line *line = self->line;
     node_observer *observer = self->self->cluster->observer;
     int64_t end_ns = RPC_MIN(line->until_ns, rpc_now_ns(&self->self->host));
     for (int64_t due_ns = self->due_ns; due_ns < end_ns;
-         due_ns += line->pace == PACE_EVERY ? line->interval_ns : RPC_NEVER)
-        observer->op_never_began(observer, self->self, line->steps->op->name, due_ns);
+         due_ns += line->pace == PACE_EVERY ? line->interval_ns : RPC_NEVER) {
+        if (is_crashing)
+            observer->op_began(observer, self->self, line->steps->op->name, due_ns);
+        else
+            observer->op_never_began(observer, self->self, line->steps->op->name, due_ns);
+    }
+}
+
+static void fail_backlog(void *state)
+{
+    const client *process = state;
+    for (size_t i = 0; i < process->caller_count; i++)
+        report_backlog(&process->callers[i], true);
 }
 
 static void stop(void *state)
@@ -156,7 +168,7 @@ static void stop(void *state)
     client *process = state;
     for (caller *thread = process->callers; thread < process->callers + process->caller_count;
          thread++) {
-        report_backlog(thread);
+        report_backlog(thread, false);
         rpc_timer_stop(&thread->self->host, &thread->timer);
         close_session(&thread->fresh_session);
         rpc_free(thread->home);
@@ -169,4 +181,5 @@ const node_role client_role = {.name = "client",
                                .traits = ROLE_CLIENT,
                                .start = start,
                                .stop = stop,
+                               .before_crash = fail_backlog,
                                .list_paths = list_paths};

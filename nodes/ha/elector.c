@@ -31,7 +31,7 @@ struct elector {
 
     elector_role role;
     step step;
-    uint64_t step_session; /* a step that outlives its session leads to no other */
+    bool step_is_void; /* it has outlived its session or contact, and leads to no other */
     rpc_incoming *cede_call;
     int64_t cede_ns;
 };
@@ -39,12 +39,17 @@ struct elector {
 static void reconcile(elector *self);
 static void send_watch(void *context);
 
+static void turn_neutral(elector *self)
+{
+    self->holder = 0;
+    self->role = ELECTOR_NEUTRAL;
+    self->step_is_void = true;
+}
+
 static void set_contact(elector *self, bool in_contact)
 {
-    if (!in_contact) {
-        self->holder = 0;
-        self->role = ELECTOR_NEUTRAL;
-    }
+    if (!in_contact)
+        turn_neutral(self);
     if (self->in_contact != in_contact && self->ops->contact_changed)
         self->ops->contact_changed(self->context, in_contact);
     self->in_contact = in_contact;
@@ -75,8 +80,8 @@ static void leave(elector *self, bool resigns)
     rpc_proxy_cancel(self->watches);
     rpc_timer_stop(&self->self->host, &self->reconnect);
     rpc_call(self->writes, "closeSession", &request, rpc_ignore_reply, NULL);
-    self->session = self->holder = 0;
-    self->role = ELECTOR_NEUTRAL;
+    self->session = 0;
+    turn_neutral(self);
 }
 
 static void on_watch(void *context, const void *message, const rpc_exception *error)
@@ -130,7 +135,7 @@ static void on_breadcrumb_left(void *context, const void *response, const rpc_ex
 static void begin_step(elector *self, step next)
 {
     self->step = next;
-    self->step_session = self->session;
+    self->step_is_void = false;
     if (next == STEP_FENCE) {
         self->ops->fence(self->context, self->breadcrumb, on_step_done, self);
     } else if (next == STEP_BREADCRUMB) {
@@ -153,7 +158,7 @@ static void on_step_done(void *context, bool succeeded)
         elector_rejoin(self, self->cede_ns);
         rpc_reply_empty(self->cede_call);
         self->cede_call = NULL;
-    } else if (self->step_session != self->session) {
+    } else if (self->step_is_void) {
         self->role = ELECTOR_NEUTRAL;
     } else if (ended == STEP_STAND_BY) {
         self->role = ELECTOR_STANDBY;

@@ -195,5 +195,19 @@ static void stop(void *state)
     rpc_free(admin);
 }
 
-const node_role haadmin_role = {
-    .name = "haadmin", .traits = ROLE_IMPLIED, .start = start, .stop = stop};
+static void abandon_commands(void *state)
+{
+    haadmin *admin = state;
+    rpc_host *host = &admin->self->host;
+    const command *open;
+    LIST_FOREACH(open, &admin->commands, link) {
+        note_failure(open, "its process died");
+        rpc_loop_at(host->loop, rpc_now_ns(host), open->done, open->context);
+    }
+}
+
+const node_role haadmin_role = {.name = "haadmin",
+                                .traits = ROLE_IMPLIED,
+                                .start = start,
+                                .stop = stop,
+                                .before_crash = abandon_commands};

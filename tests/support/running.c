@@ -90,7 +90,9 @@ static void short_class_name(sqlite3_context *context, int count, sqlite3_value 
 {
     (void)count;
     const char *name = (const char *)sqlite3_value_text(values[0]);
-    sqlite3_result_text(context, name ? rpc_short_class_name(name) : NULL, -1, NULL);
+    if (name)
+        sqlite3_result_text(context, sqlite3_mprintf("%s", rpc_short_class_name(name)), -1,
+                            sqlite3_free);
 }
 
 static int append_row(void *text, int count, char **values, char **names)

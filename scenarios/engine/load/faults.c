@@ -138,6 +138,7 @@ static void load_trigger(loader *self, fault_draft *draft)
     const tree_entry *when = draft->given.of[KEY_WHEN];
     if (!at && !when)
         load_refuse(self, draft->given.at, "a fault needs `at` or `when`");
+    loaded->has_at = at != NULL;
     if (at)
         loaded->at_ns = load_time_ns(self, at);
     if (when && when->value->kind == TREE_NULL)
