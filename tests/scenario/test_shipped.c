@@ -20,10 +20,16 @@ static void every_scenario_passes_in_simulation(void **state)
     run_files(SOURCE_DIR "/scenarios/{hdfs,yarn,rpc}/*.yaml", RUN_SIMULATED, "seed=1");
 }
 
+static void the_quick_one_passes_over_tcp(void **state)
+{
+    run_files(SOURCE_DIR "/scenarios/rpc/quick-failover.yaml", RUN_OVER_TCP, "seed=1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_scenario_passes_in_simulation),
+        cmocka_unit_test(the_quick_one_passes_over_tcp),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
