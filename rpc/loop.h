@@ -23,9 +23,8 @@ typedef struct rpc_loop {
 
     rpc_heap heap;
     struct rpc_binding *bindings;
-    struct rpc_stream *dispatching; /* cleared if that stream's own callback closes it */
-    rpc_buffer frame;               /* the frame being written */
-    rpc_arena arena;                /* reset after each event */
+    rpc_buffer frame; /* the frame being written */
+    rpc_arena arena;  /* reset after each event */
 } rpc_loop;
 
 /* The loop lives on `heap`. */

@@ -15,8 +15,8 @@ static void set_reading(rpc_stream *stream, bool reading)
 static void release(rpc_stream *stream, rpc_close_mode mode)
 {
     rpc_host *host = stream->host;
-    if (host->loop->dispatching == stream)
-        host->loop->dispatching = NULL;
+    if (stream->still_open)
+        *stream->still_open = false;
     if (stream->owes_accept)
         stream->owes_accept->waiting--;
     rpc_loop_cancel(host->loop, &stream->wake);
@@ -25,25 +25,25 @@ static void release(rpc_stream *stream, rpc_close_mode mode)
     host->transport->close(stream, mode);
 }
 
-static bool still_open(const rpc_loop *loop, const rpc_stream *stream)
-{
-    return loop->dispatching == stream;
-}
-
 /* The inbox is moved out first, because the callback may close the stream and go on reading. */
-static void offer_inbox(rpc_loop *loop, rpc_stream *stream)
+static void offer_inbox(rpc_stream *stream, const bool *open)
 {
+    rpc_bytes unread = rpc_stream_unread(stream);
     rpc_buffer inbox = stream->inbox;
     stream->inbox = (rpc_buffer){0};
-    size_t used = stream->handler->data(stream->context, rpc_buffer_bytes(&inbox));
-    if (!still_open(loop, stream) || used == inbox.size) {
+    stream->inbox_used = 0;
+    unread = rpc_bytes_after(unread, stream->handler->data(stream->context, unread));
+    if (!*open || !unread.size) {
         rpc_buffer_free(&inbox);
         return;
     }
-    inbox.size -= used;
-    if (used)
-        memmove(inbox.bytes, inbox.bytes + used, inbox.size);
+    /* Moving the rest every time would be quadratic for a reader that takes one frame a turn. */
+    if (unread.size < inbox.size / 2) {
+        memmove(inbox.bytes, unread.bytes, unread.size);
+        inbox.size = unread.size;
+    }
     stream->inbox = inbox;
+    stream->inbox_used = inbox.size - unread.size;
 }
 
 static bool can_read(const rpc_stream *stream)
@@ -55,11 +55,10 @@ static bool can_read(const rpc_stream *stream)
 static void deliver(void *context)
 {
     rpc_stream *stream = context;
-    rpc_loop *loop = stream->host->loop;
     if (stream->host->freezes)
         return;
-    rpc_stream *outer = loop->dispatching;
-    loop->dispatching = stream;
+    bool open = true;
+    stream->still_open = &open;
     rpc_listener *listener = stream->owes_accept;
     if (listener) {
         stream->owes_accept = NULL;
@@ -69,16 +68,17 @@ static void deliver(void *context)
         stream->owes_connected = false;
         stream->handler->connected(stream->context);
     }
-    if (still_open(loop, stream) && can_read(stream) && stream->inbox.size)
-        offer_inbox(loop, stream);
-    if (still_open(loop, stream) && can_read(stream)) {
+    if (open && can_read(stream) && stream->inbox.size)
+        offer_inbox(stream, &open);
+    if (open && can_read(stream)) {
         set_reading(stream, true);
         if (stream->end && !stream->told_end) {
             stream->told_end = true;
             stream->handler->ended(stream->context, stream->end);
         }
     }
-    loop->dispatching = outer;
+    if (open)
+        stream->still_open = NULL;
 }
 
 static void deliver_at(rpc_stream *stream, int64_t due_ns)
@@ -125,13 +125,14 @@ void rpc_stream_on_data(rpc_stream *stream, rpc_bytes bytes)
             set_reading(stream, false);
         return;
     }
-    /* The usual case copies nothing. One stream may carry another, so dispatch can nest. */
-    rpc_stream *outer = host->loop->dispatching;
-    host->loop->dispatching = stream;
+    /* The usual case copies nothing. */
+    bool open = true;
+    stream->still_open = &open;
     size_t used = stream->handler->data(stream->context, bytes);
-    if (still_open(host->loop, stream))
-        rpc_buffer_append(&stream->inbox, &host->heap, bytes.bytes + used, bytes.size - used);
-    host->loop->dispatching = outer;
+    if (!open)
+        return;
+    stream->still_open = NULL;
+    rpc_buffer_append(&stream->inbox, &host->heap, bytes.bytes + used, bytes.size - used);
 }
 
 void rpc_stream_on_end(rpc_stream *stream, rpc_stream_end why)

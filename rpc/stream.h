@@ -30,8 +30,9 @@ typedef struct rpc_stream_handler {
 /* Must either give the stream a handler or close it. */
 typedef void rpc_accept_callback(void *context, rpc_stream *stream);
 
-/* Port 0 takes a free port, which is written back. NULL and a problem if the address cannot be
- * had. While the host is frozen, at most `backlog` connections wait. */
+/* Port 0 takes a free port and IP 0 is never every interface; both are written back. NULL and a
+ * problem if the address cannot be had. In simulation, connects stall once `backlog` connections
+ * wait for a frozen host. */
 rpc_listener *rpc_listen(rpc_host *host, rpc_address *address, uint32_t backlog,
                          rpc_accept_callback *accept, void *context, rpc_problem *problem);
 void rpc_listener_close(rpc_listener *listener);

@@ -6,7 +6,8 @@
 #include "rpc/transport.h"
 
 enum {
-    READ_BYTES = 256 * 1024
+    READ_BYTES = 256 * 1024,
+    BATCH_BYTES = 256 * 1024, /* more than this does not wait for the end of the turn */
 };
 
 struct rpc_tcp {
@@ -26,6 +27,7 @@ typedef struct tcp_stream {
     uv_tcp_t socket;
     bool open; /* the node still has it */
     bool connected;
+    int write_error; /* the first */
     rpc_buffer outbox;
     TAILQ_ENTRY(tcp_stream) unflushed;
     union {
@@ -115,6 +117,19 @@ static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
     *buffer = uv_buf_init(tcp_of(handle)->read_buffer, READ_BYTES);
 }
 
+/* A reset looks like EOF if a write has taken the socket's error, or if libuv met it as a hang-up
+ * after a short read. EPIPE means that the peer had closed in order first. */
+static int error_behind_eof(const tcp_stream *stream)
+{
+    int error = stream->write_error;
+    uv_os_fd_t fd;
+    if (!error && uv_fileno((const uv_handle_t *)&stream->socket, &fd) == 0) {
+        getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
+        error = uv_translate_sys_error(error);
+    }
+    return error && error != UV_EPIPE ? error : UV_EOF;
+}
+
 static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
 {
     tcp_stream *stream = socket->data;
@@ -124,7 +139,7 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
         rpc_stream_on_data(&stream->stream,
                            (rpc_bytes){(const uint8_t *)buffer->base, (size_t)size});
     else if (size < 0)
-        end_stream(stream, (int)size);
+        end_stream(stream, size == UV_EOF ? error_behind_eof(stream) : (int)size);
     rpc_arena_reset(&tcp->loop->arena);
 }
 
@@ -176,6 +191,8 @@ static tcp_listener *bind_socket(rpc_tcp *tcp, rpc_address *address, uint32_t ba
     tcp_listener *listener = RPC_NEW(&tcp->loop->heap, tcp_listener);
     uv_tcp_init(&tcp->uv, &listener->socket);
     listener->socket.data = listener;
+    if (!address->ip)
+        address->ip = RPC_LOOPBACK;
     struct sockaddr_in name = to_sockaddr(*address);
     int error = uv_tcp_bind(&listener->socket, (const struct sockaddr *)&name, 0);
     if (!error)
@@ -234,24 +251,25 @@ static rpc_stream *tcp_connect(rpc_host *host, rpc_address address)
     return &stream->stream;
 }
 
-static void tcp_write_later(rpc_stream *base, rpc_bytes bytes)
+/* It is left for the reading side to report, after any reply that came before it. */
+static void note_write_error(tcp_stream *stream, int error)
 {
-    tcp_stream *stream = (tcp_stream *)base;
-    rpc_tcp *tcp = tcp_of(&stream->socket);
-    if (!stream->outbox.size)
-        TAILQ_INSERT_TAIL(&tcp->unflushed, stream, unflushed);
-    rpc_buffer_append(&stream->outbox, &tcp->loop->heap, bytes.bytes, bytes.size);
+    if (!stream->write_error)
+        stream->write_error = error;
 }
 
-static void on_written(uv_write_t *request, int error)
+static void free_write(tcp_write *write)
 {
-    (void)error;
-    tcp_write *write = (tcp_write *)request;
     rpc_buffer_free(&write->bytes);
     rpc_free(write);
 }
 
-/* A failed write is left for the reading side to report, after any reply that came before it. */
+static void on_written(uv_write_t *request, int error)
+{
+    note_write_error(request->handle->data, error);
+    free_write((tcp_write *)request);
+}
+
 static void flush(rpc_tcp *tcp, tcp_stream *stream)
 {
     TAILQ_REMOVE(&tcp->unflushed, stream, unflushed);
@@ -262,6 +280,7 @@ static void flush(rpc_tcp *tcp, tcp_stream *stream)
         rest.len -= (size_t)written;
     }
     if (!rest.len || (written < 0 && written != UV_EAGAIN)) {
+        note_write_error(stream, RPC_MIN(written, 0));
         rpc_buffer_free(&stream->outbox);
         return;
     }
@@ -269,7 +288,18 @@ static void flush(rpc_tcp *tcp, tcp_stream *stream)
     write->bytes = stream->outbox;
     stream->outbox = (rpc_buffer){0};
     if (uv_write(&write->request, uv_stream(stream), &rest, 1, on_written))
-        on_written(&write->request, 0);
+        free_write(write);
+}
+
+static void tcp_write_later(rpc_stream *base, rpc_bytes bytes)
+{
+    tcp_stream *stream = (tcp_stream *)base;
+    rpc_tcp *tcp = tcp_of(&stream->socket);
+    if (!stream->outbox.size)
+        TAILQ_INSERT_TAIL(&tcp->unflushed, stream, unflushed);
+    rpc_buffer_append(&stream->outbox, &tcp->loop->heap, bytes.bytes, bytes.size);
+    if (stream->outbox.size > BATCH_BYTES)
+        flush(tcp, stream);
 }
 
 static size_t tcp_unsent(const rpc_stream *base)

@@ -11,7 +11,9 @@ struct rpc_stream {
     rpc_host *host;
     const rpc_stream_handler *handler;
     void *context;
-    rpc_buffer inbox;
+    rpc_buffer inbox; /* empty, or holds unread bytes after its first `inbox_used` */
+    size_t inbox_used;
+    bool *still_open; /* on the stack while a callback runs, and cleared by a close */
     bool paused;
     bool held_back; /* the back end has been told to stop reading */
     bool owes_connected;
@@ -50,6 +52,12 @@ struct rpc_transport {
     void (*set_reading)(rpc_stream *stream, bool reading);
     void (*close)(rpc_stream *stream, rpc_close_mode mode);
 };
+
+static inline rpc_bytes rpc_stream_unread(const rpc_stream *stream)
+{
+    rpc_bytes inbox = rpc_buffer_bytes(&stream->inbox);
+    return inbox.size ? rpc_bytes_after(inbox, stream->inbox_used) : inbox;
+}
 
 void rpc_stream_adopt(rpc_host *host, rpc_stream *stream);
 

@@ -35,7 +35,6 @@ void sim_network_join(sim_network *network, rpc_host *host, const char *name)
 bool sim_network_address(sim_network *network, rpc_host *host, rpc_address *address,
                          rpc_problem *problem)
 {
-
     return network->wire->address(network, host, address, problem);
 }
 

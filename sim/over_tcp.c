@@ -102,7 +102,7 @@ static void on_ended(void *context, rpc_stream_end why)
     end *self = context;
     if (self->socket.open)
         rpc_stream_on_end(&self->socket.stream, why);
-    else
+    else if (why != RPC_END_EOF || self->vanished) /* else its own FIN or reset is under way */
         free_end(self, RPC_CLOSE_ORDERLY);
 }
 
@@ -209,6 +209,8 @@ static bool is_unhindered(const end *self)
 static void write_bytes(rpc_stream *stream, rpc_bytes bytes)
 {
     end *self = (end *)stream;
+    if (!self->real) /* reset after it had seen EOF */
+        return;
     if (!is_unhindered(self)) {
         sim_socket_send(&self->socket, bytes);
         return;
@@ -220,7 +222,7 @@ static void write_bytes(rpc_stream *stream, rpc_bytes bytes)
 static size_t unsent(const rpc_stream *stream)
 {
     const end *self = (const end *)stream;
-    return self->real ? rpc_stream_unsent(self->real) : 0;
+    return self->real ? rpc_stream_unsent(self->real) + sim_socket_unsent(&self->socket, 0) : 0;
 }
 
 static void set_reading(rpc_stream *stream, bool reading)
@@ -234,8 +236,10 @@ static void close_end(rpc_stream *stream, rpc_close_mode mode)
 {
     end *self = (end *)stream;
     self->socket.open = false;
-    if (!self->connected || !self->real || stream->end) {
-        free_end(self, stream->end == RPC_END_EOF ? mode : RPC_CLOSE_RESET);
+    /* After EOF the peer may still be reading, so what is under way must reach it. */
+    bool peer_may_read = stream->end == RPC_END_EOF && mode == RPC_CLOSE_ORDERLY;
+    if (!self->connected || !self->real || (stream->end && !peer_may_read)) {
+        free_end(self, RPC_CLOSE_RESET);
         return;
     }
     if (mode != RPC_CLOSE_ORDERLY)

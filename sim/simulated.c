@@ -8,7 +8,6 @@
 
 enum {
     SEGMENT_BYTES = 1448, /* Ethernet's, so that readers see frames split */
-    KERNEL_BUFFER_BYTES = 4 << 20,
     FIRST_FREE_PORT = 32768,
     FREE_PORTS = 28232,
 };
@@ -208,8 +207,7 @@ static void write_bytes(rpc_stream *stream, rpc_bytes bytes)
 static size_t unsent(const rpc_stream *stream)
 {
     end *self = (end *)stream;
-    size_t unread = self->socket.bytes_under_way + other(self)->socket.stream.inbox.size;
-    return unread > KERNEL_BUFFER_BYTES ? unread - KERNEL_BUFFER_BYTES : 0;
+    return sim_socket_unsent(&self->socket, rpc_stream_unread(&other(self)->socket.stream).size);
 }
 
 static void close_end(rpc_stream *stream, rpc_close_mode mode)

@@ -10,7 +10,8 @@
 enum {
     SYN_RETRANSMISSIONS = 6,
     DATA_RETRANSMISSIONS = 15,
-    JOIN_BYTES = 1448
+    JOIN_BYTES = 1448,
+    KERNEL_BUFFER_BYTES = 4 << 20,
 };
 
 static void on_timer(void *context);
@@ -162,6 +163,12 @@ void sim_socket_end(sim_socket *socket, rpc_stream_end why)
 {
     if (socket->open)
         rpc_stream_on_end(&socket->stream, why);
+}
+
+size_t sim_socket_unsent(const sim_socket *socket, size_t unread_bytes)
+{
+    size_t held = socket->bytes_under_way + unread_bytes;
+    return held > KERNEL_BUFFER_BYTES ? held - KERNEL_BUFFER_BYTES : 0;
 }
 
 void sim_socket_init(sim_socket *socket, sim_network *network, rpc_host *host, rpc_host *peer_host)

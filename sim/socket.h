@@ -49,6 +49,9 @@ void sim_socket_drop_stalled(sim_socket *socket);
 /* Ends the stream, if a node still holds it. */
 void sim_socket_end(sim_socket *socket, rpc_stream_end why);
 
+/* How much of what is under way, and of `unread_bytes` at the peer, no kernel has room for. */
+size_t sim_socket_unsent(const sim_socket *socket, size_t unread_bytes);
+
 /* Folds a delivery into the network's digest. */
 void sim_socket_digest(const sim_socket *from, sim_segment_kind kind, rpc_bytes bytes);
 
