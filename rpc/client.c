@@ -18,10 +18,13 @@ typedef struct rpc_connection {
     enum {
         CONNECTING,
         SLEEPING,
-        OPEN
+        OPEN,
+        BROKEN /* it ended while idle, which Hadoop learns only by failing the next call */
     } state;
     rpc_stream *stream;
-    TAILQ_HEAD(, rpc_outgoing) calls;
+    rpc_stream_end end;
+    TAILQ_HEAD(outgoing_list, rpc_outgoing) calls;
+    rpc_map calls_by_id; /* the first of `calls`; filled only when replies come out of order */
 
     /* Deadlines move with every call, so the timer is left to ring early and be set again. */
     rpc_timer timer;
@@ -109,6 +112,14 @@ static void finish(connection *self, rpc_outgoing *call, const void *response,
     call->done(call->context, response, error);
 }
 
+static void remove_call(connection *self, rpc_outgoing *call)
+{
+    TAILQ_REMOVE(&self->calls, call, link);
+    if (call->indexed)
+        rpc_map_remove(&self->calls_by_id, &call->by_id);
+    call->indexed = false;
+}
+
 static void drop_stream(connection *self)
 {
     if (self->stream)
@@ -123,8 +134,11 @@ static void close_connection(connection *self, const rpc_exception *error)
     drop_stream(self);
     rpc_timer_stop(self->host, &self->timer);
     for (rpc_outgoing *call; (call = TAILQ_FIRST(&self->calls));) {
-        TAILQ_REMOVE(&self->calls, call, link);
-        finish(self, call, NULL, error);
+        remove_call(self, call);
+        if (error && self->host->halted)
+            call->connection = NULL;
+        else
+            finish(self, call, NULL, error);
     }
     rpc_free(self);
 }
@@ -210,7 +224,7 @@ static void retry_connecting(connection *self, const rpc_exception *error, rpc_r
     set_deadline(self, rpc_now_ns(self->host) + action.delay_ns);
 }
 
-static void on_ended(void *context, rpc_stream_end why)
+static rpc_exception end_error(const connection *self, rpc_stream_end why)
 {
     static const struct {
         const char *class_name, *what;
@@ -221,8 +235,19 @@ static void on_ended(void *context, rpc_stream_end why)
         [RPC_END_TIMED_OUT] = {RPC_IO_EXCEPTION, "connection timed out"},
         [RPC_END_UNREACHABLE] = {RPC_NO_ROUTE_EXCEPTION, "no route to host"},
     };
+    return local_error(self, causes[why].class_name, causes[why].what);
+}
+
+static void on_ended(void *context, rpc_stream_end why)
+{
     connection *self = context;
-    rpc_exception error = local_error(self, causes[why].class_name, causes[why].what);
+    if (self->state == OPEN && TAILQ_EMPTY(&self->calls)) {
+        drop_stream(self);
+        self->state = BROKEN;
+        self->end = why;
+        return;
+    }
+    rpc_exception error = end_error(self, why);
     if (self->state == OPEN) {
         close_connection(self, &error);
         return;
@@ -237,11 +262,17 @@ static void on_ended(void *context, rpc_stream_end why)
 
 static rpc_outgoing *find_call(connection *self, uint32_t call_id)
 {
-    rpc_outgoing *call;
-    TAILQ_FOREACH(call, &self->calls, link)
-        if ((uint32_t)call->call_id == call_id)
-            break;
-    return call;
+    rpc_outgoing *call = TAILQ_FIRST(&self->calls);
+    if (!call || (uint32_t)call->call_id == call_id)
+        return call;
+    for (call = TAILQ_LAST(&self->calls, outgoing_list); call && !call->indexed;
+         call = TAILQ_PREV(call, outgoing_list, link)) {
+        rpc_map_add(&self->calls_by_id, &self->host->heap, &call->by_id, &call->call_id,
+                    sizeof call->call_id);
+        call->indexed = true;
+    }
+    rpc_map_entry *found = rpc_map_find(&self->calls_by_id, &call_id, sizeof call_id);
+    return found ? RPC_OWNER(found, rpc_outgoing, by_id) : NULL;
 }
 
 static bool is_for_us(const connection *self, const Ipc__RpcResponseHeader *header)
@@ -271,6 +302,11 @@ static bool read_reply(connection *self, rpc_bytes frame)
         fail_connection(self, RPC_IO_EXCEPTION, "bad response header, or another client's id");
         return false;
     }
+    bool succeeded = header->status == IPC__STATUS__SUCCESS;
+    if (!succeeded && frame.size) {
+        fail_connection(self, RPC_HADOOP "ipc.RpcClientException", "bytes after an error response");
+        return false;
+    }
     rpc_exception error = remote_error(header);
     if (header->status == IPC__STATUS__FATAL) {
         loop->replies++;
@@ -278,19 +314,17 @@ static bool read_reply(connection *self, rpc_bytes frame)
         return false;
     }
     rpc_outgoing *call = find_call(self, header->call_id);
-    bool succeeded = header->status == IPC__STATUS__SUCCESS;
-    rpc_bytes result = {0};
-    if (!call || (succeeded && !rpc_frame_take_part(&frame, &result)) || frame.size) {
-        fail_connection(self, RPC_HADOOP "ipc.RpcClientException",
-                        "unknown call id, or a response of the wrong length");
+    if (!call) {
+        fail_connection(self, RPC_IO_EXCEPTION, "a response to an unknown call id");
         return false;
     }
     loop->replies++;
+    /* Hadoop hands the rest of the frame to the caller, which ignores what follows the result. */
     const void *response =
-        succeeded ? rpc_message_decode(&loop->arena, call->stub->types->output, result) : NULL;
+        succeeded ? rpc_frame_take_message(loop, &frame, call->stub->types->output) : NULL;
     if (succeeded && !response)
-        error = local_error(self, RPC_IO_EXCEPTION, "the response cannot be decoded");
-    TAILQ_REMOVE(&self->calls, call, link);
+        error = local_error(self, RPC_BAD_MESSAGE_EXCEPTION, "the response cannot be decoded");
+    remove_call(self, call);
     await_work(self);
     finish(self, call, response, response ? NULL : &error);
     return true;
@@ -305,15 +339,15 @@ static size_t on_data(void *context, rpc_bytes input)
         self->options.max_response_bytes ? self->options.max_response_bytes : SIZE_MAX;
     rpc_bytes frame;
     rpc_frame_status status;
-    while ((status = rpc_frame_take(&input, max_bytes, &frame)) == RPC_FRAME_WHOLE) {
+    while ((status = rpc_frame_take(&input, max_bytes, &frame)) == RPC_FRAME_WHOLE && frame.size) {
         if (!read_reply(self, frame) || host->halted)
             return offered;
         if (input.size)
             rpc_arena_reset(rpc_scratch(host));
     }
-    if (status == RPC_FRAME_BAD_LENGTH)
+    if (status != RPC_FRAME_PARTIAL)
         fail_connection(self, RPC_HADOOP "ipc.RpcException",
-                        "the response's length is negative or too large");
+                        "the response's length is not positive, or is too large");
     else if (input.size && !TAILQ_EMPTY(&self->calls))
         restart_silence(self);
     return offered - input.size;
@@ -352,6 +386,9 @@ static void on_timer(void *context)
                          (rpc_retry_action){again ? RPC_ACTION_RETRY : RPC_ACTION_FAIL, 0});
     } else if (TAILQ_EMPTY(&self->calls)) {
         close_connection(self, NULL);
+    } else if (self->state == BROKEN) {
+        rpc_exception error = end_error(self, self->end);
+        close_connection(self, &error);
     } else {
         on_silence(self);
     }
@@ -412,6 +449,8 @@ void rpc_client_send(rpc_client *client, const rpc_endpoint *server,
     TAILQ_INSERT_TAIL(&self->calls, call, link);
     if (self->state != SLEEPING)
         begin_attempt(self, call);
+    if (self->state == BROKEN)
+        set_deadline(self, rpc_now_ns(self->host));
     if (self->state != OPEN)
         return;
     send_call(self, call);
@@ -436,9 +475,9 @@ void rpc_client_abandon(rpc_outgoing *call)
                                       .call_id = call->call_id,
                                       .done = drop_reply,
                                       .context = placeholder};
-        TAILQ_INSERT_BEFORE(call, placeholder, link);
+        TAILQ_INSERT_TAIL(&self->calls, placeholder, link);
     }
-    TAILQ_REMOVE(&self->calls, call, link);
+    remove_call(self, call);
     call->connection = NULL;
 }
 

@@ -4,6 +4,7 @@
 #define RPC_CLIENT_H
 
 #include "rpc/binding.h"
+#include "rpc/map.h"
 #include "rpc/retry_policy.h"
 #include "rpc/stream.h"
 
@@ -39,8 +40,10 @@ typedef struct rpc_outgoing {
     void *context;
 
     bool attempting;
+    bool indexed;
     struct rpc_connection *connection;
     TAILQ_ENTRY(rpc_outgoing) link;
+    rpc_map_entry by_id;
 } rpc_outgoing;
 
 /* Draws a new client id. */

@@ -42,6 +42,13 @@ static void free_entry(void *context)
     rpc_free(entry);
 }
 
+static void add_entry(cache_entry *entry, int64_t now_ns)
+{
+    rpc_retry_cache *cache = entry->cache;
+    entry->expires_ns = now_ns + cache->expiry_ns;
+    rpc_map_add(&cache->entries, &cache->host->heap, entry, &entry->key, sizeof entry->key);
+}
+
 static void remove_entry(cache_entry *entry)
 {
     rpc_map_remove(&entry->cache->entries, entry);
@@ -55,27 +62,37 @@ void rpc_retry_cache_destroy(rpc_retry_cache *cache)
     rpc_free(cache);
 }
 
+/* A call that is still running goes to the back, so that it does not shield those behind it. */
+static void evict_expired(rpc_retry_cache *cache, int64_t now_ns)
+{
+    for (cache_entry *entry;
+         (entry = rpc_map_first(&cache->entries)) && entry->expires_ns < now_ns;) {
+        rpc_map_remove(&cache->entries, entry);
+        if (entry->running)
+            add_entry(entry, now_ns);
+        else
+            free_entry(entry);
+    }
+}
+
 /* Finds the call's entry or adds one. NULL for a call that cannot be cached. */
 static cache_entry *enter(rpc_retry_cache *cache, const rpc_call_identity *identity, bool *is_new)
 {
     if (!cache || identity->client_id.size != RPC_CLIENT_ID_BYTES || identity->call_id < 0)
         return NULL;
-    int64_t now_ns = rpc_now_ns(cache->host);
-    cache_entry *entry;
-    while ((entry = rpc_map_first(&cache->entries)) && entry->expires_ns < now_ns &&
-           !entry->running)
-        remove_entry(entry);
-
     cache_key key = {.call_id = identity->call_id};
     memcpy(key.client_id, identity->client_id.bytes, sizeof key.client_id);
-    entry = rpc_map_find(&cache->entries, &key, sizeof key);
+    cache_entry *entry = rpc_map_find(&cache->entries, &key, sizeof key);
     *is_new = !entry;
     if (entry)
         return entry;
+    /* As in Hadoop, only a new entry evicts, so a quiet cache replays past the expiry. */
+    int64_t now_ns = rpc_now_ns(cache->host);
+    evict_expired(cache, now_ns);
     entry = RPC_NEW(&cache->host->heap, cache_entry);
-    *entry = (cache_entry){.key = key, .cache = cache, .expires_ns = now_ns + cache->expiry_ns};
+    *entry = (cache_entry){.key = key, .cache = cache};
     TAILQ_INIT(&entry->duplicates);
-    rpc_map_add(&cache->entries, &cache->host->heap, entry, &entry->key, sizeof key);
+    add_entry(entry, now_ns);
     return entry;
 }
 

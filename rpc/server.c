@@ -63,7 +63,13 @@ void rpc_server_close_connection(server_connection *connection)
     rpc_server *server = connection->server;
     if (!connection->stream)
         return;
-    rpc_stream_close(connection->stream);
+    /* Hadoop drops the replies that the kernel has not taken. A close would keep them for as long
+     * as the peer does not read. */
+    if (rpc_stream_unsent(connection->stream))
+        rpc_stream_reset(connection->stream);
+    else
+        rpc_stream_close(connection->stream);
+    rpc_timer_stop(server->host, &connection->drain_check);
     connection->stream = NULL;
     if (connection->paused)
         TAILQ_REMOVE(&connection->reader->paused, connection, paused_link);

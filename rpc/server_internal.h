@@ -37,7 +37,8 @@ typedef struct server_connection {
         EXPECT_CONTEXT,
         EXPECT_CALLS
     } state;
-    bool paused;
+    bool paused;             /* for its reader */
+    rpc_timer drain_check;   /* runs while it is paused for its unread replies */
     bool has_forgotten_call; /* so it is never idle */
     uint32_t references;
     const served_method *last_method;

@@ -9,6 +9,11 @@
 #define SERVER_EXCEPTION RPC_HADOOP "ipc.RpcServerException"
 #define VERSION_MISMATCH RPC_HADOOP "ipc.RPC$VersionMismatch"
 
+/* Hadoop queues replies without limit. Here a peer that leaves this much unread is not read from.
+ */
+#define MAX_UNSENT_BYTES ((size_t)16 << 20)
+#define DRAIN_CHECK_NS (50 * RPC_MS)
+
 static const rpc_call_identity unknown_call = {{NULL, 0}, RPC_CALL_ID_UNKNOWN, RPC_NO_RETRY_COUNT};
 
 static rpc_loop *loop_of(const server_connection *connection)
@@ -293,6 +298,12 @@ void rpc_server_wake_reader(server_reader *reader)
     rpc_stream_resume(connection->stream);
 }
 
+static void read_again(void *context)
+{
+    server_connection *connection = context;
+    rpc_stream_resume(connection->stream);
+}
+
 static size_t on_data(void *context, rpc_bytes input)
 {
     server_connection *connection = context;
@@ -305,6 +316,11 @@ static size_t on_data(void *context, rpc_bytes input)
             rpc_stream_pause(connection->stream);
             connection->paused = true;
             TAILQ_INSERT_TAIL(&reader->paused, connection, paused_link);
+            break;
+        }
+        if (rpc_stream_unsent(connection->stream) > MAX_UNSENT_BYTES) {
+            rpc_stream_pause(connection->stream);
+            rpc_timer_start(host, &connection->drain_check, DRAIN_CHECK_NS, read_again, connection);
             break;
         }
         connection->last_contact_ns = rpc_now_ns(host);

@@ -1,0 +1,65 @@
+/* The decoder's guards, and what they assume of our .proto files. */
+#include "nodes/hadoop.h"
+#include "rpc/message.h"
+#include "tests/support/rpc_rig.h"
+
+static const void *decode(void **state, const ProtobufCMessageDescriptor *type,
+                          const char *spelling)
+{
+    testbed *bed = &((rpc_rig *)*state)->bed;
+    return rpc_message_decode(&bed->loop->arena, type, spell_bytes(&bed->heap, spelling));
+}
+
+static void a_nul_in_a_string_is_refused_at_any_depth(void **state)
+{
+    const ProtobufCMessageDescriptor *type = &ipc__ipc_connection_context__descriptor;
+    assert_non_null(decode(state, type, "12 (0a ('al')) 1a ()"));
+    assert_null(decode(state, type, "12 (0a ('al' 00 'x'))"));
+    assert_null(decode(state, type, "1a ('p' 00)"));
+    assert_non_null(decode(state, &ipc__rpc_sasl__descriptor, "10 00 1a (00 00)"));
+}
+
+static void an_unknown_enum_number_is_an_absent_field(void **state)
+{
+    const Ipc__RpcResponseHeader *header =
+        decode(state, &ipc__rpc_response_header__descriptor, "08 00 10 01 30 63 f8 01 05");
+    assert_false(header->has_error_code);
+    assert_int_equal(header->error_code, IPC__ERROR_CODE__ERROR_APPLICATION);
+    assert_int_equal(header->retry_count, -1);
+    assert_null(decode(state, &ipc__rpc_response_header__descriptor, "08 00 10 63"));
+    assert_null(decode(state, &ha__transition_request__descriptor, "0a (08 63)"));
+    assert_null(decode(state, &ha__transition_request__descriptor, "0a ()"));
+}
+
+/* A message that contains itself has no greatest depth. */
+static void assert_shallow(const ProtobufCMessageDescriptor *type, int depth)
+{
+    if (depth > 16)
+        fail_msg("%s contains itself", type->name);
+    for (unsigned i = 0; i < type->n_fields; i++)
+        if (type->fields[i].type == PROTOBUF_C_TYPE_MESSAGE)
+            assert_shallow(type->fields[i].descriptor, depth + 1);
+}
+
+static void no_served_message_contains_itself(void **state)
+{
+    int walked = 0;
+    for (const node_role *const *role = hadoop_catalog.roles; *role; role++)
+        for (const rpc_protocol *const *protocol = (*role)->protocols; protocol && *protocol;
+             protocol++)
+            for (unsigned i = 0; i < (*protocol)->service->n_methods; i++, walked++) {
+                assert_shallow((*protocol)->service->methods[i].input, 0);
+                assert_shallow((*protocol)->service->methods[i].output, 0);
+            }
+    assert_true(walked > 30);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(a_nul_in_a_string_is_refused_at_any_depth),
+        RIG_TEST(an_unknown_enum_number_is_an_absent_field),
+        cmocka_unit_test(no_served_message_contains_itself),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
