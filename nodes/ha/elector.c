@@ -20,7 +20,7 @@ struct elector {
     /* Closing a session cancels its watch, and must not cancel anything else. */
     rpc_proxy *watches, *writes;
     bool is_candidate;
-    rpc_timer pause, reconnect;
+    rpc_timer pause, reconnect, write_deadline;
 
     uint32_t sessions;
     uint64_t session; /* 0 while out of the election */
@@ -129,7 +129,17 @@ static void on_step_done(void *context, bool succeeded);
 static void on_breadcrumb_left(void *context, const void *response, const rpc_exception *error)
 {
     (void)response;
-    on_step_done(context, !error);
+    elector *self = context;
+    rpc_timer_stop(&self->self->host, &self->write_deadline);
+    on_step_done(self, !error);
+}
+
+/* Answers to the watch keep the shared connection's rpc timeout from ever firing. */
+static void on_write_overdue(void *context)
+{
+    elector *self = context;
+    rpc_proxy_cancel(self->writes);
+    on_step_done(self, false);
 }
 
 static void begin_step(elector *self, step next)
@@ -142,6 +152,8 @@ static void begin_step(elector *self, step next)
         Zk__BreadcrumbRequest request = ZK__BREADCRUMB_REQUEST__INIT;
         request.session = self->session;
         request.master = self->master->index;
+        rpc_timer_start(&self->self->host, &self->write_deadline,
+                        zk_session_timeout_ns(self->master->group), on_write_overdue, self);
         rpc_call(self->writes, "leaveBreadcrumb", &request, on_breadcrumb_left, self);
     } else {
         self->ops->set_role(self->context, next == STEP_ACTIVATE, on_step_done, self);
@@ -236,6 +248,7 @@ void elector_destroy(elector *self)
         return;
     rpc_timer_stop(&self->self->host, &self->pause);
     rpc_timer_stop(&self->self->host, &self->reconnect);
+    rpc_timer_stop(&self->self->host, &self->write_deadline);
     rpc_proxy_destroy(self->watches);
     rpc_proxy_destroy(self->writes);
     rpc_free(self);

@@ -187,7 +187,7 @@ int main(void)
         ON_BOTH_TRANSPORTS(a_oneway_partition_stops_one_direction),
         ON_BOTH_TRANSPORTS(a_reset_strikes_once_or_for_as_long_as_asked),
         ON_BOTH_TRANSPORTS(faults_on_a_call_strike_it_alone),
-        cmocka_unit_test(overlapping_faults_heal_independently),
+        ON_BOTH_TRANSPORTS(overlapping_faults_heal_independently),
         ON_BOTH_TRANSPORTS(a_pause_ends_with_the_process),
         cmocka_unit_test(skew_shifts_the_wall_clock_until_it_heals),
     };

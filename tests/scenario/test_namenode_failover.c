@@ -158,6 +158,18 @@ static void a_lone_namenode_keeps_its_files_over_a_restart(void **state)
            "expect: [ops.ok == 8, marks.checkpoint >= 1]");
 }
 
+static void a_crash_leads_to_a_failover_in_real_time_too(void **state)
+{
+    run_on(RUN_OVER_TCP,
+           "duration: 2s\nconf: {ha.health-monitor.check-interval.ms: 20,\n"
+           "  ipc.client.connect.retry.interval: 20, dfs.client.failover.sleep.base.millis: 20}\n"
+           "nodes: {nn: {role: namenode, count: 2},\n"
+           "  app: {role: client, workload: [{op: rename, every: 20ms, until: 200ms}]}}\n"
+           "faults: [{when: {method: rename, nth: 5, stage: committed}, node: nn1, do: crash}]\n"
+           "expect: [ops.ok == 10, marks.retry_cache_hit == 1, marks.fencing == 1]");
+    assert_rows(ROLES, "nn1 down, nn2 active");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -175,6 +187,7 @@ int main(void)
         cmocka_unit_test(the_retry_cache_answers_a_lost_reply_after_a_failover),
         cmocka_unit_test(no_acknowledged_write_is_lost),
         ON_BOTH_TRANSPORTS(a_lone_namenode_keeps_its_files_over_a_restart),
+        cmocka_unit_test(a_crash_leads_to_a_failover_in_real_time_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,6 +64,12 @@ static void losing_zk_in_the_middle_of_activating_does_not_leave_both_standby(vo
     assert_rows("SELECT node, state FROM transitions ORDER BY seq DESC LIMIT 1", "rm2 active");
 }
 
+static void a_winner_whose_write_to_zk_is_never_answered_stands_again(void **state)
+{
+    run_yarn("60s", PAIR, CRASH ", {when: {method: leaveBreadcrumb, nth: 1}, do: hang}", "");
+    assert_rows(ROLES, "rm1 down, rm2 active");
+}
+
 static void a_silent_node_expires_at_the_first_scan_after_600_s(void **state)
 {
     run_yarn("900s", ALONE, "{at: 20s, do: pause, node: nm1, for: 850s}",
@@ -93,6 +99,7 @@ int main(void)
         cmocka_unit_test(the_store_fences_a_deposed_active),
         cmocka_unit_test(an_active_cut_off_from_zk_stands_by),
         cmocka_unit_test(losing_zk_in_the_middle_of_activating_does_not_leave_both_standby),
+        cmocka_unit_test(a_winner_whose_write_to_zk_is_never_answered_stands_again),
         cmocka_unit_test(a_silent_node_expires_at_the_first_scan_after_600_s),
         cmocka_unit_test(a_lost_heartbeat_reply_is_replayed_without_a_resync),
         cmocka_unit_test(nodemanagers_give_up_after_the_longest_wait),
