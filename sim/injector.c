@@ -91,6 +91,17 @@ static bool watches(const fault *spec, const rpc_method *method)
     return spec->method_count == 0;
 }
 
+/* For how long calls set the fault off. `for` says so only for actions on calls: for the others it
+ * is the length of each strike, and a mixed list that counts its calls needs no window. */
+static int64_t window_ns(const fault *spec)
+{
+    size_t on_calls = 0;
+    for (size_t i = 0; i < spec->action_count; i++)
+        on_calls += fault_is_on_call(spec->actions[i]);
+    bool is_counted = spec->nth || spec->first;
+    return on_calls == spec->action_count || (on_calls && !is_counted) ? spec->for_ns : RPC_NEVER;
+}
+
 /* Counts the arrival, and says whether the fault wants this one. */
 static bool matches(fault_state *state, const rpc_host *host, const rpc_method *method)
 {
@@ -104,7 +115,7 @@ static bool matches(fault_state *state, const rpc_host *host, const rpc_method *
         now_ns >= state->closes_ns)
         return false;
     state->matches++;
-    state->closes_ns = RPC_MIN(state->closes_ns, now_ns + spec->for_ns);
+    state->closes_ns = RPC_MIN(state->closes_ns, now_ns + window_ns(spec));
     return true;
 }
 
@@ -175,8 +186,9 @@ const fault_state *sim_injector_add(sim_injector *injector, const fault *spec, r
     fault_state *state = RPC_NEW(&injector->heap, fault_state);
     *state =
         (fault_state){.injector = injector, .fault = spec, .opens_ns = loop->now_ns + spec->at_ns};
-    /* With `at`, `for` makes a window from then; without, from the first call that matches. */
-    state->closes_ns = spec->at_ns ? RPC_MIN(state->opens_ns + spec->for_ns, RPC_NEVER) : RPC_NEVER;
+    /* The window opens at `at`, or else with the first call that matches. */
+    state->closes_ns =
+        spec->has_at ? RPC_MIN(state->opens_ns + window_ns(spec), RPC_NEVER) : RPC_NEVER;
     STAILQ_INSERT_TAIL(&injector->faults, state, link);
     firing *timed = spec->on_calls ? NULL : fire_at(state, state->opens_ns);
     if (!timed) {

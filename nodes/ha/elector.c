@@ -20,7 +20,7 @@ struct elector {
     /* Closing a session cancels its watch, and must not cancel anything else. */
     rpc_proxy *watches, *writes;
     bool is_candidate;
-    rpc_timer pause, reconnect;
+    rpc_timer pause, reconnect, write_deadline;
 
     uint32_t sessions;
     uint64_t session; /* 0 while out of the election */
@@ -31,7 +31,7 @@ struct elector {
 
     elector_role role;
     step step;
-    uint64_t step_session; /* a step that outlives its session leads to no other */
+    bool step_is_void; /* it has outlived its session or contact, and leads to no other */
     rpc_incoming *cede_call;
     int64_t cede_ns;
 };
@@ -39,12 +39,17 @@ struct elector {
 static void reconcile(elector *self);
 static void send_watch(void *context);
 
+static void turn_neutral(elector *self)
+{
+    self->holder = 0;
+    self->role = ELECTOR_NEUTRAL;
+    self->step_is_void = true;
+}
+
 static void set_contact(elector *self, bool in_contact)
 {
-    if (!in_contact) {
-        self->holder = 0;
-        self->role = ELECTOR_NEUTRAL;
-    }
+    if (!in_contact)
+        turn_neutral(self);
     if (self->in_contact != in_contact && self->ops->contact_changed)
         self->ops->contact_changed(self->context, in_contact);
     self->in_contact = in_contact;
@@ -75,8 +80,8 @@ static void leave(elector *self, bool resigns)
     rpc_proxy_cancel(self->watches);
     rpc_timer_stop(&self->self->host, &self->reconnect);
     rpc_call(self->writes, "closeSession", &request, rpc_ignore_reply, NULL);
-    self->session = self->holder = 0;
-    self->role = ELECTOR_NEUTRAL;
+    self->session = 0;
+    turn_neutral(self);
 }
 
 static void on_watch(void *context, const void *message, const rpc_exception *error)
@@ -124,19 +129,31 @@ static void on_step_done(void *context, bool succeeded);
 static void on_breadcrumb_left(void *context, const void *response, const rpc_exception *error)
 {
     (void)response;
-    on_step_done(context, !error);
+    elector *self = context;
+    rpc_timer_stop(&self->self->host, &self->write_deadline);
+    on_step_done(self, !error);
+}
+
+/* Answers to the watch keep the shared connection's rpc timeout from ever firing. */
+static void on_write_overdue(void *context)
+{
+    elector *self = context;
+    rpc_proxy_cancel(self->writes);
+    on_step_done(self, false);
 }
 
 static void begin_step(elector *self, step next)
 {
     self->step = next;
-    self->step_session = self->session;
+    self->step_is_void = false;
     if (next == STEP_FENCE) {
         self->ops->fence(self->context, self->breadcrumb, on_step_done, self);
     } else if (next == STEP_BREADCRUMB) {
         Zk__BreadcrumbRequest request = ZK__BREADCRUMB_REQUEST__INIT;
         request.session = self->session;
         request.master = self->master->index;
+        rpc_timer_start(&self->self->host, &self->write_deadline,
+                        zk_session_timeout_ns(self->master->group), on_write_overdue, self);
         rpc_call(self->writes, "leaveBreadcrumb", &request, on_breadcrumb_left, self);
     } else {
         self->ops->set_role(self->context, next == STEP_ACTIVATE, on_step_done, self);
@@ -153,7 +170,7 @@ static void on_step_done(void *context, bool succeeded)
         elector_rejoin(self, self->cede_ns);
         rpc_reply_empty(self->cede_call);
         self->cede_call = NULL;
-    } else if (self->step_session != self->session) {
+    } else if (self->step_is_void) {
         self->role = ELECTOR_NEUTRAL;
     } else if (ended == STEP_STAND_BY) {
         self->role = ELECTOR_STANDBY;
@@ -231,6 +248,7 @@ void elector_destroy(elector *self)
         return;
     rpc_timer_stop(&self->self->host, &self->pause);
     rpc_timer_stop(&self->self->host, &self->reconnect);
+    rpc_timer_stop(&self->self->host, &self->write_deadline);
     rpc_proxy_destroy(self->watches);
     rpc_proxy_destroy(self->writes);
     rpc_free(self);
