@@ -8,6 +8,14 @@ static fs_limits limits_of(const node *self)
         .max_name_bytes = (size_t)node_conf(self, CONF_DFS_MAX_NAME_BYTES),
         .max_directory_items = (size_t)node_conf(self, CONF_DFS_MAX_DIRECTORY_ITEMS),
         .listing_items = (size_t)node_conf(self, CONF_DFS_LISTING_LIMIT),
+        .max_xattrs = (size_t)node_conf(self, CONF_DFS_MAX_XATTRS),
+        .max_xattr_bytes = (size_t)node_conf(self, CONF_DFS_MAX_XATTR_BYTES),
+        .checks_permissions = node_conf(self, CONF_DFS_PERMISSIONS),
+        .superuser = self->cluster->superuser,
+        .supergroup = conf_text(self->group->conf, CONF_DFS_SUPERGROUP),
+        .users = self->cluster->layout->users,
+        .user_count = self->cluster->layout->user_count,
+        .conf = self->group->conf,
     };
 }
 

@@ -4,15 +4,25 @@
 #ifndef NODES_HDFS_NAMESPACE_H
 #define NODES_HDFS_NAMESPACE_H
 
+#include "nodes/layout.h"
 #include "rpc/arena.h"
 #include "rpc/exception.h"
 
 typedef struct fs_namespace fs_namespace;
 
+/* What the pointers lead to outlives the tree. */
 typedef struct fs_limits {
     size_t max_name_bytes; /* 0: no limit */
     size_t max_directory_items;
     size_t listing_items; /* per getListing reply */
+    size_t max_xattrs;    /* per inode */
+    size_t max_xattr_bytes;
+    bool checks_permissions;
+    const char *superuser;  /* NULL: hdfs. It owns the root */
+    const char *supergroup; /* NULL: supergroup */
+    const cluster_user *users;
+    size_t user_count;
+    const conf *conf; /* for getServerDefaults */
 } fs_limits;
 
 /* A tree that holds only the root, formatted at `now_ms`. All its memory comes from `heap`. */
@@ -41,11 +51,20 @@ typedef struct fs_call {
 } fs_call;
 
 /* Takes a method's decoded request and returns its response, which may point into the tree
- * until the tree next changes. No permissions are checked: every user is served as the superuser.
- */
+ * until the tree next changes. */
 typedef const void *fs_operation(fs_call *call, const void *request);
 
 fs_operation fs_mkdirs, fs_create, fs_complete, fs_rename, fs_rename2, fs_delete;
-fs_operation fs_get_file_info, fs_get_listing;
+fs_operation fs_get_file_info, fs_get_file_link_info, fs_get_located_file_info, fs_get_listing;
+fs_operation fs_set_permission, fs_set_owner, fs_set_times, fs_test_access;
+fs_operation fs_get_content_summary, fs_get_quota_usage, fs_get_server_defaults;
+fs_operation fs_get_storage_policy, fs_get_ez_for_path, fs_get_enclosing_root;
+fs_operation fs_get_erasure_coding_policy;
+fs_operation fs_set_xattr, fs_get_xattrs, fs_list_xattrs, fs_remove_xattr;
+fs_operation fs_modify_acl_entries, fs_remove_acl_entries, fs_remove_default_acl, fs_remove_acl;
+fs_operation fs_set_acl, fs_get_acl_status;
+fs_operation fs_allow_snapshot, fs_disallow_snapshot, fs_create_snapshot, fs_delete_snapshot;
+fs_operation fs_rename_snapshot, fs_get_snapshottable_dir_listing, fs_get_snapshot_listing;
+fs_operation fs_get_snapshot_diff_report;
 
 #endif

@@ -381,6 +381,8 @@ static void test_listing(void **state)
     expect(list("/d/f", "z"), "[]+0");
     expect(list("/none", ""), "none");
     expect(list("/d/f/x", ""), DENIED);
+    expect(info("/d/f/x"), DENIED);
+    call.user = "hdfs";
     expect(info("/d/f/x"), "none");
     expect(create("/open", CREATE), "16392");
     Hdfs__HdfsFileStatus **entries = listing("/", "", true)->dir_list->partial_listing;

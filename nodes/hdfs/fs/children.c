@@ -25,19 +25,18 @@ static void weigh_upwards(fs_inode *inode)
         weigh(inode);
 }
 
-/* Bytes are signed, as in DFSUtilClient.compareBytes, so names beyond ASCII come first. */
-static int compare_name(rpc_bytes name, const fs_inode *inode)
+int fs_compare_names(rpc_bytes a, rpc_bytes b)
 {
-    size_t shared = RPC_MIN(name.size, inode->name_bytes);
+    size_t shared = RPC_MIN(a.size, b.size);
     for (size_t i = 0; i < shared; i++)
-        if (name.bytes[i] != (uint8_t)inode->name[i])
-            return (int8_t)name.bytes[i] - (int8_t)inode->name[i];
-    return (name.size > shared) - (inode->name_bytes > shared);
+        if (a.bytes[i] != b.bytes[i])
+            return (int8_t)a.bytes[i] - (int8_t)b.bytes[i];
+    return (a.size > shared) - (b.size > shared);
 }
 
 static int compare_inodes(const fs_inode *a, const fs_inode *b)
 {
-    return compare_name(fs_inode_name(a), b);
+    return fs_compare_names(fs_inode_name(a), fs_inode_name(b));
 }
 
 RB_GENERATE_INTERNAL(fs_children, fs_inode, siblings, compare_inodes,
@@ -89,10 +88,31 @@ fs_inode *fs_children_first_after(const fs_inode *directory, rpc_bytes name)
 {
     fs_inode key = {.name = (char *)name.bytes, .name_bytes = name.size};
     fs_inode *child = RB_NFIND(fs_children, (struct fs_children *)&directory->children, &key);
-    return child && compare_name(name, child) == 0 ? fs_children_next(child) : child;
+    return child && compare_inodes(&key, child) == 0 ? fs_children_next(child) : child;
 }
 
 fs_inode *fs_children_next(fs_inode *child)
 {
     return RB_NEXT(fs_children, NULL, child);
+}
+
+fs_inode *fs_walk_past(const fs_inode *inode, const fs_inode *top)
+{
+    fs_inode *next = NULL;
+    for (; !next && inode != top; inode = inode->parent)
+        next = fs_children_next((fs_inode *)inode);
+    return next;
+}
+
+fs_inode *fs_walk_next(const fs_inode *inode, const fs_inode *top)
+{
+    fs_inode *child = fs_children_first(inode);
+    return child ? child : fs_walk_past(inode, top);
+}
+
+bool fs_is_within(const fs_inode *inode, const fs_inode *top)
+{
+    while (inode && inode != top)
+        inode = inode->parent;
+    return inode != NULL;
 }

@@ -1,21 +1,20 @@
 /* delete, after FSDirDeleteOp. */
-#include <string.h>
-
+#include "nodes/hdfs/fs/access.h"
 #include "nodes/hdfs/fs/children.h"
 #include "nodes/hdfs/fs/exception.h"
-#include "nodes/hdfs/fs/path.h"
+#include "nodes/hdfs/fs/snapshot.h"
 #include "proto/hdfs_client.pb-c.h"
 #include "rpc/message.h"
 
 static bool resolve_deletable(fs_call *call, const Hdfs__DeleteRequest *asked, fs_path *path)
 {
-    if (strcmp(asked->src, "/" FS_DOT_RESERVED) == 0)
-        return FS_REFUSE(call, FS_INVALID_PATH, "%s cannot be deleted", asked->src);
-    if (!fs_path_resolve(call, asked->src, FS_TO_CHANGE, path))
+    if (!fs_check_not_dot_reserved(call, asked->src) ||
+        !fs_path_resolve(call, asked->src, FS_TO_CHANGE, path) || !fs_check_removable(call, path) ||
+        !fs_check_subtree_removable(call, path->inode))
         return false;
     if (path->inode && fs_children_count(path->inode) && !asked->recursive)
         return FS_REFUSE(call, FS_NOT_EMPTY, "%s is not empty", asked->src);
-    return true;
+    return !path->inode || !path->parent || fs_check_no_snapshots(call, path->inode);
 }
 
 const void *fs_delete(fs_call *call, const void *request)

@@ -1,8 +1,9 @@
-/* The exceptions that namespace operations throw. */
+/* How namespace operations end: the exceptions that they throw, and the answer to a change. */
 #ifndef NODES_HDFS_FS_EXCEPTION_H
 #define NODES_HDFS_FS_EXCEPTION_H
 
 #include "nodes/hdfs/namespace.h"
+#include "rpc/message.h"
 
 #define FS_ASSERTION_ERROR "java.lang.AssertionError"
 #define FS_ILLEGAL_ARGUMENT "java.lang.IllegalArgumentException"
@@ -26,5 +27,8 @@ void fs_throw(fs_call *call, const char *class_name, const char *format, ...) RP
 
 /* Throws and gives false, for a check to return. */
 #define FS_REFUSE(...) (fs_throw(__VA_ARGS__), false)
+
+/* Marks the call for the journal, and gives a blank response of that type. */
+void *fs_changed(fs_call *call, const ProtobufCMessageDescriptor *response);
 
 #endif

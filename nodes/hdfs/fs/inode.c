@@ -34,7 +34,7 @@ static void set_name(fs_namespace *tree, fs_inode *inode, rpc_bytes name)
     inode->name_bytes = name.size;
 }
 
-fs_inode *fs_inode_add(fs_namespace *tree, fs_inode *parent, const fs_attributes *attributes)
+static fs_inode *new_inode(fs_namespace *tree, const fs_attributes *attributes)
 {
     fs_inode *inode = RPC_NEW(tree->heap, fs_inode);
     inode->id = attributes->id;
@@ -44,12 +44,58 @@ fs_inode *fs_inode_add(fs_namespace *tree, fs_inode *parent, const fs_attributes
     inode->modified_ms = attributes->modified_ms;
     inode->is_directory = attributes->is_directory;
     set_name(tree, inode, attributes->name);
-    rpc_map_add(&tree->inodes, tree->heap, inode, &inode->id, sizeof inode->id);
-    if (parent)
-        fs_children_insert(parent, inode);
-    else
-        tree->root = inode;
     return inode;
+}
+
+static void add_snapshot_folder(fs_namespace *tree, fs_inode *directory)
+{
+    fs_attributes attributes = {
+        .id = directory->id,
+        .name = fs_text_bytes(FS_DOT_SNAPSHOT),
+        .owner = directory->owner->text,
+        .group = directory->group->text,
+        .mode = 0777, /* it bars nobody */
+        .is_directory = true,
+    };
+    directory->snapshots = new_inode(tree, &attributes);
+    directory->snapshots->parent = directory;
+    directory->snapshots->is_frozen = true;
+}
+
+fs_inode *fs_inode_add(fs_namespace *tree, fs_inode *parent, const fs_attributes *attributes)
+{
+    fs_inode *inode = new_inode(tree, attributes);
+    inode->is_frozen = parent && parent->is_frozen;
+    if (!inode->is_frozen)
+        rpc_map_add(&tree->inodes, tree->heap, inode, &inode->id, sizeof inode->id);
+    if (parent) {
+        fs_children_insert(parent, inode);
+    } else {
+        tree->root = inode;
+        add_snapshot_folder(tree, inode);
+    }
+    return inode;
+}
+
+fs_inode *fs_inode_copy(fs_namespace *tree, fs_inode *parent, const fs_inode *original,
+                        rpc_bytes name)
+{
+    fs_attributes attributes = {
+        .id = original->id,
+        .name = name,
+        .owner = original->owner->text,
+        .group = original->group->text,
+        .mode = original->mode,
+        .modified_ms = original->modified_ms,
+        .is_directory = original->is_directory,
+    };
+    fs_inode *copy = fs_inode_add(tree, parent, &attributes);
+    copy->accessed_ms = original->accessed_ms;
+    copy->storage_policy = original->storage_policy;
+    copy->file = original->file ? fs_file_copy(tree, original->file) : NULL;
+    copy->acl = fs_packed_from_bytes(tree->heap, fs_packed_bytes(original->acl));
+    copy->xattrs = fs_packed_from_bytes(tree->heap, fs_packed_bytes(original->xattrs));
+    return copy;
 }
 
 fs_inode *fs_inode_find(const fs_namespace *tree, uint64_t id)
@@ -64,32 +110,62 @@ void fs_inode_move(fs_namespace *tree, fs_inode *inode, fs_inode *parent, rpc_by
     fs_children_insert(parent, inode);
 }
 
-static void free_inode(void *entry)
+static void detach(fs_namespace *tree, fs_inode *inode)
 {
-    fs_inode *inode = entry;
-    rpc_free(inode->name);
-    rpc_free(inode);
+    fs_inode *parent = inode->parent;
+    if (parent && parent->snapshots == inode) {
+        if (fs_inode_allows_snapshots(tree, parent))
+            rpc_map_remove(&tree->snapshot_folders, inode);
+        parent->snapshots = NULL;
+    } else if (parent) {
+        fs_children_remove(inode);
+    }
+    if (!inode->is_frozen)
+        rpc_map_remove(&tree->inodes, inode);
 }
 
 /* A loop, because renames can nest directories deeper than the stack could follow. */
 void fs_inode_remove(fs_namespace *tree, fs_inode *inode)
 {
     const fs_inode *survivor = inode->parent;
-    while (inode != survivor) {
-        fs_inode *child = fs_children_first(inode);
+    while (inode && inode != survivor) {
+        fs_inode *child = inode->snapshots ? inode->snapshots : fs_children_first(inode);
         if (child) {
             inode = child;
             continue;
         }
         fs_inode *parent = inode->parent;
-        fs_children_remove(inode);
-        rpc_map_remove(&tree->inodes, inode);
+        detach(tree, inode);
         release_label(tree, inode->owner);
         release_label(tree, inode->group);
         fs_file_destroy(tree, inode->file);
-        free_inode(inode);
+        rpc_free(inode->acl);
+        rpc_free(inode->xattrs);
+        rpc_free(inode->name);
+        rpc_free(inode);
         inode = parent;
     }
+}
+
+bool fs_inode_allows_snapshots(const fs_namespace *tree, const fs_inode *directory)
+{
+    return directory->snapshots &&
+           rpc_map_find(&tree->snapshot_folders, &directory->id, sizeof directory->id);
+}
+
+void fs_inode_allow_snapshots(fs_namespace *tree, fs_inode *directory, bool allowed)
+{
+    if (allowed == fs_inode_allows_snapshots(tree, directory))
+        return;
+    if (!directory->snapshots)
+        add_snapshot_folder(tree, directory);
+    fs_inode *folder = directory->snapshots;
+    if (allowed)
+        rpc_map_add(&tree->snapshot_folders, tree->heap, folder, &folder->id, sizeof folder->id);
+    else if (directory->parent)
+        fs_inode_remove(tree, folder);
+    else
+        rpc_map_remove(&tree->snapshot_folders, folder);
 }
 
 void fs_inode_touch(fs_inode *directory, int64_t now_ms)
@@ -111,6 +187,10 @@ fs_namespace *fs_namespace_new(rpc_heap *heap, const fs_limits *limits, int64_t 
     fs_namespace *tree = RPC_NEW(heap, fs_namespace);
     tree->heap = heap;
     tree->limits = *limits;
+    if (!limits->superuser)
+        tree->limits.superuser = "hdfs";
+    if (!limits->supergroup)
+        tree->limits.supergroup = "supergroup";
     tree->contents = fs_contents_create(heap);
     tree->next_inode_id = FS_ROOT_ID;
     tree->formatted_ms = formatted_ms;
@@ -124,8 +204,8 @@ fs_namespace *fs_namespace_create(rpc_heap *heap, const fs_limits *limits, int64
     fs_attributes root = {
         .id = tree->next_inode_id++,
         .name = {(const uint8_t *)"", 0},
-        .owner = FS_SUPERUSER,
-        .group = FS_SUPERGROUP,
+        .owner = tree->limits.superuser,
+        .group = tree->limits.supergroup,
         .mode = 0755,
         .is_directory = true,
     };
@@ -137,10 +217,8 @@ void fs_namespace_destroy(fs_namespace *tree)
 {
     if (!tree)
         return;
-    for (fs_inode *inode = rpc_map_first(&tree->inodes); inode; inode = rpc_map_next(inode))
-        fs_file_destroy(tree, inode->file);
+    if (tree->root)
+        fs_inode_remove(tree, tree->root);
     fs_contents_destroy(tree->contents);
-    rpc_map_clear(&tree->inodes, free_inode);
-    rpc_map_clear(&tree->labels, rpc_free);
     rpc_free(tree);
 }

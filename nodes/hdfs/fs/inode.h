@@ -5,15 +5,16 @@
 #include <bsd/sys/tree.h>
 
 #include "nodes/hdfs/fs/file.h"
+#include "nodes/hdfs/fs/packed.h"
 #include "rpc/map.h"
 
 enum {
     FS_ROOT_ID = 16385, /* INodeId.ROOT_INODE_ID; later inodes count up from it */
+    FS_STICKY_BIT = 01000,
     FS_MODE_BITS = 01777
 };
 
-#define FS_SUPERUSER "hdfs"
-#define FS_SUPERGROUP "supergroup"
+#define FS_DOT_SNAPSHOT ".snapshot"
 
 /* The name of a user or group, held once for all the inodes that use it. */
 typedef struct fs_label {
@@ -37,16 +38,25 @@ struct fs_inode {
     uint16_t mode;
     uint8_t storage_policy;
     bool is_directory;
+    bool is_frozen; /* a snapshot folder or anything in one; fs_inode_find never gives these */
+    uint32_t snapshot_id;                    /* for the top of a snapshot */
     RB_HEAD(fs_children, fs_inode) children; /* empty for a file */
     fs_file *file;                           /* owned; NULL for a directory */
+    fs_packed *acl;                          /* owned; an ImageAcl */
+    fs_packed *xattrs;                       /* owned; an ImageXAttrs */
+    /* Owned. Its .snapshot folder, which has its id and is not among its children. The root always
+     * has one, and other directories while they allow snapshots. */
+    fs_inode *snapshots;
 };
 
 struct fs_namespace {
     rpc_heap *heap;
     fs_limits limits;
     fs_inode *root;
-    rpc_map inodes; /* by id */
-    rpc_map labels; /* by text */
+    rpc_map inodes;           /* by id */
+    rpc_map labels;           /* by text */
+    rpc_map snapshot_folders; /* by id, of the directories that allow snapshots */
+    uint32_t next_snapshot_id;
     fs_contents *contents;
     uint64_t next_inode_id;
     int64_t formatted_ms;
@@ -57,7 +67,7 @@ fs_namespace *fs_namespace_new(rpc_heap *heap, const fs_limits *limits, int64_t 
 
 /* What a new inode starts with. The strings are copied. */
 typedef struct fs_attributes {
-    uint64_t id; /* not in use */
+    uint64_t id; /* not in use, unless the parent is frozen */
     rpc_bytes name;
     const char *owner;
     const char *group;
@@ -68,19 +78,42 @@ typedef struct fs_attributes {
 
 /* Adds an inode to `parent`, which has no child of that name, or makes the root if it is NULL. */
 fs_inode *fs_inode_add(fs_namespace *tree, fs_inode *parent, const fs_attributes *attributes);
+/* Adds a copy of `original`, without its children, to the frozen `parent`. */
+fs_inode *fs_inode_copy(fs_namespace *tree, fs_inode *parent, const fs_inode *original,
+                        rpc_bytes name);
 /* NULL if there is no such inode. */
 fs_inode *fs_inode_find(const fs_namespace *tree, uint64_t id);
 /* Gives it a new parent and name. `name` may be its own. */
 void fs_inode_move(fs_namespace *tree, fs_inode *inode, fs_inode *parent, rpc_bytes name);
-/* Frees it and everything beneath it. It must not be the root. */
+/* Frees it and everything beneath it. */
 void fs_inode_remove(fs_namespace *tree, fs_inode *inode);
 /* Notes a change among a directory's children. Its time never goes back, even if the clock does. */
 void fs_inode_touch(fs_inode *directory, int64_t now_ms);
 void fs_inode_set_owner(fs_namespace *tree, fs_inode *inode, const char *owner, const char *group);
 
+/* To stop allowing them, it must have none. */
+void fs_inode_allow_snapshots(fs_namespace *tree, fs_inode *directory, bool allowed);
+bool fs_inode_allows_snapshots(const fs_namespace *tree, const fs_inode *directory);
+
 static inline rpc_bytes fs_inode_name(const fs_inode *inode)
 {
     return (rpc_bytes){(const uint8_t *)inode->name, inode->name_bytes};
+}
+
+/* These borrow. */
+static inline rpc_bytes fs_text_bytes(const char *text)
+{
+    return (rpc_bytes){(const uint8_t *)text, strlen(text)};
+}
+
+static inline ProtobufCBinaryData fs_text_binary(const char *text)
+{
+    return (ProtobufCBinaryData){strlen(text), (uint8_t *)text};
+}
+
+static inline rpc_bytes fs_binary_bytes(ProtobufCBinaryData binary)
+{
+    return (rpc_bytes){binary.data, binary.len};
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodes/hdfs/fs/access.h"
 #include "nodes/hdfs/fs/children.h"
 #include "nodes/hdfs/fs/exception.h"
 
@@ -55,13 +56,14 @@ static fs_inode *find_by_decimal_id(const fs_namespace *tree, rpc_bytes digits)
 
 /* Takes any /.reserved prefix off `*text` and returns the inode that the rest starts from. NULL if
  * the prefix holds an unknown id. */
-static fs_inode *take_origin(const fs_namespace *tree, const char **text)
+static fs_inode *take_origin(const fs_namespace *tree, const char **text, bool *is_raw)
 {
     const char *rest = *text;
     if (!fs_name_is(fs_next_name(&rest), FS_DOT_RESERVED))
         return tree->root;
     rpc_bytes kind = fs_next_name(&rest);
-    if (fs_name_is(kind, FS_RAW)) {
+    *is_raw = fs_name_is(kind, FS_RAW);
+    if (*is_raw) {
         if (count_names(rest) != 1 || !fs_name_is(first_name(rest), FS_DOT_RESERVED))
             *text = rest;
         return tree->root;
@@ -83,23 +85,36 @@ bool fs_check_absolute(fs_call *call, const char *text)
     return text[0] == '/' || FS_REFUSE(call, FS_ASSERTION_ERROR, "'%s' is not absolute", text);
 }
 
+/* A step through .snapshot takes the snapshot's name off `*rest` too. */
+static fs_inode *step_down(const fs_inode *directory, rpc_bytes name, const char **rest)
+{
+    if (!directory->snapshots || !fs_name_is(name, FS_DOT_SNAPSHOT))
+        return fs_children_find(directory, name);
+    fs_inode *snapshot = fs_children_find(directory->snapshots, first_name(*rest));
+    if (snapshot)
+        fs_next_name(rest);
+    return snapshot;
+}
+
 bool fs_path_follow(fs_call *call, const char *text, fs_path *path)
 {
     if (!fs_check_absolute(call, text))
         return false;
     const char *rest = text;
-    fs_inode *inode = take_origin(call->tree, &rest);
+    bool is_raw = false;
+    fs_inode *inode = take_origin(call->tree, &rest, &is_raw);
     if (!inode)
         return FS_REFUSE(call, FS_NOT_FOUND, "No inode has the id in %s", text);
 
     rpc_bytes name;
     while ((name = fs_next_name(&rest)).size) {
-        fs_inode *child = fs_children_find(inode, name);
+        fs_inode *child = step_down(inode, name, &rest);
         if (!child)
             break;
         inode = child;
     }
-    *path = (fs_path){.text = text, .deepest = inode, .missing = (const char *)name.bytes};
+    *path = (fs_path){
+        .text = text, .deepest = inode, .missing = (const char *)name.bytes, .is_raw = is_raw};
     if (!name.size) {
         path->inode = inode;
         path->parent = inode->parent;
@@ -132,13 +147,14 @@ bool fs_path_resolve(fs_call *call, const char *text, fs_purpose purpose, fs_pat
 {
     if (purpose == FS_TO_CREATE && !is_valid_new_path(text))
         return FS_REFUSE(call, FS_INVALID_PATH, "'%s' is not a valid path", text);
-    if (!fs_path_follow(call, text, path))
+    if (!fs_path_follow(call, text, path) ||
+        (path->is_raw && purpose != FS_TO_READ && !fs_check_superuser(call)) ||
+        !fs_check_traverse(call, path) ||
+        !fs_check_way_is_directories(call, path,
+                                     purpose == FS_TO_CREATE ? FS_PARENT_NOT_DIRECTORY
+                                                             : RPC_ACCESS_CONTROL_EXCEPTION))
         return false;
-    if (!path->inode && !path->deepest->is_directory)
-        return FS_REFUSE(
-            call, purpose == FS_TO_CREATE ? FS_PARENT_NOT_DIRECTORY : RPC_ACCESS_CONTROL_EXCEPTION,
-            "In %s, %s is not a directory", text, path->deepest->name);
-    if (purpose != FS_TO_READ && fs_path_snapshot_depth(path) > 0)
+    if (purpose != FS_TO_READ && (path->deepest->is_frozen || fs_path_snapshot_depth(path) > 0))
         return FS_REFUSE(call, FS_SNAPSHOT_READ_ONLY, "%s is among read-only snapshots", text);
     return true;
 }
@@ -169,8 +185,52 @@ bool fs_path_is_reserved(const fs_path *path)
 
 size_t fs_path_snapshot_depth(const fs_path *path)
 {
-    bool within = !path->deepest->parent && fs_name_is(first_name(path->missing), FS_DOT_SNAPSHOT);
+    bool within =
+        path->deepest->snapshots && fs_name_is(first_name(path->missing), FS_DOT_SNAPSHOT);
     return within ? count_names(path->missing) : 0;
+}
+
+bool fs_path_ends_in_dot_snapshot(const fs_path *path)
+{
+    return fs_name_is(path->name, FS_DOT_SNAPSHOT) && fs_path_snapshot_depth(path) != 2;
+}
+
+char *fs_path_below(rpc_arena *arena, const fs_inode *inode, const fs_inode *top)
+{
+    size_t size = 0;
+    for (const fs_inode *step = inode; step != top && step->parent; step = step->parent)
+        size += 1 + step->name_bytes;
+    char *text = rpc_arena_alloc(arena, size + sizeof "/");
+    text[0] = '/';
+    for (; size; inode = inode->parent) {
+        size -= inode->name_bytes;
+        memcpy(text + size, inode->name, inode->name_bytes);
+        text[--size] = '/';
+    }
+    return text;
+}
+
+char *fs_path_of(rpc_arena *arena, const fs_inode *inode)
+{
+    return fs_path_below(arena, inode, NULL);
+}
+
+bool fs_check_exists(fs_call *call, const fs_path *path)
+{
+    return path->inode || FS_REFUSE(call, FS_NOT_FOUND, "%s does not exist", path->text);
+}
+
+bool fs_check_way_is_directories(fs_call *call, const fs_path *path, const char *class_name)
+{
+    return path->inode || path->deepest->is_directory ||
+           FS_REFUSE(call, class_name, "In %s, %s is not a directory", path->text,
+                     path->deepest->name);
+}
+
+bool fs_check_not_dot_reserved(fs_call *call, const char *text)
+{
+    return strcmp(text, "/" FS_DOT_RESERVED) != 0 ||
+           FS_REFUSE(call, FS_INVALID_PATH, "%s cannot be changed", text);
 }
 
 /* The length of UTF-8 text as Java counts it, in UTF-16 units. */

@@ -9,7 +9,6 @@
 #define FS_DOT_RESERVED ".reserved"
 #define FS_DOT_INODES ".inodes"
 #define FS_RAW "raw"
-#define FS_DOT_SNAPSHOT ".snapshot"
 
 /* It borrows from the text and from the tree. */
 typedef struct fs_path {
@@ -19,6 +18,7 @@ typedef struct fs_path {
     fs_inode *inode;     /* NULL if it does not exist */
     fs_inode *parent;    /* NULL if that does not exist either, and for the root */
     rpc_bytes name;      /* the last one; empty for the root */
+    bool is_raw;         /* it went through /.reserved/raw */
 } fs_path;
 
 /* Takes the next name off `*text`, past any slashes. It is empty if there are no more. */
@@ -35,7 +35,8 @@ typedef enum fs_purpose {
     FS_TO_CREATE
 } fs_purpose;
 
-/* Follows `text`, and refuses a path that cannot serve the purpose. */
+/* Follows `text`, and refuses a path that the caller may not follow or that cannot serve the
+ * purpose. */
 bool fs_path_resolve(fs_call *call, const char *text, fs_purpose purpose, fs_path *path);
 
 /* Extends the path of a directory by the name of `namesake`. */
@@ -44,9 +45,19 @@ void fs_path_enter(fs_path *path, const fs_inode *namesake);
 rpc_bytes fs_path_vacate(fs_call *call, const fs_path *path);
 /* Whether it is /.reserved itself. */
 bool fs_path_is_reserved(const fs_path *path);
-/* 1 for /.snapshot, which Hadoop's root always has, 2 for a snapshot in it, and so on; else 0. */
+/* 1 for the .snapshot of a directory that has one, 2 for a missing snapshot in it, and so on; else
+ * 0. A path that leads into a snapshot has frozen inodes instead. */
 size_t fs_path_snapshot_depth(const fs_path *path);
+/* Whether it asks for the snapshots of some directory, which need not have any. */
+bool fs_path_ends_in_dot_snapshot(const fs_path *path);
 
+/* An inode's path, in `arena`. The second takes `top` for the root. */
+char *fs_path_of(rpc_arena *arena, const fs_inode *inode);
+char *fs_path_below(rpc_arena *arena, const fs_inode *inode, const fs_inode *top);
+
+bool fs_check_exists(fs_call *call, const fs_path *path);
+bool fs_check_way_is_directories(fs_call *call, const fs_path *path, const char *class_name);
+bool fs_check_not_dot_reserved(fs_call *call, const char *text);
 bool fs_check_absolute(fs_call *call, const char *text);
 /* NameNodeRpcServer's limits on a new path's length and depth, which come before all else. */
 bool fs_check_path_size(fs_call *call, const char *text);

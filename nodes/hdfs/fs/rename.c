@@ -2,9 +2,10 @@
  * replaces, and mostly fails by returning false. `rename2` takes the new name itself and throws. */
 #include <string.h>
 
+#include "nodes/hdfs/fs/access.h"
 #include "nodes/hdfs/fs/children.h"
 #include "nodes/hdfs/fs/exception.h"
-#include "nodes/hdfs/fs/path.h"
+#include "nodes/hdfs/fs/snapshot.h"
 #include "proto/hdfs_client.pb-c.h"
 #include "rpc/message.h"
 
@@ -13,14 +14,6 @@ static bool resolve_ends(fs_call *call, const char *src, const char *dst, fs_pat
 {
     return fs_check_path_size(call, dst) && fs_path_resolve(call, src, FS_TO_CHANGE, from) &&
            fs_path_resolve(call, dst, FS_TO_CREATE, to);
-}
-
-static bool leads_through(const fs_path *path, const fs_inode *inode)
-{
-    const fs_inode *step = path->deepest;
-    while (step && step != inode)
-        step = step->parent;
-    return step != NULL;
 }
 
 static bool check_not_reserved(fs_call *call, const fs_path *to)
@@ -33,7 +26,8 @@ static bool check_not_reserved(fs_call *call, const fs_path *to)
 static bool move(fs_call *call, const fs_path *from, const fs_path *to)
 {
     size_t items = to->parent == from->parent ? 0 : fs_children_count(to->parent);
-    if (!fs_check_new_child(call, to, to->parent, items, to->name))
+    if (!fs_check_no_nesting(call, from->inode, to->parent) ||
+        !fs_check_new_child(call, to, to->parent, items, to->name))
         return false;
     fs_inode_move(call->tree, from->inode, to->parent, fs_path_vacate(call, to));
     fs_inode_touch(from->parent, call->now_ms);
@@ -56,8 +50,14 @@ const void *fs_rename(fs_call *call, const void *request)
         fs_throw(call, FS_NULL_POINTER, "The root has no name to take into %s", to.text);
         return NULL;
     }
+    if (!fs_check_removable(call, &from) ||
+        !(into_directory ? fs_check_access(call, to.inode, FS_WRITE | FS_EXECUTE)
+                         : fs_check_ancestor(call, &to, FS_WRITE)))
+        return NULL;
     if (!from.inode || !from.parent)
         return response;
+    if (!fs_check_no_snapshots(call, from.inode))
+        return NULL;
     if (into_directory)
         fs_path_enter(&to, from.inode);
     if (to.inode == from.inode) {
@@ -65,7 +65,7 @@ const void *fs_rename(fs_call *call, const void *request)
         response->result = call->changed = true;
         return response;
     }
-    if (to.inode || !to.parent || leads_through(&to, from.inode))
+    if (to.inode || !to.parent || fs_is_within(to.deepest, from.inode))
         return response;
     if (!check_not_reserved(call, &to) || !move(call, &from, &to))
         return NULL;
@@ -79,9 +79,11 @@ static bool check_ends(fs_call *call, const fs_path *from, const fs_path *to)
         return FS_REFUSE(call, FS_NOT_FOUND, "%s does not exist to be renamed", from->text);
     if (!from->parent)
         return FS_REFUSE(call, RPC_IO_EXCEPTION, "The root cannot be renamed");
+    if (!fs_check_no_snapshots(call, from->inode))
+        return false;
     if (to->inode == from->inode)
         return FS_REFUSE(call, FS_ALREADY_EXISTS, "%s cannot be renamed to itself", from->text);
-    if (leads_through(to, from->inode))
+    if (fs_is_within(to->deepest, from->inode))
         return FS_REFUSE(call, RPC_IO_EXCEPTION, "%s cannot move to %s, which is inside it",
                          from->text, to->text);
     if (to->inode == call->tree->root)
@@ -102,14 +104,23 @@ static bool check_overwrite(fs_call *call, const fs_path *from, const fs_path *t
         return FS_REFUSE(call, FS_ALREADY_EXISTS, "%s already exists", to->text);
     if (fs_children_count(to->inode))
         return FS_REFUSE(call, RPC_IO_EXCEPTION, "%s is not empty", to->text);
-    return true;
+    return fs_check_no_snapshots(call, to->inode);
+}
+
+/* What goes to the trash will be deleted, so it takes the right to delete. */
+static bool check_permitted(fs_call *call, const fs_path *from, const fs_path *to, bool to_trash)
+{
+    return fs_check_removable(call, from) &&
+           (!to_trash || fs_check_subtree_removable(call, from->inode)) &&
+           fs_check_ancestor(call, to, FS_WRITE);
 }
 
 const void *fs_rename2(fs_call *call, const void *request)
 {
     const Hdfs__Rename2Request *asked = request;
     fs_path from, to;
-    if (!resolve_ends(call, asked->src, asked->dst, &from, &to) || !check_ends(call, &from, &to) ||
+    if (!resolve_ends(call, asked->src, asked->dst, &from, &to) ||
+        !check_permitted(call, &from, &to, asked->move_to_trash) || !check_ends(call, &from, &to) ||
         !check_overwrite(call, &from, &to, asked->overwrite_dest) || !move(call, &from, &to))
         return NULL;
     return rpc_message_new(call->arena, &hdfs__rename2_response__descriptor);

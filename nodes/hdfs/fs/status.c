@@ -1,15 +1,17 @@
-/* getFileInfo and getListing, after FSDirStatAndListingOp. */
+/* getFileInfo, its kin, and getListing, after FSDirStatAndListingOp. */
 #include "nodes/hdfs/fs/status.h"
 
 #include <string.h>
 
+#include "nodes/hdfs/fs/access.h"
 #include "nodes/hdfs/fs/children.h"
 #include "nodes/hdfs/fs/exception.h"
-#include "nodes/hdfs/fs/path.h"
+#include "nodes/hdfs/fs/snapshot.h"
 #include "proto/hdfs_client.pb-c.h"
 #include "rpc/message.h"
 
 enum {
+    HAS_ACL_FLAG = 1,
     SNAPSHOT_ENABLED_FLAG = 8
 };
 
@@ -43,34 +45,9 @@ Hdfs__HdfsFileStatus *fs_status(rpc_arena *arena, const fs_inode *inode)
     status->file_id = inode->id;
     status->children_num = (int32_t)fs_children_count(inode);
     status->storage_policy = inode->storage_policy;
-    status->flags = inode->parent ? 0 : SNAPSHOT_ENABLED_FLAG;
+    status->flags =
+        (inode->acl ? HAS_ACL_FLAG : 0) | (inode->snapshots ? SNAPSHOT_ENABLED_FLAG : 0);
     return status;
-}
-
-const void *fs_get_file_info(fs_call *call, const void *request)
-{
-    const Hdfs__GetFileInfoRequest *asked = request;
-    /* A path through a file just does not exist, which is what Hadoop tells its superuser. */
-    fs_path path;
-    if (!fs_path_follow(call, asked->src, &path))
-        return NULL;
-    Hdfs__GetFileInfoResponse *response =
-        rpc_message_new(call->arena, &hdfs__get_file_info_response__descriptor);
-    if (path.inode)
-        response->fs = fs_status(call->arena, path.inode);
-    else if (fs_path_is_reserved(&path))
-        response->fs = blank_status(call->arena, 01770);
-    else if (fs_path_snapshot_depth(&path) == 1)
-        response->fs = blank_status(call->arena, 0777);
-    return response;
-}
-
-static Hdfs__DirectoryListing *new_listing(rpc_arena *arena, size_t count)
-{
-    Hdfs__DirectoryListing *listing = rpc_message_new(arena, &hdfs__directory_listing__descriptor);
-    listing->n_partial_listing = count;
-    listing->partial_listing = rpc_arena_alloc(arena, count * sizeof *listing->partial_listing);
-    return listing;
 }
 
 static Hdfs__HdfsFileStatus *listed_status(fs_call *call, const fs_inode *inode, bool located)
@@ -79,6 +56,56 @@ static Hdfs__HdfsFileStatus *listed_status(fs_call *call, const fs_inode *inode,
     if (located && inode->file)
         status->locations = fs_file_locations(call, inode->file);
     return status;
+}
+
+/* Leaves `*status` alone if there is no such path. */
+static bool look_up(fs_call *call, const char *src, bool located, Hdfs__HdfsFileStatus **status)
+{
+    /* Only to a superuser does a path through a file just not exist. */
+    fs_path path;
+    if (!(fs_is_superuser(call) ? fs_path_follow(call, src, &path)
+                                : fs_path_resolve(call, src, FS_TO_READ, &path)))
+        return false;
+    if (path.inode)
+        *status = listed_status(call, path.inode, located);
+    else if (fs_path_is_reserved(&path))
+        *status = blank_status(call->arena, 01770);
+    else if (fs_path_snapshot_depth(&path) == 1)
+        *status = blank_status(call->arena, 0777);
+    return true;
+}
+
+const void *fs_get_file_info(fs_call *call, const void *request)
+{
+    const Hdfs__GetFileInfoRequest *asked = request;
+    Hdfs__GetFileInfoResponse *response =
+        rpc_message_new(call->arena, &hdfs__get_file_info_response__descriptor);
+    return look_up(call, asked->src, false, &response->fs) ? response : NULL;
+}
+
+/* There are no symbolic links to leave unresolved. */
+const void *fs_get_file_link_info(fs_call *call, const void *request)
+{
+    const Hdfs__GetFileLinkInfoRequest *asked = request;
+    Hdfs__GetFileLinkInfoResponse *response =
+        rpc_message_new(call->arena, &hdfs__get_file_link_info_response__descriptor);
+    return look_up(call, asked->src, false, &response->fs) ? response : NULL;
+}
+
+const void *fs_get_located_file_info(fs_call *call, const void *request)
+{
+    const Hdfs__GetLocatedFileInfoRequest *asked = request;
+    Hdfs__GetLocatedFileInfoResponse *response =
+        rpc_message_new(call->arena, &hdfs__get_located_file_info_response__descriptor);
+    return look_up(call, asked->src ? asked->src : "", true, &response->fs) ? response : NULL;
+}
+
+static Hdfs__DirectoryListing *new_listing(rpc_arena *arena, size_t count)
+{
+    Hdfs__DirectoryListing *listing = rpc_message_new(arena, &hdfs__directory_listing__descriptor);
+    listing->n_partial_listing = count;
+    listing->partial_listing = rpc_arena_alloc(arena, count * sizeof *listing->partial_listing);
+    return listing;
 }
 
 static Hdfs__DirectoryListing *list_file(fs_call *call, const fs_inode *file, bool located)
@@ -95,12 +122,18 @@ static Hdfs__DirectoryListing *list_directory(fs_call *call, const fs_inode *dir
     size_t left = child ? 1 + fs_children_count_after(child) : 0;
     size_t count = RPC_MIN(left, call->tree->limits.listing_items);
     Hdfs__DirectoryListing *listing = new_listing(call->arena, count);
-    listing->remaining_entries = (uint32_t)(left - count);
-    for (size_t i = 0; i < count; i++, child = fs_children_next(child)) {
+    /* The same limit also ends a page that has come to hold that many replicas. */
+    size_t listed = 0, replicas = 0;
+    for (; listed < count && replicas < call->tree->limits.listing_items;
+         child = fs_children_next(child)) {
         Hdfs__HdfsFileStatus *status = listed_status(call, child, located);
         status->path = (ProtobufCBinaryData){child->name_bytes, (uint8_t *)child->name};
-        listing->partial_listing[i] = status;
+        if (status->locations)
+            replicas += status->locations->n_blocks * status->block_replication;
+        listing->partial_listing[listed++] = status;
     }
+    listing->n_partial_listing = listed;
+    listing->remaining_entries = (uint32_t)(left - listed);
     return listing;
 }
 
@@ -111,21 +144,11 @@ static Hdfs__DirectoryListing *list_reserved(fs_call *call)
     for (size_t i = 0; i < RPC_COUNT(names); i++) {
         Hdfs__HdfsFileStatus *status = blank_status(call->arena, 0770);
         status->path = (ProtobufCBinaryData){strlen(names[i]), (uint8_t *)names[i]};
-        status->group = FS_SUPERGROUP;
+        status->group = (char *)call->tree->limits.supergroup;
         status->modification_time = status->access_time = (uint64_t)call->tree->formatted_ms;
         listing->partial_listing[i] = status;
     }
     return listing;
-}
-
-/* Only the root has a .snapshot, and it is empty. */
-static bool check_has_snapshots(fs_call *call, const fs_path *path)
-{
-    if (!path->parent)
-        return FS_REFUSE(call, FS_NOT_FOUND, "The directory of %s does not exist", path->text);
-    return path->parent == call->tree->root ||
-           FS_REFUSE(call, FS_SNAPSHOT_EXCEPTION, "The directory of %s has no snapshots",
-                     path->text);
 }
 
 /* The NFS gateway says where to go on from by a /.reserved/.inodes path in place of a name. */
@@ -154,15 +177,17 @@ const void *fs_get_listing(fs_call *call, const void *request)
     Hdfs__GetListingResponse *response =
         rpc_message_new(call->arena, &hdfs__get_listing_response__descriptor);
     if (path.inode && path.inode->is_directory) {
+        if (!fs_check_access(call, path.inode, FS_READ | FS_EXECUTE))
+            return NULL;
         response->dir_list = list_directory(call, path.inode, start_after, asked->need_location);
     } else if (path.inode) {
         response->dir_list = list_file(call, path.inode, asked->need_location);
     } else if (fs_path_is_reserved(&path)) {
         response->dir_list = list_reserved(call);
-    } else if (fs_name_is(path.name, FS_DOT_SNAPSHOT) && fs_path_snapshot_depth(&path) != 2) {
-        if (!check_has_snapshots(call, &path))
+    } else if (fs_path_ends_in_dot_snapshot(&path)) {
+        if (!fs_check_snapshottable(call, path.parent, path.text))
             return NULL;
-        response->dir_list = new_listing(call->arena, 0);
+        response->dir_list = list_directory(call, path.parent->snapshots, start_after, false);
     }
     return response;
 }
