@@ -401,7 +401,7 @@ void sim_strike_count_call(fault_state *state, fault_kind kind, fault_origin ori
     self->record.end_ns = state->injector->network->loop->now_ns;
 }
 
-static bool is_in_force(const strike *self)
+static bool is_unhealed(const strike *self)
 {
     return self->record.end_ns == RPC_NEVER && !self->healing;
 }
@@ -412,7 +412,7 @@ void sim_strikes_heal(sim_injector *injector)
     rpc_loop *loop = injector->network->loop;
     strike *self;
     TAILQ_FOREACH(self, &injector->strikes, link) {
-        if (!is_in_force(self) || (fault_is_transition(self->record.kind) && !self->heal))
+        if (!is_unhealed(self) || (fault_is_transition(self->record.kind) && !self->heal))
             continue;
         rpc_loop_cancel(loop, &self->heal);
         self->heal = rpc_loop_at(loop, loop->now_ns, heal, self);
@@ -424,7 +424,7 @@ void sim_injector_each_strike(const sim_injector *injector, sim_strike_visitor *
 {
     const strike *self;
     TAILQ_FOREACH(self, &injector->strikes, link)
-        if (is_in_force(self))
+        if (is_unhealed(self))
             visit(context, &self->record);
 }
 
