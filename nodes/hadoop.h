@@ -31,6 +31,8 @@ enum {
 #define MARK_APPLICATION_SUBMITTED "application_submitted"
 #define MARK_APPLICATION_RECOVERED "application_recovered"
 #define MARK_APPLICATION_FINISHED "application_finished"
+#define MARK_APPLICATION_KILLED "application_killed"
+#define MARK_APPLICATION_REJECTED "application_rejected"
 #define MARK_SESSION_EXPIRED "session_expired"
 #define MARK_FENCING "fencing"
 

@@ -2,6 +2,7 @@
  * the application is accepted, and submit again if the ResourceManager has never heard of it. */
 #include "nodes/client/caller.h"
 #include "nodes/client/ops.h"
+#include "nodes/yarn/records.h"
 #include "nodes/yarn/rm_proxy.h"
 #include "proto/yarn_client.pb-c.h"
 
@@ -22,11 +23,7 @@ static void call(caller *self, const char *method, const void *request, rpc_done
 
 static Yarn__ApplicationId id_of(const caller *self)
 {
-    Yarn__ApplicationId id = YARN__APPLICATION_ID__INIT;
-    id.has_id = id.has_cluster_timestamp = true;
-    id.id = self->application_id;
-    id.cluster_timestamp = self->cluster_timestamp;
-    return id;
+    return yarn_application_id(self->cluster_timestamp, self->application_id);
 }
 
 static void give_up(caller *self, const char *why)
@@ -85,10 +82,7 @@ static void on_submitted(void *context, const void *response, const rpc_exceptio
 static void submit(caller *self)
 {
     Yarn__ApplicationId id = id_of(self);
-    Yarn__Resource resource = YARN__RESOURCE__INIT;
-    resource.has_memory = resource.has_virtual_cores = true;
-    resource.memory = MASTER_MB;
-    resource.virtual_cores = 1;
+    Yarn__Resource resource = yarn_resource(MASTER_MB, 1);
     Yarn__ContainerLaunchContext launch = YARN__CONTAINER_LAUNCH_CONTEXT__INIT;
     Yarn__ApplicationSubmissionContext submission = YARN__APPLICATION_SUBMISSION_CONTEXT__INIT;
     submission.application_id = &id;

@@ -1,37 +1,30 @@
-/* An application's states: NEW, NEW_SAVING while it is stored, SUBMITTED, ACCEPTED until a node
- * has room, RUNNING for the group's `application_time`, and FINISHED once that is stored. Its
- * command is never executed. */
+/* An application's states: NEW, NEW_SAVING while it is stored, SUBMITTED, then the scheduler's
+ * ACCEPTED and RUNNING. From any of them it can end, and clients see FINISHED, FAILED or KILLED
+ * only once that is stored. Its command is never executed. */
 #include "nodes/yarn/resourcemanager.h"
 #include "rpc/message.h"
 
 /* Hadoop moves an application on through an event queue, so a client can see each state. */
 #define DISPATCH_NS RPC_MS
 
-#define STATE(name) YARN__YARN_APPLICATION_STATE__##name
-
-static rpc_host *host_of(const application *app)
+void application_set_state(application *app, Yarn__YarnApplicationState state)
 {
-    return &app->rm->self->host;
-}
-
-static void set_state(application *app, Yarn__YarnApplicationState state)
-{
-    app->report.state = state;
+    app->record.state = state;
     rpc_log(
-        host_of(app), RPC_LOG_INFO, "application_%lld_%04d is %s",
-        (long long)app->id.cluster_timestamp, app->id.id,
+        rm_host(app->rm), RPC_LOG_INFO, APP_ID_FORMAT " is %s", APP_ID_PARTS(&app->record),
         protobuf_c_enum_descriptor_get_value(&yarn__yarn_application_state__descriptor, (int)state)
             ->name);
 }
 
-static rpc_bytes key_of(const application *app)
+static void save(application *app, const Yarn__StoredApplication *record, rpc_callback *done)
 {
-    return (rpc_bytes){(const uint8_t *)app->key, sizeof app->key};
+    rpc_bytes key = {(const uint8_t *)app->key, sizeof app->key};
+    state_store_put(app->rm->store, key, record, done, app);
 }
 
-static void save(application *app, const Yarn__ApplicationReport *report, rpc_callback *done)
+void application_save(application *app)
 {
-    state_store_put(app->rm->store, key_of(app), report, done, app);
+    save(app, &app->record, NULL);
 }
 
 application *rm_find_application(const resourcemanager *rm, const Yarn__ApplicationId *id)
@@ -40,53 +33,65 @@ application *rm_find_application(const resourcemanager *rm, const Yarn__Applicat
     return rpc_map_find(&rm->applications, key, sizeof key);
 }
 
-static void set_host(application *app, const char *name)
+static char *copy(const application *app, const char *text)
 {
-    rpc_free(app->report.host);
-    app->report.host = name ? rpc_copy_text(&host_of(app)->heap, name) : NULL;
+    return text ? rpc_copy_text(&rm_host(app->rm)->heap, text) : NULL;
 }
 
-static application *add(resourcemanager *rm, const Yarn__ApplicationReport *report)
+void application_set_node(application *app, managed_node *nm)
 {
-    rpc_heap *heap = &rm->self->host.heap;
-    const Yarn__ApplicationId *id = report->application_id;
-    application *app = RPC_NEW(heap, application);
-    *app = (application){.key = {id->cluster_timestamp, id->id},
-                         .rm = rm,
-                         .report = *report,
-                         .id = YARN__APPLICATION_ID__INIT};
-    app->id.has_id = app->id.has_cluster_timestamp = true;
-    app->id.id = id->id;
-    app->id.cluster_timestamp = id->cluster_timestamp;
-    app->report.application_id = &app->id;
-    app->report.user = rpc_copy_text(heap, report->user);
-    app->report.queue = rpc_copy_text(heap, report->queue);
-    app->report.name = rpc_copy_text(heap, report->name);
-    app->report.application_type = rpc_copy_text(heap, report->application_type);
-    app->report.diagnostics = "";
-    app->report.host = NULL;
-    rpc_map_add(&rm->applications, heap, app, app->key, sizeof app->key);
-    return app;
+    app->node = nm;
+    rpc_free(app->record.node_host);
+    app->record.node_host = copy(app, nm ? nm->worker.name : NULL);
+    app->record.node_port = nm ? nm->port : 0;
 }
 
-static void release_submission(application *app)
+static void release(rpc_incoming **held)
 {
-    if (app->held_submission)
-        rpc_incoming_release(app->held_submission);
-    app->held_submission = NULL;
+    if (*held)
+        rpc_incoming_release(*held);
+    *held = NULL;
+}
+
+/* Lets go of the calls and timers that wait on it. */
+static void quieten(application *app)
+{
+    release(&app->held_submission);
+    release(&app->held_kill);
+    rpc_timer_stop(rm_host(app->rm), &app->step);
+    rpc_timer_stop(rm_host(app->rm), &app->lifetime);
 }
 
 static void free_application(void *context)
 {
     application *app = context;
-    release_submission(app);
-    rpc_timer_stop(host_of(app), &app->timer);
-    rpc_free(app->report.user);
-    rpc_free(app->report.queue);
-    rpc_free(app->report.name);
-    rpc_free(app->report.application_type);
-    rpc_free(app->report.host);
-    rpc_free(app);
+    Yarn__StoredApplication *record = &app->record;
+    quieten(app);
+    for (size_t i = 0; i < record->n_tags; i++)
+        rpc_free(record->tags[i]);
+    void *blocks[] = {record->user,      record->queue,       record->name, record->type,
+                      record->node_host, record->diagnostics, record->tags, app};
+    for (size_t i = 0; i < RPC_COUNT(blocks); i++)
+        rpc_free(blocks[i]);
+}
+
+static application *add(resourcemanager *rm, const Yarn__StoredApplication *record)
+{
+    rpc_heap *heap = &rm_host(rm)->heap;
+    application *app = RPC_NEW(heap, application);
+    *app =
+        (application){.key = {record->cluster_timestamp, record->id}, .rm = rm, .record = *record};
+    Yarn__StoredApplication *own = &app->record;
+    own->base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&yarn__stored_application__descriptor);
+    char **texts[] = {&own->user, &own->queue,     &own->name,
+                      &own->type, &own->node_host, &own->diagnostics};
+    for (size_t i = 0; i < RPC_COUNT(texts); i++)
+        *texts[i] = copy(app, *texts[i]);
+    own->tags = record->n_tags ? rpc_alloc(heap, record->n_tags * sizeof *own->tags) : NULL;
+    for (size_t i = 0; i < record->n_tags; i++)
+        own->tags[i] = copy(app, record->tags[i]);
+    rpc_map_add(&rm->applications, heap, app, app->key, sizeof app->key);
+    return app;
 }
 
 void rm_forget_applications(resourcemanager *rm)
@@ -95,48 +100,6 @@ void rm_forget_applications(resourcemanager *rm)
     TAILQ_INIT(&rm->waiting);
     TAILQ_INIT(&rm->completed);
     rm->completed_count = 0;
-}
-
-static void accept_application(void *context)
-{
-    application *app = context;
-    set_state(app, STATE(ACCEPTED));
-    TAILQ_INSERT_TAIL(&app->rm->waiting, app, link);
-}
-
-static void on_saved(void *context)
-{
-    application *app = context;
-    set_state(app, STATE(SUBMITTED));
-    rpc_timer_start(host_of(app), &app->timer, DISPATCH_NS, accept_application, app);
-    release_submission(app);
-}
-
-static void begin_saving(void *context)
-{
-    application *app = context;
-    set_state(app, STATE(NEW_SAVING));
-    save(app, &app->report, on_saved);
-}
-
-application *rm_submit(resourcemanager *rm, const Yarn__ApplicationSubmissionContext *context,
-                       const char *user)
-{
-    rpc_host *host = &rm->self->host;
-    Yarn__ApplicationReport report = YARN__APPLICATION_REPORT__INIT;
-    report.application_id = context->application_id;
-    report.user = (char *)user;
-    report.queue = context->queue;
-    report.name = context->application_name;
-    report.application_type = context->application_type;
-    report.has_state = report.has_final_status = report.has_start_time = report.has_launch_time =
-        report.has_finish_time = true;
-    report.start_time = rpc_wall_ms(host);
-    application *app = add(rm, &report);
-    set_state(app, STATE(NEW));
-    rpc_mark(host, MARK_APPLICATION_SUBMITTED);
-    rpc_timer_start(host, &app->timer, DISPATCH_NS, begin_saving, app);
-    return app;
 }
 
 static void remember_completed(application *app)
@@ -148,95 +111,99 @@ static void remember_completed(application *app)
     application *oldest = TAILQ_FIRST(&rm->completed);
     TAILQ_REMOVE(&rm->completed, oldest, link);
     rm->completed_count--;
-    state_store_put(rm->store, key_of(oldest), NULL, NULL, NULL);
+    save(oldest, NULL, NULL);
     rpc_map_remove(&rm->applications, oldest);
     free_application(oldest);
 }
 
-static void on_finish_saved(void *context)
+static void on_end_saved(void *context)
 {
     application *app = context;
-    app->report.final_status = YARN__FINAL_APPLICATION_STATUS__APP_SUCCEEDED;
-    set_state(app, STATE(FINISHED));
-    rpc_mark(host_of(app), MARK_APPLICATION_FINISHED);
+    application_set_state(app, app->ending);
+    rpc_mark(rm_host(app->rm), app->ending == APP_STATE(FINISHED) ? MARK_APPLICATION_FINISHED
+                               : app->ending == APP_STATE(KILLED) ? MARK_APPLICATION_KILLED
+                                                                  : MARK_APPLICATION_REJECTED);
+    quieten(app);
     remember_completed(app);
 }
 
-/* Clients see FINISHED only once it is durable. */
-static void finish(application *app)
+void application_end(application *app, Yarn__YarnApplicationState state, const char *diagnostics)
 {
-    app->report.finish_time = rpc_wall_ms(host_of(app));
-    Yarn__ApplicationReport finished = app->report;
-    finished.state = STATE(FINISHED);
-    finished.final_status = YARN__FINAL_APPLICATION_STATUS__APP_SUCCEEDED;
-    save(app, &finished, on_finish_saved);
+    if (app->ending)
+        return;
+    app->ending = state;
+    rpc_timer_stop(rm_host(app->rm), &app->step);
+    rm_withdraw(app);
+    rpc_free(app->record.diagnostics);
+    app->record.diagnostics = copy(app, diagnostics);
+    app->record.finish_ms = rpc_wall_ms(rm_host(app->rm));
+    Yarn__StoredApplication ended = app->record;
+    ended.state = state;
+    save(app, &ended, on_end_saved);
 }
 
-static void place(application *app, managed_node *host)
+static void on_lifetime_over(void *context)
 {
-    set_host(app, host->worker.name);
-    TAILQ_INSERT_TAIL(&host->applications, app, link);
-    host->application_count++;
+    application_end(context, APP_STATE(KILLED), "The application has outlived its lifetime");
 }
 
-static void take_off(application *app, managed_node *host)
+static void watch_lifetime(application *app)
 {
-    TAILQ_REMOVE(&host->applications, app, link);
-    host->application_count--;
+    rpc_host *host = rm_host(app->rm);
+    int64_t left_ms = RPC_MIN(app->record.expiry_ms - rpc_wall_ms(host), RPC_NEVER / RPC_MS);
+    if (app->record.expiry_ms)
+        rpc_timer_start(host, &app->lifetime, RPC_MAX(left_ms, 0) * RPC_MS, on_lifetime_over, app);
 }
 
-void rm_schedule_on(resourcemanager *rm, managed_node *host)
+static void offer_to_queue(void *context)
 {
-    int64_t now_ms = rpc_wall_ms(&rm->self->host);
-    application *app, *next;
-    for (app = TAILQ_FIRST(&host->applications); app; app = next) {
-        next = TAILQ_NEXT(app, link);
-        if (app->report.state != STATE(RUNNING))
-            set_state(app, STATE(RUNNING));
-        if (now_ms - app->report.launch_time >= rm->self->group->application_ns / RPC_MS) {
-            take_off(app, host);
-            finish(app);
-        }
+    rm_admit(context, false);
+}
+
+static void on_saved(void *context)
+{
+    application *app = context;
+    if (!app->ending) {
+        application_set_state(app, APP_STATE(SUBMITTED));
+        rpc_timer_start(rm_host(app->rm), &app->step, DISPATCH_NS, offer_to_queue, app);
     }
-    while (host->application_count < host->slots && (app = TAILQ_FIRST(&rm->waiting))) {
-        TAILQ_REMOVE(&rm->waiting, app, link);
-        place(app, host);
-        app->report.launch_time = now_ms;
-        set_state(app, STATE(RUNNING));
-        save(app, &app->report, NULL);
-    }
+    release(&app->held_submission);
 }
 
-void rm_vacate(managed_node *host)
+static void begin_saving(void *context)
 {
-    for (application *app; (app = TAILQ_FIRST(&host->applications));) {
-        take_off(app, host);
-        set_host(app, NULL);
-        accept_application(app);
-    }
+    application *app = context;
+    application_set_state(app, APP_STATE(NEW_SAVING));
+    save(app, &app->record, on_saved);
 }
 
-/* One that was running stays ACCEPTED until its node is heard from, and then carries on. */
+application *rm_submit(resourcemanager *rm, const Yarn__StoredApplication *record)
+{
+    application *app = add(rm, record);
+    application_set_state(app, APP_STATE(NEW));
+    rpc_mark(rm_host(rm), MARK_APPLICATION_SUBMITTED);
+    rpc_timer_start(rm_host(rm), &app->step, DISPATCH_NS, begin_saving, app);
+    watch_lifetime(app);
+    return app;
+}
+
 void rm_recover_application(void *context, rpc_bytes stored)
 {
     resourcemanager *rm = context;
-    rpc_host *host = &rm->self->host;
-    const Yarn__ApplicationReport *report =
-        rpc_message_decode(rpc_scratch(host), &yarn__application_report__descriptor, stored);
-    if (!report || !report->application_id || !report->user || !report->queue || !report->name ||
-        !report->application_type || rm_find_application(rm, report->application_id))
+    const Yarn__StoredApplication *record =
+        rpc_message_decode(rpc_scratch(rm_host(rm)), &yarn__stored_application__descriptor, stored);
+    if (!record)
         return;
-    application *app = add(rm, report);
-    app->report.base =
-        (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&yarn__application_report__descriptor);
-    rpc_mark(host, MARK_APPLICATION_RECOVERED);
-    if (report->state == STATE(FINISHED)) {
-        set_host(app, report->host);
+    Yarn__ApplicationId id = yarn_application_id(record->cluster_timestamp, record->id);
+    if (rm_find_application(rm, &id))
+        return;
+    application *app = add(rm, record);
+    rpc_mark(rm_host(rm), MARK_APPLICATION_RECOVERED);
+    if (application_has_ended(app)) {
+        app->ending = record->state;
         remember_completed(app);
-    } else if (report->host) {
-        set_state(app, STATE(ACCEPTED));
-        place(app, rm_expect_node(rm, report->host));
     } else {
-        accept_application(app);
+        watch_lifetime(app);
+        rm_admit(app, true);
     }
 }

@@ -1,12 +1,13 @@
 /* A NodeManager registers with the active ResourceManager, sends heartbeats at the interval that
  * each reply names, and registers again when told to resync (Hadoop's NodeStatusUpdaterImpl). */
+#include "nodes/yarn/records.h"
 #include "nodes/yarn/rm_proxy.h"
 #include "proto/resource_tracker.pb-c.h"
 
 enum {
     HTTP_PORT = 8042,
-    MEMORY_MB = 8192,
-    VIRTUAL_CORES = 8
+    DEFAULT_MEMORY_MB = 8192,
+    DEFAULT_CORES = 8
 };
 
 typedef struct nodemanager {
@@ -32,11 +33,9 @@ static void send_heartbeat(void *context);
 
 static void describe(const nodemanager *nm, status_parts *parts)
 {
-    *parts = (status_parts){YARN__NODE_STATUS__INIT, YARN__NODE_ID__INIT,
+    *parts = (status_parts){YARN__NODE_STATUS__INIT,
+                            yarn_node_id(nm->self->host.name, nm->self->addresses[0].port),
                             YARN__NODE_HEALTH_STATUS__INIT};
-    parts->id.host = (char *)nm->self->host.name;
-    parts->id.has_port = true;
-    parts->id.port = nm->self->addresses[0].port;
     parts->health.has_is_node_healthy = parts->health.is_node_healthy = true;
     parts->health.health_report = "";
     parts->health.has_last_health_report_time = true;
@@ -47,29 +46,48 @@ static void describe(const nodemanager *nm, status_parts *parts)
     parts->status.health = &parts->health;
 }
 
-static void shut_down(nodemanager *nm, const rpc_exception *error)
+static void give_up(nodemanager *nm)
 {
-    node_note(nm->self, "shut down: %s",
-              error ? "it gave up on the ResourceManager" : "the ResourceManager told it to");
+    node_note(nm->self, "shut down: it gave up on the ResourceManager");
     node_exit(nm->self);
+}
+
+static void obey_shutdown(nodemanager *nm, const char *why)
+{
+    node_note(nm->self, "shut down: the ResourceManager told it to%s%s", why ? ": " : "",
+              why ? why : "");
+    node_exit(nm->self);
+}
+
+static void take_keys(nodemanager *nm, const Yarn__MasterKey *container_key,
+                      const Yarn__MasterKey *nm_key)
+{
+    if (container_key)
+        nm->container_key_id = container_key->key_id;
+    if (nm_key)
+        nm->nm_key_id = nm_key->key_id;
 }
 
 static void on_heartbeat(void *context, const void *message, const rpc_exception *error)
 {
     nodemanager *nm = context;
     const Yarn__NodeHeartbeatResponse *response = message;
-    if (error ? strcmp(error->class_name, RPC_CONNECT_EXCEPTION) == 0
-              : response->node_action == YARN__NODE_ACTION__SHUTDOWN) {
-        shut_down(nm, error);
+    if (error && strcmp(error->class_name, RPC_CONNECT_EXCEPTION) == 0) {
+        give_up(nm);
         return;
     }
     if (!error) {
+        if (response->node_action == YARN__NODE_ACTION__SHUTDOWN) {
+            obey_shutdown(nm, response->diagnostics);
+            return;
+        }
         node_heartbeat_answered(nm->self, nm->heartbeat_sent_ns);
         if (response->node_action == YARN__NODE_ACTION__RESYNC) {
             rpc_mark(&nm->self->host, MARK_RESYNC);
             send_registration(nm);
             return;
         }
+        take_keys(nm, response->container_token_master_key, response->nm_token_master_key);
         nm->response_id = response->response_id;
         int64_t interval_ms = RPC_MIN(response->next_heartbeat_interval, INT32_MAX);
         nm->interval_ns = interval_ms > 0 ? interval_ms * RPC_MS : RPC_SECOND;
@@ -100,15 +118,20 @@ static void on_registered(void *context, const void *message, const rpc_exceptio
 {
     nodemanager *nm = context;
     const Yarn__RegisterNodeManagerResponse *response = message;
-    if (error || response->node_action == YARN__NODE_ACTION__SHUTDOWN) {
-        shut_down(nm, error);
-        return;
+    if (error) {
+        give_up(nm);
+    } else if (response->node_action == YARN__NODE_ACTION__SHUTDOWN) {
+        obey_shutdown(nm, response->diagnostics);
+    } else {
+        take_keys(nm, response->container_token_master_key, response->nm_token_master_key);
+        send_heartbeat(nm);
     }
-    if (response->container_token_master_key)
-        nm->container_key_id = response->container_token_master_key->key_id;
-    if (response->nm_token_master_key)
-        nm->nm_key_id = response->nm_token_master_key->key_id;
-    send_heartbeat(nm);
+}
+
+static int32_t configured_or(const nodemanager *nm, conf_key key, int32_t fallback)
+{
+    int64_t value = node_conf(nm->self, key);
+    return value < 0 ? fallback : (int32_t)value;
 }
 
 static void send_registration(nodemanager *nm)
@@ -116,10 +139,9 @@ static void send_registration(nodemanager *nm)
     nm->response_id = 0;
     status_parts parts;
     describe(nm, &parts);
-    Yarn__Resource resource = YARN__RESOURCE__INIT;
-    resource.has_memory = resource.has_virtual_cores = true;
-    resource.memory = MEMORY_MB;
-    resource.virtual_cores = VIRTUAL_CORES;
+    Yarn__Resource resource =
+        yarn_resource(configured_or(nm, CONF_YARN_NM_MEMORY_MB, DEFAULT_MEMORY_MB),
+                      configured_or(nm, CONF_YARN_NM_CORES, DEFAULT_CORES));
     Yarn__RegisterNodeManagerRequest request = YARN__REGISTER_NODE_MANAGER_REQUEST__INIT;
     request.node_id = &parts.id;
     request.has_http_port = true;

@@ -2,10 +2,23 @@
 
 #include "nodes/ha/zk.h"
 
+/* Hadoop takes the time of day, which a quick failover or a skewed clock can repeat. Here each
+ * ResourceManager keeps to its own residue of the group's size, and never goes back. */
+static int64_t next_cluster_timestamp(node *self)
+{
+    if (!self->durable)
+        self->durable = RPC_NEW(&self->disk, int64_t);
+    int64_t *last = self->durable;
+    int64_t earliest = RPC_MAX(rpc_wall_ms(&self->host), *last + 1), count = self->group->count;
+    return *last = earliest + (self->index + count - earliest % count) % count;
+}
+
 static void begin_term(resourcemanager *rm)
 {
-    rm->cluster_timestamp = rpc_wall_ms(&rm->self->host);
+    rm->cluster_timestamp = next_cluster_timestamp(rm->self);
     rm->last_application_id = 0;
+    rm->term_began_ns = rpc_now_ns(rm_host(rm));
+    rm->counts = (queue_counts){0};
     rm_watch_nodes(rm);
 }
 
@@ -21,8 +34,7 @@ static void end_term(resourcemanager *rm)
     rpc_server_stop(rm->servers[RM_TRACKER_PORT]);
     state_store_cancel(rm->store);
     rm_forget_applications(rm);
-    if (rm->nodes.master)
-        liveness_stop(&rm->nodes);
+    rm_forget_nodes(rm);
     rm->is_activating = false;
 }
 

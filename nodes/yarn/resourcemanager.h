@@ -1,22 +1,43 @@
 /* Shared by the ResourceManager's parts: resourcemanager.c (its life and roles), applications.c
- * (their state machine), rm_clients.c (ApplicationClientProtocol) and rm_nodes.c
- * (ResourceTracker). A standby holds no applications and no nodes. */
+ * (their state machine), scheduler.c (where they run), rm_nodes.c (ResourceTracker) and the files
+ * of rm_clients.h (ApplicationClientProtocol). A standby holds no applications and no nodes. */
 #ifndef NODES_YARN_RESOURCEMANAGER_H
 #define NODES_YARN_RESOURCEMANAGER_H
 
 #include "nodes/ha/elector.h"
 #include "nodes/liveness.h"
+#include "nodes/yarn/records.h"
 #include "nodes/yarn/state_store.h"
 #include "proto/yarn_client.pb-c.h"
+#include "proto/yarn_store.pb-c.h"
+
+#define APP_STATE(name) YARN__YARN_APPLICATION_STATE__##name
+#define NODE_STATE(name) YARN__NODE_STATE__NS_##name
+#define APP_ID_FORMAT "application_%lld_%04d"
+#define APP_ID_PARTS(id_holder) (long long)(id_holder)->cluster_timestamp, (id_holder)->id
+
+/* The queues of a capacity scheduler that nobody has configured. */
+#define ROOT_QUEUE "root"
+#define LEAF_QUEUE_NAME "default"
+#define LEAF_QUEUE ROOT_QUEUE "." LEAF_QUEUE_NAME
 
 typedef struct resourcemanager resourcemanager;
 TAILQ_HEAD(application_list, application);
 
+typedef struct resources {
+    int64_t memory_mb;
+    int64_t cores;
+} resources;
+
 typedef struct managed_node {
-    worker worker;
-    int32_t response_id; /* of the last reply */
-    uint32_t slots;
-    uint32_t application_count;
+    worker worker; /* named after its host */
+    int32_t port, http_port;
+    Yarn__NodeState state; /* NEW while it is only expected */
+    int32_t response_id;   /* of the last reply */
+    resources capability;
+    resources used; /* each application takes one core */
+    int64_t health_report_ms;
+    char *health_report; /* NULL if empty */
     struct application_list applications;
 } managed_node;
 
@@ -24,14 +45,27 @@ typedef struct application {
     rpc_map_entry entry;
     int64_t key[2];
     resourcemanager *rm;
-    /* Also what the state store keeps. It points to `id` and to strings of the application's own.
-     */
-    Yarn__ApplicationReport report;
-    Yarn__ApplicationId id;
-    rpc_timer timer;
-    rpc_incoming *held_submission;
+    Yarn__StoredApplication record; /* owns its strings */
+    /* A final state from when it is decided, and otherwise 0. Clients see it once it is durable. */
+    Yarn__YarnApplicationState ending;
+    bool is_admitted; /* the queue counts it */
+    bool is_waiting;
+    managed_node *node; /* where it runs, or NULL */
+    rpc_timer step, lifetime;
+    rpc_incoming *held_submission, *held_kill;
     TAILQ_ENTRY(application) link; /* waiting, on a node, or completed */
 } application;
+
+/* Of the nodes that can run applications. */
+typedef struct cluster_capacity {
+    bool is_current;
+    resources total, largest;
+} cluster_capacity;
+
+/* Since this ResourceManager became active. */
+typedef struct queue_counts {
+    int64_t submitted, completed, killed;
+} queue_counts;
 
 struct resourcemanager {
     ha_target ha; /* first, so that one context serves every protocol */
@@ -45,26 +79,56 @@ struct resourcemanager {
 
     int64_t cluster_timestamp;
     int32_t last_application_id;
+    int64_t term_began_ns;
     liveness nodes;
+    cluster_capacity capacity;
+    queue_counts counts;
     rpc_map applications;
     struct application_list waiting, completed;
     size_t completed_count;
 };
 
+static inline rpc_host *rm_host(const resourcemanager *rm)
+{
+    return &rm->self->host;
+}
+
 /* applications.c */
 application *rm_find_application(const resourcemanager *rm, const Yarn__ApplicationId *id);
-application *rm_submit(resourcemanager *rm, const Yarn__ApplicationSubmissionContext *context,
-                       const char *user);
+/* Copies the record. */
+application *rm_submit(resourcemanager *rm, const Yarn__StoredApplication *record);
 void rm_recover_application(void *context, rpc_bytes stored);
 void rm_forget_applications(resourcemanager *rm);
+void application_set_state(application *app, Yarn__YarnApplicationState state);
+/* `nm` may be NULL. */
+void application_set_node(application *app, managed_node *nm);
+void application_save(application *app);
+/* Does nothing to one that is already ending. `diagnostics` may be NULL, and is copied. */
+void application_end(application *app, Yarn__YarnApplicationState state, const char *diagnostics);
+
+static inline bool application_has_ended(const application *app)
+{
+    return app->record.state >= APP_STATE(FINISHED);
+}
+
+/* scheduler.c */
+/* The full path of a queue that exists, and otherwise `name`. */
+const char *rm_queue_path(const char *name);
+const cluster_capacity *rm_capacity(resourcemanager *rm);
+resources rm_maximum_allocation(resourcemanager *rm);
+/* Accepts a stored application into its queue, or fails it. */
+void rm_admit(application *app, bool is_recovered);
+/* Frees what an ending application holds. */
+void rm_withdraw(application *app);
 /* A node's heartbeat finishes what has run its time there, and starts what is waiting. */
-void rm_schedule_on(resourcemanager *rm, managed_node *host);
+void rm_schedule_on(resourcemanager *rm, managed_node *nm);
 /* What ran on the node is lost, and waits for another. */
-void rm_vacate(managed_node *host);
+void rm_vacate(managed_node *nm);
 
 /* rm_nodes.c */
 void rm_watch_nodes(resourcemanager *rm);
+void rm_forget_nodes(resourcemanager *rm);
 /* The record of a node that a recovered application runs on, and that is yet to register. */
-managed_node *rm_expect_node(resourcemanager *rm, const char *name);
+managed_node *rm_expect_node(resourcemanager *rm, const char *host, int32_t port);
 
 #endif

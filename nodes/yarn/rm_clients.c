@@ -1,71 +1,82 @@
 /* ApplicationClientProtocol. Only an active ResourceManager listens for it. */
-#include "nodes/yarn/resourcemanager.h"
-#include "nodes/yarn/rm_proxy.h"
-
-enum {
-    MAX_ALLOCATION_MB = 8192,
-    MAX_ALLOCATION_CORES = 4
-};
+#include "nodes/yarn/rm_clients.h"
 
 static void get_new_application(void *context, rpc_incoming *call, const void *request)
 {
     (void)request;
     resourcemanager *rm = context;
-    Yarn__ApplicationId id = YARN__APPLICATION_ID__INIT;
-    id.has_id = id.has_cluster_timestamp = true;
-    id.id = ++rm->last_application_id;
-    id.cluster_timestamp = rm->cluster_timestamp;
-    Yarn__Resource maximum = YARN__RESOURCE__INIT;
-    maximum.has_memory = maximum.has_virtual_cores = true;
-    maximum.memory = MAX_ALLOCATION_MB;
-    maximum.virtual_cores = MAX_ALLOCATION_CORES;
+    Yarn__ApplicationId id = yarn_application_id(rm->cluster_timestamp, ++rm->last_application_id);
+    resources most = rm_maximum_allocation(rm);
+    Yarn__Resource maximum = yarn_resource(most.memory_mb, most.cores);
     Yarn__GetNewApplicationResponse response = YARN__GET_NEW_APPLICATION_RESPONSE__INIT;
     response.application_id = &id;
     response.maximum_capability = &maximum;
     rpc_reply(call, &response);
 }
 
-/* The answer does not wait for the store, and a second submission of an id is a success. */
-static void submit_application(void *context, rpc_incoming *call, const void *message)
+static application *find_or_throw(resourcemanager *rm, const Yarn__ApplicationId *id,
+                                  rpc_incoming *call)
 {
-    resourcemanager *rm = context;
-    const Yarn__ApplicationSubmissionContext *submission =
-        ((const Yarn__SubmitApplicationRequest *)message)->context;
-    if (!submission || !submission->application_id) {
-        rpc_throw(call, "java.lang.NullPointerException", "The submission has no application id");
-        return;
-    }
-    if (!rm_find_application(rm, submission->application_id)) {
-        application *app = rm_submit(rm, submission, rpc_incoming_user(call));
-        if (rpc_incoming_commit_is_watched(call)) {
-            rpc_incoming_hold(call);
-            app->held_submission = call;
-        }
-    }
-    rpc_reply_empty(call);
+    application *app = id ? rm_find_application(rm, id) : NULL;
+    if (!id)
+        rpc_throw(call, YARN_NOT_FOUND_EXCEPTION, "The request names no application");
+    else if (!app)
+        rpc_throw(call, YARN_NOT_FOUND_EXCEPTION,
+                  "Application with id '" APP_ID_FORMAT "' doesn't exist in RM.", APP_ID_PARTS(id));
+    return app;
 }
 
 static void get_application_report(void *context, rpc_incoming *call, const void *message)
 {
-    const Yarn__ApplicationId *id =
-        ((const Yarn__GetApplicationReportRequest *)message)->application_id;
-    application *app = id ? rm_find_application(context, id) : NULL;
-    if (!app) {
-        rpc_throw(call, YARN_NOT_FOUND_EXCEPTION,
-                  "Application with id 'application_%lld_%04d' doesn't exist in RM.",
-                  id ? (long long)id->cluster_timestamp : 0, id ? id->id : 0);
+    const Yarn__GetApplicationReportRequest *request = message;
+    application *app = find_or_throw(context, request->application_id, call);
+    if (!app)
         return;
-    }
     Yarn__GetApplicationReportResponse response = YARN__GET_APPLICATION_REPORT_RESPONSE__INIT;
-    response.report = &app->report;
+    response.report = rm_report_application(app);
     rpc_reply(call, &response);
 }
 
+/* A client asks again until the answer says that the end is durable. */
+static void force_kill_application(void *context, rpc_incoming *call, const void *message)
+{
+    const Yarn__KillApplicationRequest *request = message;
+    application *app = find_or_throw(context, request->application_id, call);
+    if (!app)
+        return;
+    const char *why = request->diagnostics ? request->diagnostics : "";
+    Yarn__KillApplicationResponse response = YARN__KILL_APPLICATION_RESPONSE__INIT;
+    YARN_SET(&response, is_kill_completed, application_has_ended(app));
+    if (!app->ending) {
+        application_end(app, APP_STATE(KILLED),
+                        rpc_arena_format(rpc_scratch(rm_host(context)),
+                                         "Application " APP_ID_FORMAT " was killed by user %s%s%s",
+                                         APP_ID_PARTS(&app->record), rpc_incoming_user(call),
+                                         *why ? " with diagnostic message: " : "", why));
+        if (rpc_incoming_commit_is_watched(call)) {
+            rpc_incoming_hold(call);
+            app->held_kill = call;
+        }
+    }
+    rpc_reply(call, &response);
+}
+
+#define METHOD(name, handler, service_us)                                                          \
+    {                                                                                              \
+        name, handler, RPC_IDEMPOTENT, RPC_LOCK_NONE, (service_us)*RPC_US, NULL                    \
+    }
+
 static const rpc_method methods[] = {
-    {"getNewApplication", get_new_application, RPC_IDEMPOTENT, RPC_LOCK_NONE, 50 * RPC_US, NULL},
-    {"submitApplication", submit_application, RPC_IDEMPOTENT, RPC_LOCK_NONE, 500 * RPC_US, NULL},
-    {"getApplicationReport", get_application_report, RPC_IDEMPOTENT, RPC_LOCK_NONE, 50 * RPC_US,
-     NULL},
+    METHOD("getNewApplication", get_new_application, 50),
+    METHOD("submitApplication", rm_submit_application, 500),
+    METHOD("getApplicationReport", get_application_report, 50),
+    METHOD("getApplications", rm_get_applications, 500),
+    METHOD("forceKillApplication", force_kill_application, 100),
+    METHOD("getClusterMetrics", rm_get_cluster_metrics, 50),
+    METHOD("getClusterNodes", rm_get_cluster_nodes, 500),
+    METHOD("getQueueInfo", rm_get_queue_info, 100),
+    METHOD("getQueueUserAcls", rm_get_queue_user_acls, 50),
+    METHOD("getResourceTypeInfo", rm_get_resource_types, 50),
 };
 
 const rpc_protocol yarn_client_protocol = {RPC_HADOOP "yarn.api.ApplicationClientProtocolPB",

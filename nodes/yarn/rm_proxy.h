@@ -4,9 +4,6 @@
 
 #include "nodes/hadoop.h"
 
-#define YARN_EXCEPTION RPC_HADOOP "yarn.exceptions.YarnException"
-#define YARN_NOT_FOUND_EXCEPTION RPC_HADOOP "yarn.exceptions.ApplicationNotFoundException"
-
 /* `protocol` is yarn_client_protocol or resource_tracker_protocol. */
 rpc_proxy *rm_proxy_create(node *self, rpc_client *client, const rpc_protocol *protocol);
 

@@ -1,0 +1,161 @@
+/* One queue, served in order as nodes send heartbeats. Like Hadoop's default calculator it counts
+ * only memory. An application is its master's container, held for the group's `application_time`.
+ */
+#include "nodes/yarn/resourcemanager.h"
+
+/* How long a new active waits for its nodes before it lets their sizes limit a request. */
+#define NODES_GATHER_NS (10 * RPC_SECOND)
+
+const char *rm_queue_path(const char *name)
+{
+    return strcmp(name, LEAF_QUEUE_NAME) == 0 ? LEAF_QUEUE : name;
+}
+
+const cluster_capacity *rm_capacity(resourcemanager *rm)
+{
+    cluster_capacity *capacity = &rm->capacity;
+    if (capacity->is_current)
+        return capacity;
+    *capacity = (cluster_capacity){.is_current = true};
+    for (managed_node *nm = rpc_map_first(&rm->nodes.workers); nm; nm = rpc_map_next(nm)) {
+        if (nm->state != NODE_STATE(RUNNING))
+            continue;
+        resources size = nm->capability;
+        capacity->total.memory_mb += size.memory_mb;
+        capacity->total.cores += size.cores;
+        capacity->largest.memory_mb = RPC_MAX(capacity->largest.memory_mb, size.memory_mb);
+        capacity->largest.cores = RPC_MAX(capacity->largest.cores, size.cores);
+    }
+    return capacity;
+}
+
+resources rm_maximum_allocation(resourcemanager *rm)
+{
+    resources most = {node_conf(rm->self, CONF_YARN_MAX_ALLOCATION_MB),
+                      node_conf(rm->self, CONF_YARN_MAX_ALLOCATION_CORES)};
+    if (rpc_now_ns(rm_host(rm)) - rm->term_began_ns <= NODES_GATHER_NS)
+        return most;
+    resources largest = rm_capacity(rm)->largest;
+    if (!largest.cores)
+        return most;
+    return (resources){RPC_MIN(most.memory_mb, largest.memory_mb),
+                       RPC_MIN(most.cores, largest.cores)};
+}
+
+static void place(application *app, managed_node *nm)
+{
+    application_set_node(app, nm);
+    TAILQ_INSERT_TAIL(&nm->applications, app, link);
+    nm->used.memory_mb += app->record.memory_mb;
+    nm->used.cores++;
+}
+
+static void unlist(application *app)
+{
+    managed_node *nm = app->node;
+    if (app->is_waiting) {
+        TAILQ_REMOVE(&app->rm->waiting, app, link);
+    } else if (nm) {
+        TAILQ_REMOVE(&nm->applications, app, link);
+        nm->used.memory_mb -= app->record.memory_mb;
+        nm->used.cores--;
+    }
+    app->is_waiting = false;
+    app->node = NULL;
+}
+
+/* A master that runs outside the cluster needs no node. */
+static void begin_attempt(application *app)
+{
+    app->record.attempt++;
+    application_set_state(app, APP_STATE(ACCEPTED));
+    app->is_waiting = app->record.memory_mb > 0;
+    if (app->is_waiting)
+        TAILQ_INSERT_TAIL(&app->rm->waiting, app, link);
+}
+
+/* NULL if the queue takes it. The phrases are those that people search Hadoop's logs for. */
+static const char *why_rejected(const application *app, bool is_recovered)
+{
+    const resourcemanager *rm = app->rm;
+    const queue_counts *counts = &rm->counts;
+    const Yarn__StoredApplication *record = &app->record;
+    rpc_arena *scratch = rpc_scratch(rm_host(rm));
+    int64_t active = counts->submitted - counts->completed - counts->killed;
+    if (!is_recovered && active >= node_conf(rm->self, CONF_YARN_MAX_APPLICATIONS))
+        return rpc_arena_format(scratch,
+                                "Maximum system application limit reached: %lld are active",
+                                (long long)active);
+    if (strcmp(record->queue, LEAF_QUEUE) == 0)
+        return NULL;
+    return rpc_arena_format(
+        scratch, "Application " APP_ID_FORMAT " submitted by user %s to %s queue: %s",
+        APP_ID_PARTS(record), record->user,
+        strcmp(record->queue, ROOT_QUEUE) == 0 ? "non-leaf" : "unknown", record->queue);
+}
+
+void rm_admit(application *app, bool is_recovered)
+{
+    const char *rejection = why_rejected(app, is_recovered);
+    if (rejection) {
+        application_end(app, APP_STATE(FAILED), rejection);
+        return;
+    }
+    app->is_admitted = true;
+    app->rm->counts.submitted++;
+    if (!app->record.node_host) {
+        begin_attempt(app);
+        return;
+    }
+    /* It was running. It stays ACCEPTED until its node is heard from, and then carries on. */
+    application_set_state(app, APP_STATE(ACCEPTED));
+    place(app, rm_expect_node(app->rm, app->record.node_host, app->record.node_port));
+}
+
+void rm_withdraw(application *app)
+{
+    unlist(app);
+    queue_counts *counts = &app->rm->counts;
+    if (app->is_admitted)
+        ++*(app->ending == APP_STATE(KILLED) ? &counts->killed : &counts->completed);
+    app->is_admitted = false;
+}
+
+static void finish_due(resourcemanager *rm, managed_node *nm)
+{
+    int64_t due_launch_ms = rpc_wall_ms(rm_host(rm)) - rm->self->group->application_ns / RPC_MS;
+    for (application *app = TAILQ_FIRST(&nm->applications), *next; app; app = next) {
+        next = TAILQ_NEXT(app, link);
+        if (app->record.state != APP_STATE(RUNNING))
+            application_set_state(app, APP_STATE(RUNNING));
+        if (app->record.launch_ms <= due_launch_ms)
+            application_end(app, APP_STATE(FINISHED), NULL);
+    }
+}
+
+void rm_schedule_on(resourcemanager *rm, managed_node *nm)
+{
+    finish_due(rm, nm);
+    for (application *app = TAILQ_FIRST(&rm->waiting), *next; app; app = next) {
+        next = TAILQ_NEXT(app, link);
+        /* The node keeps its room for the first application that it could ever hold. */
+        if (app->record.memory_mb > nm->capability.memory_mb)
+            continue;
+        if (app->record.memory_mb > nm->capability.memory_mb - nm->used.memory_mb)
+            return;
+        unlist(app);
+        place(app, nm);
+        app->record.launch_ms = rpc_wall_ms(rm_host(rm));
+        application_set_state(app, APP_STATE(RUNNING));
+        application_save(app);
+    }
+}
+
+void rm_vacate(managed_node *nm)
+{
+    for (application *app; (app = TAILQ_FIRST(&nm->applications));) {
+        unlist(app);
+        application_set_node(app, NULL);
+        begin_attempt(app);
+    }
+}
