@@ -1,60 +1,53 @@
 #include "tests/support/stepping.h"
 
 #include "rpc/message.h"
-#include "scenarios/engine/cluster.h"
-#include "scenarios/engine/scenario.h"
+#include "scenarios/engine/run.h"
 
 static struct {
     rpc_heap heap;
     rpc_arena responses;
     store *results;
-    rpc_loop *loop;
-    live_cluster cluster;
+    run *run;
 } stepped;
 
 void stepping_start(const char *yaml)
 {
     rpc_heap *heap = &stepped.heap;
     rpc_problem problem;
-    scenario_source source = {.path = "inline.yaml",
-                              .text = rpc_format(heap, "duration: 1h\n%s", yaml),
-                              .catalog = &hadoop_catalog};
+    scenario_source source = {
+        .path = "inline.yaml",
+        .text = rpc_format(heap, "duration: 1h\nnetwork: {latency: 10us}\n%s", yaml),
+        .catalog = &hadoop_catalog};
     const scenario *plan = scenario_load(&source, heap, &problem);
     stepped.results = plan ? store_open(scratch_path("stepped.db"), STORE_APPEND, &problem) : NULL;
     if (!stepped.results) {
         fail_msg("%s", problem.text);
         return;
     }
-    store_begin(stepped.results);
-    stepped.loop = rpc_loop_create(heap, plan->seed);
-    sim_network *network = sim_network_simulated(stepped.loop, plan->layout.node_count);
-    network->links.latency_ns = 10 * RPC_US;
-    live_cluster *cluster = &stepped.cluster;
-    assert_true(cluster_build(cluster, heap, &plan->layout, network, &problem));
-    cluster->recording =
-        recording_start(heap, stepped.loop, &cluster->nodes, stepped.results, stderr);
-    cluster_start(cluster);
+    static const run_options options = {.transport = RUN_SIMULATED};
+    stepped.run = run_begin(plan, &options, stepped.results, heap, &problem);
+    assert_non_null(stepped.run);
+    run_start_script(stepped.run);
     stepping_wait(RPC_MS);
 }
 
 int stepping_stop(void **state)
 {
     (void)state;
-    const node *leaker = cluster_shut_down(&stepped.cluster);
-    if (leaker)
-        print_error("%s left memory, timers or streams behind\n", leaker->host.name);
-    recording_finish(stepped.cluster.recording);
-    sim_network_destroy(stepped.cluster.network);
-    rpc_loop_destroy(stepped.loop);
+    run_result result;
+    rpc_problem problem;
+    assert_true(run_end(stepped.run, &result, &problem));
+    for (const run_failure *failure = result.failures; failure; failure = failure->next)
+        print_error("%s: %s\n", failure->name, failure->measured);
     store_close(stepped.results);
     rpc_arena_reset(&stepped.responses);
     rpc_heap_sweep(&stepped.heap);
-    return leaker != NULL;
+    return !result.row.passed;
 }
 
 node *stepping_node(const char *name)
 {
-    const node_cluster *cluster = &stepped.cluster.nodes;
+    const node_cluster *cluster = &run_cluster(stepped.run)->nodes;
     uint32_t i = 0;
     while (strcmp(cluster->nodes[i].host.name, name) != 0)
         assert_true(++i < cluster->layout->node_count);
@@ -63,7 +56,7 @@ node *stepping_node(const char *name)
 
 void stepping_wait(int64_t span_ns)
 {
-    sim_network_run(stepped.cluster.network, stepped.loop->now_ns + span_ns);
+    run_until(stepped.run, run_cluster(stepped.run)->network->loop->now_ns + span_ns);
 }
 
 typedef struct outcome {

@@ -8,7 +8,7 @@
 
 /* Starts the nodes of a scenario that has no duration, faults or expectations. */
 void stepping_start(const char *yaml);
-/* A cmocka teardown. Fails if a node does not shut down cleanly. */
+/* A cmocka teardown. Fails if one of the run's own checks does. */
 int stepping_stop(void **state);
 #define STEPPED_TEST(test) cmocka_unit_test_teardown(test, stepping_stop)
 
