@@ -18,6 +18,7 @@ typedef enum key_type {
     TYPE_PORT_BOOL,
     TYPE_COUNT,
     TYPE_BYTES,
+    TYPE_FRACTION,
     TYPE_CHECKSUM,
     TYPE_NAME,
     TYPE_MS,
@@ -127,6 +128,18 @@ static bool parse_bytes(const key_row *row, const char *text, int64_t *number, r
             !__builtin_mul_overflow(*number, INT64_C(1) << (10 * i), number))
             return check_least(row, *number, "", text, problem);
     return refuse(row, "whole bytes, or a whole number with k, m, g, t, p or e", text, problem);
+}
+
+static bool parse_fraction(const key_row *row, const char *text, int64_t *number,
+                           rpc_problem *problem)
+{
+    char *end;
+    double value = strtod(text, &end);
+    if (end == text || (*end && (end[1] || !strchr("fFdD", *end))) ||
+        !(value >= -RPC_PPM && value <= RPC_PPM))
+        return refuse(row, "a number such as 0.999", text, problem);
+    *number = (int64_t)(RPC_MAX(value, 0) * RPC_PPM + 0.5);
+    return true;
 }
 
 static bool parse_checksum(const key_row *row, const char *text, int64_t *number,
@@ -265,6 +278,9 @@ static bool store(conf *settings, conf_key key, const char *text, rpc_problem *p
         break;
     case TYPE_COUNT:
         parsed = parse_count(row, text, &number, problem);
+        break;
+    case TYPE_FRACTION:
+        parsed = parse_fraction(row, text, &number, problem);
         break;
     case TYPE_BYTES:
         parsed = parse_bytes(row, text, &number, problem);

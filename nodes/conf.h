@@ -13,6 +13,7 @@
  *   BYTES           a whole number, perhaps with k, m, g, t, p or e for a power of 1024
  *   CHECKSUM        NULL, CRC32 or CRC32C, returned as on the wire: 0, 1 or 2
  *   NAME            any text that is not empty; see conf_text
+ *   FRACTION        a Java float, in parts per million; 0 if it is negative
  *   MS, MINUTES     a whole number of that unit, returned in nanoseconds
  *   SUFFIX_SECONDS  seconds, or a whole number with ns, us, ms, s, m, h or d; truncated to
  *                   milliseconds as Hadoop does, and returned in nanoseconds. Its least value is

@@ -14,8 +14,9 @@ const node_catalog hadoop_catalog = {
                                         &op_submit_application, NULL},
     .marks =
         (const char *const[]){RPC_MARKS, MARK_BLOCK_REPORT, MARK_REREGISTER, MARK_SAFE_MODE_REFUSAL,
-                              MARK_CHECKPOINT, MARK_JOURNAL_ABORT, MARK_NOT_FOUND, MARK_RESUBMIT,
-                              MARK_RESYNC, MARK_APPLICATION_SUBMITTED, MARK_APPLICATION_RECOVERED,
+                              MARK_LEASE_EXPIRED, MARK_BLOCK_RECOVERY, MARK_CHECKPOINT,
+                              MARK_JOURNAL_ABORT, MARK_NOT_FOUND, MARK_RESUBMIT, MARK_RESYNC,
+                              MARK_APPLICATION_SUBMITTED, MARK_APPLICATION_RECOVERED,
                               MARK_APPLICATION_FINISHED, MARK_APPLICATION_KILLED,
                               MARK_APPLICATION_REJECTED, MARK_SESSION_EXPIRED, MARK_FENCING, NULL},
 };

@@ -23,6 +23,8 @@ enum {
 #define MARK_BLOCK_REPORT "block_report"
 #define MARK_REREGISTER "reregister"
 #define MARK_SAFE_MODE_REFUSAL "safe_mode_refusal"
+#define MARK_LEASE_EXPIRED "lease_expired"
+#define MARK_BLOCK_RECOVERY "block_recovery"
 #define MARK_CHECKPOINT "checkpoint"
 #define MARK_JOURNAL_ABORT "journal_abort"
 #define MARK_NOT_FOUND "not_found"

@@ -1,5 +1,7 @@
 #include "nodes/hdfs/initial_image.h"
 
+#include <stdio.h>
+
 #include "nodes/hadoop.h"
 #include "nodes/hdfs/fs/block.h"
 
@@ -35,6 +37,15 @@ void initial_image_files(const node *self, node_path_visitor *visit, void *conte
     for (const node_group *group = layout->groups; group; group = group->next)
         for (uint32_t i = 0; group->role->list_paths && i < group->count; i++)
             group->role->list_paths(node_at(self, group, i), visit_with_defaults, &outer);
+}
+
+initial_identity initial_image_identity(const node *datanode)
+{
+    rpc_random disk = rpc_random_stream(datanode->host.loop->seed, "format", datanode->host.name);
+    initial_identity identity = {.uuid = rpc_random_uuid_text(&disk)};
+    snprintf(identity.storage_uuid, sizeof identity.storage_uuid, "DS-%s",
+             rpc_random_uuid_text(&disk).text);
+    return identity;
 }
 
 /* It lives on the loop's heap. */

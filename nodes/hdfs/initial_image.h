@@ -9,6 +9,14 @@
  * numbered in this order. */
 void initial_image_files(const node *self, node_path_visitor *visit, void *context);
 
+/* What a DataNode's disk was formatted with. */
+typedef struct initial_identity {
+    rpc_uuid_text uuid;
+    char storage_uuid[sizeof "DS-" - 1 + sizeof(rpc_uuid_text)];
+} initial_identity;
+
+initial_identity initial_image_identity(const node *datanode);
+
 typedef struct initial_replica {
     uint64_t block_id;
     uint64_t generation_stamp;

@@ -1,10 +1,12 @@
 #include "nodes/hdfs/namenode.h"
 
+#include "nodes/hdfs/fs/inode.h"
 #include "nodes/hdfs/initial_image.h"
 
 static fs_limits limits_of(const node *self)
 {
     return (fs_limits){
+        .min_block_bytes = node_conf(self, CONF_DFS_MIN_BLOCK_BYTES),
         .max_name_bytes = (size_t)node_conf(self, CONF_DFS_MAX_NAME_BYTES),
         .max_directory_items = (size_t)node_conf(self, CONF_DFS_MAX_DIRECTORY_ITEMS),
         .listing_items = (size_t)node_conf(self, CONF_DFS_LISTING_LIMIT),
@@ -22,8 +24,7 @@ static fs_limits limits_of(const node *self)
 static void preload(void *context, const initial_file *file)
 {
     namenode *nn = context;
-    fs_namespace_preload(nn->tree, file->path, file->owner ? file->owner : "hdfs",
-                         file->is_directory, nn->self->host.loop->epoch_ms);
+    fs_namespace_preload_as(nn->tree, file, nn->self->host.loop->epoch_ms);
 }
 
 /* Every NameNode builds the same one, in every incarnation. */
@@ -42,6 +43,7 @@ static bool load_image(void *context, rpc_bytes image)
     fs_namespace *loaded = fs_namespace_load(&nn->self->host.heap, &limits, image);
     if (!loaded)
         return false;
+    block_map_follow(&nn->blocks, loaded->contents);
     fs_namespace_destroy(nn->tree);
     nn->tree = loaded;
     return true;
@@ -55,7 +57,9 @@ static void save_image(void *context, rpc_buffer *image)
 
 static void on_active(void *context)
 {
-    ha_target_settle(&((namenode *)context)->ha, true);
+    namenode *nn = context;
+    namenode_watch_leases(nn);
+    ha_target_settle(&nn->ha, true);
 }
 
 static void activate(ha_target *target)
@@ -76,6 +80,7 @@ static void stand_by(ha_target *target)
 {
     namenode *nn = (namenode *)target;
     nn->serves_clients = false;
+    rpc_timer_stop(&nn->self->host, &nn->lease_timer);
     edit_log_end_writing(nn->log, on_standby);
 }
 
@@ -87,6 +92,7 @@ static const char *why_not_ready(ha_target *target)
 static void open_port(void *context)
 {
     namenode *nn = context;
+    namenode_await_blocks(nn);
     node_listen(nn->self, nn->server, 0);
 }
 
@@ -111,7 +117,8 @@ static void *start(node *self)
         nn->retry_cache =
             rpc_retry_cache_create(&self->host, node_conf(self, CONF_DFS_RETRY_CACHE_EXPIRY));
     namenode_watch_datanodes(nn);
-    namenode_check_safe_mode(nn);
+    if (self->active)
+        namenode_watch_leases(nn);
 
     nn->server = node_create_server(self, 0, node_conf(self, CONF_DFS_HANDLERS));
     rpc_server_add(nn->server, &hdfs_client_protocol, nn);
@@ -133,7 +140,10 @@ static void stop(void *state)
     namenode *nn = state;
     rpc_server_destroy(nn->server);
     rpc_retry_cache_destroy(nn->retry_cache);
-    liveness_stop(&nn->datanodes);
+    rpc_timer_stop(&nn->self->host, &nn->lease_timer);
+    rpc_timer_stop(&nn->self->host, &nn->startup.timer);
+    block_map_stop(&nn->blocks);
+    roster_stop(&nn->datanodes);
     edit_log_destroy(nn->log);
     fs_namespace_destroy(nn->tree);
     ha_target_finish(&nn->ha);

@@ -1,19 +1,26 @@
-/* Shared by the NameNode's parts: namenode.c (its life and roles), namenode_clients.c
- * (ClientProtocol) and namenode_datanodes.c (DatanodeProtocol). */
+/* Shared by the NameNode's parts. namenode.c has its life and roles. */
 #ifndef NODES_HDFS_NAMENODE_H
 #define NODES_HDFS_NAMENODE_H
 
 #include "nodes/ha/ha_target.h"
+#include "nodes/hdfs/block_map.h"
 #include "nodes/hdfs/edit_log.h"
 #include "nodes/hdfs/namespace.h"
-#include "nodes/liveness.h"
+#include "proto/datanode.pb-c.h"
 #include "rpc/retry_cache.h"
 
 typedef enum safe_mode {
     SAFE_MODE_OFF,
-    SAFE_MODE_STARTUP, /* until enough DataNodes have registered */
+    SAFE_MODE_STARTUP, /* until enough DataNodes and blocks have been reported */
     SAFE_MODE_MANUAL,
 } safe_mode;
+
+typedef struct startup_watch {
+    rpc_timer timer;
+    int64_t leave_ns; /* RPC_NEVER until the thresholds are first met */
+    block_census census;
+    uint64_t counted_version; /* the census is taken again only if something has changed */
+} startup_watch;
 
 typedef struct namenode {
     ha_target ha;
@@ -25,15 +32,45 @@ typedef struct namenode {
     fs_namespace *tree;
     edit_log *log;
     rpc_retry_cache *retry_cache; /* NULL if it is turned off */
-    liveness datanodes;
+    roster datanodes;
+    block_map blocks;
+    startup_watch startup;
+    rpc_timer lease_timer;
+    uint32_t namespace_id;
+    rpc_uuid_text cluster_uuid;
+    char pool_id[sizeof "BP-4294967295-127.0.0.1-18446744073709551615"];
     uint64_t last_report_lease;
 } namenode;
 
-/* namenode_clients.c: runs a journalled write again. */
+/* namenode_edits.c. The handlers run the fs_operation that is their method's `operation`. */
+rpc_handler namenode_serve_read, namenode_serve_write;
+bool namenode_is_active_or_throw(const namenode *nn, rpc_incoming *call);
+bool namenode_is_out_of_safe_mode_or_throw(const namenode *nn, rpc_incoming *call);
+/* What an operation needs to run for `user` just now. */
+fs_call namenode_new_call(namenode *nn, const char *user);
+/* Answers with the response, or else with the operation's exception. */
+void namenode_finish_read(namenode *nn, rpc_incoming *call, const fs_call *operation,
+                          const void *response);
+void namenode_expire_lease(namenode *nn, uint64_t inode_id);
+/* Runs a journalled write again. */
 bool namenode_replay(void *context, const Journal__Edit *edit);
+
+/* namenode_admin.c */
+rpc_handler namenode_get_fs_stats, namenode_get_datanode_report, namenode_report_bad_blocks;
 
 /* namenode_datanodes.c */
 void namenode_watch_datanodes(namenode *nn);
+
+/* namenode_commands.c: a command in scratch memory, or NULL. To be called before the heartbeat is
+ * counted. It may rest on edits that are not yet durable, and must not leave until they are. */
+Hdfs__DatanodeCommand *namenode_next_command(namenode *nn, known_datanode *datanode);
+
+/* namenode_leases.c: renews every lease, and expires leases until `lease_timer` is stopped. */
+void namenode_watch_leases(namenode *nn);
+
+/* namenode_safe_mode.c. The first is for when the journal has been read, and the second for when a
+ * DataNode has registered. */
+void namenode_await_blocks(namenode *nn);
 void namenode_check_safe_mode(namenode *nn);
 
 #endif

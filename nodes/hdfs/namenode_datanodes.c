@@ -1,8 +1,11 @@
 /* DatanodeProtocol, which a standby serves just as the active does. */
 #include <inttypes.h>
+#include <stdio.h>
 
+#include "nodes/hdfs/block_list.h"
+#include "nodes/hdfs/fs/file_ops.h"
+#include "nodes/hdfs/initial_image.h"
 #include "nodes/hdfs/namenode.h"
-#include "proto/datanode.pb-c.h"
 
 enum {
     NAMENODE_LAYOUT_VERSION = -67,
@@ -20,6 +23,68 @@ static bool skips_scan(void *context, int64_t late_ns)
            late_ns > node_conf(nn->self, CONF_DFS_RECHECK_INTERVAL);
 }
 
+static void count_space(known_datanode *datanode, Hdfs__StorageReport **reports, size_t count)
+{
+    datanode->capacity_bytes = datanode->used_bytes = datanode->remaining_bytes =
+        datanode->pool_used_bytes = datanode->non_dfs_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        datanode->capacity_bytes += reports[i]->capacity;
+        datanode->used_bytes += reports[i]->dfs_used;
+        datanode->remaining_bytes += reports[i]->remaining;
+        datanode->pool_used_bytes += reports[i]->block_pool_used;
+        datanode->non_dfs_bytes += reports[i]->non_dfs_used;
+    }
+    datanode->presumed = NULL;
+}
+
+static void on_death(void *context, worker *dead)
+{
+    namenode *nn = context;
+    known_datanode *datanode = (known_datanode *)dead;
+    count_space(datanode, NULL, 0);
+    for (known_storage *storage = datanode->storages; storage; storage = storage->next)
+        block_map_replace(&nn->blocks, storage, NULL, 0);
+}
+
+typedef struct presumption {
+    block_map *blocks;
+    known_storage *storage;
+} presumption;
+
+static void presume_replica(void *context, const initial_replica *held)
+{
+    const presumption *on = context;
+    block_map_add(
+        on->blocks, on->storage,
+        &(reported_replica){held->block_id, held->generation_stamp, held->size_bytes, true});
+}
+
+static void presume_datanodes(namenode *nn, const node_group *group)
+{
+    for (uint32_t i = 0; i < group->count; i++) {
+        node *peer = node_at(nn->self, group, i);
+        initial_identity identity = initial_image_identity(peer);
+        known_datanode *datanode =
+            roster_enter(&nn->datanodes, identity.uuid.text, peer->host.name);
+        datanode->presumed = peer;
+        presumption on = {&nn->blocks,
+                          roster_storage(&nn->datanodes, datanode, identity.storage_uuid)};
+        initial_image_replicas(peer, presume_replica, &on);
+    }
+}
+
+/* What formatting would have chosen, which is the same for the whole group. */
+static void name_cluster(namenode *nn)
+{
+    const rpc_loop *loop = nn->self->host.loop;
+    rpc_random identity = rpc_random_stream(loop->seed, "format", nn->self->group->name);
+    nn->namespace_id = (uint32_t)rpc_random_below(&identity, INT32_MAX);
+    nn->cluster_uuid = rpc_random_uuid_text(&identity);
+    snprintf(nn->pool_id, sizeof nn->pool_id, "BP-%" PRIu32 "-127.0.0.1-%" PRIu64, nn->namespace_id,
+             (uint64_t)loop->epoch_ms);
+    nn->blocks.cluster.pool_id = nn->pool_id;
+}
+
 void namenode_watch_datanodes(namenode *nn)
 {
     int64_t recheck_ns = node_conf(nn->self, CONF_DFS_RECHECK_INTERVAL);
@@ -30,19 +95,16 @@ void namenode_watch_datanodes(namenode *nn)
         .dead_ns = 2 * recheck_ns + 10 * heartbeat_ns,
         .scan_interval_ns = (recheck_ns + MONITOR_TICK_NS - 1) / MONITOR_TICK_NS * MONITOR_TICK_NS,
         .skips_scan = skips_scan,
+        .died = on_death,
         .context = nn,
     };
-    liveness_start(&nn->datanodes, nn->self, &rules);
-}
-
-void namenode_check_safe_mode(namenode *nn)
-{
-    int64_t needed = node_conf(nn->self, CONF_DFS_SAFE_MODE_DATANODES);
-    if (nn->safe_mode != SAFE_MODE_STARTUP || nn->datanodes.live_count < (size_t)needed)
-        return;
-    nn->safe_mode = SAFE_MODE_OFF;
-    if (needed)
-        node_note(nn->self, "left safe mode");
+    roster_start(&nn->datanodes, nn->self, &rules);
+    block_map_start(&nn->blocks, &nn->datanodes);
+    block_map_follow(&nn->blocks, nn->tree->contents);
+    name_cluster(nn);
+    for (const node_group *group = nn->self->cluster->layout->groups; group; group = group->next)
+        if (nn->self->boots == 1 && group->role == &datanode_role && !group->addresses)
+            presume_datanodes(nn, group);
 }
 
 static Hdfs__NNHAStatusHeartbeat__State state_of(const namenode *nn)
@@ -56,19 +118,15 @@ static void version_request(void *context, rpc_incoming *call, const void *reque
     (void)request;
     namenode *nn = context;
     const rpc_host *host = &nn->self->host;
-    rpc_random identity = rpc_random_stream(host->loop->seed, "format", nn->self->group->name);
-    uint32_t namespace_id = (uint32_t)rpc_random_below(&identity, INT32_MAX);
 
     Hdfs__StorageInfo storage = HDFS__STORAGE_INFO__INIT;
     storage.layout_version = (uint32_t)NAMENODE_LAYOUT_VERSION;
-    storage.namespace_id = namespace_id;
-    storage.cluster_id =
-        rpc_arena_format(rpc_scratch(host), "CID-%s", rpc_random_uuid_text(&identity).text);
+    storage.namespace_id = nn->namespace_id;
+    storage.cluster_id = rpc_arena_format(rpc_scratch(host), "CID-%s", nn->cluster_uuid.text);
     storage.creation_time = (uint64_t)host->loop->epoch_ms;
     Hdfs__NamespaceInfo info = HDFS__NAMESPACE_INFO__INIT;
     info.build_version = "rpcsim";
-    info.block_pool_id = rpc_arena_format(rpc_scratch(host), "BP-%" PRIu32 "-127.0.0.1-%" PRIu64,
-                                          namespace_id, storage.creation_time);
+    info.block_pool_id = nn->pool_id;
     info.storage_info = &storage;
     info.software_version = HADOOP_VERSION;
     info.has_capabilities = info.has_state = true;
@@ -85,16 +143,36 @@ static void register_datanode(void *context, rpc_incoming *call, const void *mes
     Hdfs__RegisterDatanodeResponse response = HDFS__REGISTER_DATANODE_RESPONSE__INIT;
     response.registration = ((const Hdfs__RegisterDatanodeRequest *)message)->registration;
     const Hdfs__DatanodeID *id = response.registration->datanode_id;
-    liveness_heard(&nn->datanodes, liveness_enter(&nn->datanodes, id->datanode_uuid, id->host_name,
-                                                  sizeof(worker)));
+    struct in_addr ip;
+    if (inet_pton(AF_INET, id->ip_addr, &ip) != 1) {
+        rpc_throw(call, RPC_IO_EXCEPTION, "%s gave the address %s, which is not IPv4",
+                  id->host_name, id->ip_addr);
+        return;
+    }
+    known_datanode *datanode = roster_enter(&nn->datanodes, id->datanode_uuid, id->host_name);
+    datanode->ip = ntohl(ip.s_addr);
+    datanode->transfer_port = (uint16_t)id->xfer_port;
+    datanode->info_port = (uint16_t)id->info_port;
+    datanode->ipc_port = (uint16_t)id->ipc_port;
+    liveness_heard(&nn->datanodes.liveness, &datanode->worker);
     namenode_check_safe_mode(nn);
     rpc_reply(call, &response);
 }
 
-static worker *find_registered(const namenode *nn, const Hdfs__DatanodeRegistration *registration)
+static known_datanode *find_registered(const namenode *nn, const Hdfs__DatanodeID *id)
 {
-    worker *datanode = liveness_find(&nn->datanodes, registration->datanode_id->datanode_uuid);
-    return worker_is_registered(datanode) ? datanode : NULL;
+    known_datanode *datanode = roster_find(&nn->datanodes, id->datanode_uuid);
+    return datanode && worker_is_registered(&datanode->worker) ? datanode : NULL;
+}
+
+static void count_heartbeat(namenode *nn, known_datanode *datanode,
+                            const Hdfs__HeartbeatRequest *request)
+{
+    liveness_heard(&nn->datanodes.liveness, &datanode->worker);
+    count_space(datanode, request->reports, request->n_reports);
+    datanode->transfer_count = request->xceiver_count;
+    if (!datanode->storages && request->n_reports)
+        roster_storage(&nn->datanodes, datanode, request->reports[0]->storage_uuid);
 }
 
 static void send_heartbeat(void *context, rpc_incoming *call, const void *message)
@@ -111,33 +189,107 @@ static void send_heartbeat(void *context, rpc_incoming *call, const void *messag
     Hdfs__RegisterCommand register_command = HDFS__REGISTER_COMMAND__INIT;
     Hdfs__DatanodeCommand command = HDFS__DATANODE_COMMAND__INIT;
     Hdfs__DatanodeCommand *commands[] = {&command};
-    worker *datanode = find_registered(nn, request->registration);
+    response.commands = commands;
+    known_datanode *datanode = find_registered(nn, request->registration->datanode_id);
     if (datanode) {
-        liveness_heard(&nn->datanodes, datanode);
+        if ((datanode->recoveries || !LIST_EMPTY(&datanode->useless)) &&
+            (commands[0] = namenode_next_command(nn, datanode))) {
+            response.n_commands = 1;
+            edit_log_sync(nn->log, call);
+        }
+        count_heartbeat(nn, datanode, request);
         if (request->request_full_block_report_lease)
             response.full_block_report_lease_id = ++nn->last_report_lease;
     } else {
         command.type = HDFS__DATANODE_COMMAND__TYPE__REGISTER;
         command.register_command = &register_command;
-        response.commands = commands;
         response.n_commands = 1;
     }
     rpc_reply(call, &response);
 }
 
+static known_datanode *find_reporter_or_throw(const namenode *nn, rpc_incoming *call,
+                                              const Hdfs__DatanodeID *id)
+{
+    known_datanode *datanode = find_registered(nn, id);
+    if (!datanode)
+        rpc_throw(call, RPC_IO_EXCEPTION,
+                  "A block report came from %s, which is dead or not registered", id->host_name);
+    return datanode;
+}
+
 static void block_report(void *context, rpc_incoming *call, const void *message)
 {
     namenode *nn = context;
-    const Hdfs__DatanodeRegistration *registration =
-        ((const Hdfs__BlockReportRequest *)message)->registration;
-    if (!find_registered(nn, registration)) {
-        rpc_throw(call, RPC_IO_EXCEPTION,
-                  "A block report came from %s, which is dead or not registered",
-                  registration->datanode_id->host_name);
+    const Hdfs__BlockReportRequest *request = message;
+    known_datanode *datanode = find_reporter_or_throw(nn, call, request->registration->datanode_id);
+    if (!datanode)
         return;
+    for (size_t i = 0; i < request->n_reports; i++) {
+        const char *uuid = request->reports[i]->storage->storage_uuid;
+        size_t count;
+        const reported_replica *replicas =
+            block_list_decode(request->reports[i], rpc_scratch(&nn->self->host), &count);
+        if (!replicas) {
+            rpc_throw(call, RPC_IO_EXCEPTION, "The list of the blocks on %s is malformed", uuid);
+            return;
+        }
+        block_map_replace(&nn->blocks, roster_storage(&nn->datanodes, datanode, uuid), replicas,
+                          count);
     }
     rpc_mark(&nn->self->host, MARK_BLOCK_REPORT);
     rpc_reply_empty(call);
+}
+
+static void note_change(namenode *nn, known_storage *storage,
+                        const Hdfs__ReceivedDeletedBlockInfo *change)
+{
+    const Hdfs__Block *block = change->block;
+    bool is_finalized = change->status == HDFS__RECEIVED_DELETED_BLOCK_INFO__BLOCK_STATUS__RECEIVED;
+    if (change->status == HDFS__RECEIVED_DELETED_BLOCK_INFO__BLOCK_STATUS__DELETED)
+        block_map_remove(&nn->blocks, storage->datanode, block->block_id);
+    else
+        block_map_add(
+            &nn->blocks, storage,
+            &(reported_replica){block->block_id, block->gen_stamp, block->num_bytes, is_finalized});
+}
+
+static void block_received_and_deleted(void *context, rpc_incoming *call, const void *message)
+{
+    namenode *nn = context;
+    const Hdfs__BlockReceivedAndDeletedRequest *request = message;
+    known_datanode *datanode = find_reporter_or_throw(nn, call, request->registration->datanode_id);
+    if (!datanode)
+        return;
+    for (size_t i = 0; i < request->n_blocks; i++) {
+        const Hdfs__StorageReceivedDeletedBlocks *changes = request->blocks[i];
+        known_storage *storage = roster_storage(&nn->datanodes, datanode, changes->storage_uuid);
+        for (size_t j = 0; j < changes->n_blocks; j++)
+            note_change(nn, storage, changes->blocks[j]);
+    }
+    rpc_reply_empty(call);
+}
+
+/* The file can be read as soon as it is closed, before its DataNodes have reported. */
+static void commit_block_synchronization(void *context, rpc_incoming *call, const void *message)
+{
+    namenode *nn = context;
+    const Hdfs__CommitBlockSynchronizationRequest *request = message;
+    const fs_block *named = fs_block_find(nn->tree->contents, request->block->block_id);
+    const fs_block *last = named && named->file ? fs_file_block_from_end(named->file, 0) : NULL;
+    uint64_t id = last && last->state == FS_BLOCK_RECOVERING ? last->id : 0;
+    namenode_serve_write(nn, call, request);
+    const fs_block *block = fs_block_find(nn->tree->contents, id);
+    if (!block || block->state != FS_BLOCK_COMPLETE)
+        return;
+    for (size_t i = 0; i < RPC_MIN(request->n_new_targets, request->n_new_target_storages); i++) {
+        known_datanode *datanode = find_registered(nn, request->new_targets[i]);
+        if (datanode)
+            block_map_add(
+                &nn->blocks,
+                roster_storage(&nn->datanodes, datanode, request->new_target_storages[i]),
+                &(reported_replica){id, block->generation_stamp, block->size_bytes, true});
+    }
 }
 
 static const rpc_method methods[] = {
@@ -145,6 +297,12 @@ static const rpc_method methods[] = {
     {"registerDatanode", register_datanode, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US, NULL},
     {"sendHeartbeat", send_heartbeat, RPC_IDEMPOTENT, RPC_LOCK_READ, 20 * RPC_US, NULL},
     {"blockReport", block_report, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US, NULL},
+    {"blockReceivedAndDeleted", block_received_and_deleted, RPC_IDEMPOTENT, RPC_LOCK_WRITE,
+     20 * RPC_US, NULL},
+    {"reportBadBlocks", namenode_report_bad_blocks, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 50 * RPC_US,
+     NULL},
+    {"commitBlockSynchronization", commit_block_synchronization, RPC_IDEMPOTENT, RPC_LOCK_WRITE,
+     100 * RPC_US, (void (*)(void))fs_commit_block_synchronization},
 };
 
 const rpc_protocol datanode_protocol = {RPC_HADOOP "hdfs.server.protocol.DatanodeProtocol",

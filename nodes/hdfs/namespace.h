@@ -12,6 +12,7 @@ typedef struct fs_namespace fs_namespace;
 
 /* What the pointers lead to outlives the tree. */
 typedef struct fs_limits {
+    int64_t min_block_bytes;
     size_t max_name_bytes; /* 0: no limit */
     size_t max_directory_items;
     size_t listing_items; /* per getListing reply */
@@ -34,11 +35,24 @@ void fs_namespace_destroy(fs_namespace *tree);
  * nothing if the path exists or cannot. */
 void fs_namespace_preload(fs_namespace *tree, const char *path, const char *owner,
                           bool is_directory, int64_t now_ms);
+/* Does the same, and gives it all that `file` states, which must include its owner, replication and
+ * block size. Its blocks use up their ids even if it cannot be made. */
+void fs_namespace_preload_as(fs_namespace *tree, const initial_file *file, int64_t now_ms);
 
 /* Appends a checkpoint image of the whole tree to `image`, which lives on `heap`. */
 void fs_namespace_save(const fs_namespace *tree, rpc_buffer *image, rpc_heap *heap);
 /* NULL if the bytes are not an image. */
 fs_namespace *fs_namespace_load(rpc_heap *heap, const fs_limits *limits, rpc_bytes image);
+
+typedef struct fs_cluster fs_cluster;
+
+/* What an operation was told that is not in the tree; see fs/block_cluster.h. */
+typedef struct fs_answers {
+    rpc_buffer given; /* out: for the edit, in the call's arena */
+    bool is_replay;
+    rpc_bytes to_replay;
+    bool is_astray; /* out: the replay asked for answers that its edit lacks */
+} fs_answers;
 
 typedef struct fs_call {
     fs_namespace *tree;
@@ -46,8 +60,11 @@ typedef struct fs_call {
     const char *user;
     bool is_trusted; /* skips permission checks, as when an initial image is built */
     int64_t now_ms;
+    int64_t now_ns;      /* for the age of leases */
+    fs_cluster *cluster; /* may be NULL while no file has a block */
+    fs_answers answers;
     bool changed;            /* out: the request must be journalled */
-    rpc_exception exception; /* out: set if the operation returns NULL, and then nothing changed */
+    rpc_exception exception; /* out: set if the operation returns NULL; it may still have changed */
 } fs_call;
 
 /* Takes a method's decoded request and returns its response, which may point into the tree

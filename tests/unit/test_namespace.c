@@ -39,6 +39,7 @@ static int set_up(void **state)
 {
     (void)state;
     fs_limits limits = {.max_name_bytes = 10, .max_directory_items = 5, .listing_items = 3};
+    limits.min_block_bytes = MIB;
     call = (fs_call){.arena = &arena, .user = "alice", .now_ms = 100};
     call.tree = fs_namespace_create(&heap, &limits, 7);
     permission.perm = 0755;

@@ -58,6 +58,7 @@ void fs_block_complete(fs_contents *contents, fs_block *block)
     block->source = NULL;
     block->state = FS_BLOCK_COMPLETE;
     block->recovery_stamp = 0;
+    block->recovery_deadline_ns = 0;
     block->is_truncating = false;
     tell_settled(contents, block->id);
 }

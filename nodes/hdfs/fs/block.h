@@ -31,10 +31,11 @@ struct fs_block {
     fs_block_state state;
 
     /* Until it is complete. */
-    rpc_buffer targets;      /* the UUIDs of its pipeline's DataNodes, each with its NUL */
-    uint64_t recovery_stamp; /* the generation stamp that recovery will give it */
-    bool is_truncating;      /* recovery cuts it to `size_bytes` */
-    fs_block *source;        /* what it is cut from, if a snapshot needs that whole */
+    rpc_buffer targets;           /* the UUIDs of its pipeline's DataNodes, each with its NUL */
+    uint64_t recovery_stamp;      /* the generation stamp that recovery will give it */
+    int64_t recovery_deadline_ns; /* of the attempt that this NameNode began; not in images */
+    bool is_truncating;           /* recovery cuts it to `size_bytes` */
+    fs_block *source;             /* what it is cut from, if a snapshot needs that whole */
 };
 
 typedef struct fs_lease {

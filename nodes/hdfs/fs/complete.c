@@ -1,53 +1,65 @@
-/* Closing a file, after FSDirWriteFileOp.completeFile and FSNamesystem.checkLease. */
+/* Closing a file, after FSDirWriteFileOp.completeFile and BlockManager.commitOrCompleteLastBlock.
+ */
 #include <inttypes.h>
-#include <string.h>
 
-#include "nodes/hdfs/fs/block.h"
 #include "nodes/hdfs/fs/exception.h"
-#include "nodes/hdfs/fs/path.h"
+#include "nodes/hdfs/fs/file_ops.h"
 #include "proto/hdfs_client.pb-c.h"
 #include "rpc/message.h"
 
-/* A writer that gives the file's id still finds it after a rename. NULL if it throws. */
-static fs_inode *find_written(fs_call *call, const char *src, uint64_t file_id)
+bool fs_block_matches(const fs_block *block, const Hdfs__ExtendedBlock *named)
 {
-    fs_path path = {0};
-    if (file_id)
-        path.inode = fs_inode_find(call->tree, file_id);
-    else if (!fs_path_resolve(call, src, FS_TO_CHANGE, &path))
-        return NULL;
-    if (!path.inode && fs_check_absolute(call, src))
-        fs_throw(call, FS_NOT_FOUND, "%s (inode %" PRIu64 ") does not exist", src, file_id);
-    return path.inode;
+    if (!block || !named)
+        return !block && !named;
+    return block->id == named->block_id && block->generation_stamp == named->generation_stamp;
 }
 
-static bool check_lease(fs_call *call, const fs_inode *inode, const char *src, const char *client)
+bool fs_has_progressed(fs_call *call, const fs_file *file)
 {
-    const char *holder = inode->file ? fs_file_writer(inode->file) : NULL;
-    if (holder && strcmp(holder, client) == 0)
+    fs_block *penultimate = fs_file_block_from_end(file, 1);
+    return !penultimate || fs_settle_block(call, penultimate);
+}
+
+bool fs_commit_last_block(fs_call *call, const fs_file *file, const Hdfs__ExtendedBlock *named)
+{
+    fs_block *last = fs_file_block_from_end(file, 0);
+    if (!named || !last || !fs_block_is_open(last))
         return true;
-    return FS_REFUSE(call, FS_LEASE_EXPIRED,
-                     "%s has no lease on %s (inode %" PRIu64 "), which %s is writing", client, src,
-                     inode->id, holder ? holder : "no client");
+    if (last->state == FS_BLOCK_RECOVERING)
+        return FS_REFUSE(call, RPC_IO_EXCEPTION, "blk_%" PRIu64 " is under recovery", last->id);
+    if (!fs_block_matches(last, named))
+        return FS_REFUSE(
+            call, RPC_IO_EXCEPTION,
+            "The last block is blk_%" PRIu64 "_%" PRIu64 ", not blk_%" PRIu64 "_%" PRIu64, last->id,
+            last->generation_stamp, named->block_id, named->generation_stamp);
+    last->size_bytes = named->num_bytes;
+    last->state = FS_BLOCK_COMMITTED;
+    call->changed = true;
+    return true;
 }
 
 const void *fs_complete(fs_call *call, const void *request)
 {
     const Hdfs__CompleteRequest *asked = request;
-    fs_inode *inode = find_written(call, asked->src, asked->file_id);
+    fs_inode *inode = fs_find_written(call, asked->src, asked->file_id);
     if (!inode)
         return NULL;
-    /* Whoever names the last block of a closed file is taken to be retrying. Files have none. */
-    bool is_retry = !inode->is_directory && !fs_file_writer(inode->file) && !asked->last;
-    if (!is_retry) {
-        if (!check_lease(call, inode, asked->src, asked->client_name))
-            return NULL;
-        fs_file_set_lease(call->tree->contents, inode->file, NULL, 0);
-        inode->modified_ms = call->now_ms;
-        call->changed = true;
-    }
     Hdfs__CompleteResponse *response =
         rpc_message_new(call->arena, &hdfs__complete_response__descriptor);
-    response->result = true;
+    fs_file *file = inode->file;
+    fs_block *last = file ? fs_file_block_from_end(file, 0) : NULL;
+    /* Whoever names the last block of a closed file is taken to be retrying. */
+    response->result = file && !file->lease && fs_block_matches(last, asked->last);
+    if (response->result)
+        return response;
+    if (!fs_check_lease(call, inode, asked->src, asked->client_name))
+        return NULL;
+    if (!fs_has_progressed(call, file))
+        return response;
+    if (!fs_commit_last_block(call, file, asked->last))
+        return NULL;
+    response->result = !last || fs_settle_block(call, last);
+    if (response->result)
+        fs_close_file(call, file);
     return response;
 }

@@ -1,23 +1,18 @@
 /* mkdirs and create, after FSDirMkdirOp and FSDirWriteFileOp. Hadoop makes a path's directories one
  * by one and keeps them if a later name is refused. Here every name is checked first, so that a
- * call that throws has nothing to journal. */
+ * refused name leaves nothing to journal. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "nodes/hdfs/fs/block.h"
 #include "nodes/hdfs/fs/children.h"
 #include "nodes/hdfs/fs/exception.h"
-#include "nodes/hdfs/fs/path.h"
+#include "nodes/hdfs/fs/file_ops.h"
 #include "nodes/hdfs/fs/status.h"
 #include "proto/hdfs_client.pb-c.h"
 #include "rpc/message.h"
 
 enum {
-    MIN_REPLICATION = 1,       /* dfs.namenode.replication.min */
-    MAX_REPLICATION = 512,     /* dfs.replication.max */
-    MIN_BLOCK_BYTES = 1 << 20, /* dfs.namenode.fs-limits.min-block-size */
-    BLOCK_BYTES_BITS = 48,     /* INodeFile.HeaderFormat */
-    LAZY_PERSIST_POLICY = 15   /* HdfsConstants.MEMORY_STORAGE_POLICY_ID */
+    BLOCK_BYTES_BITS = 48 /* INodeFile.HeaderFormat */
 };
 
 static bool check_parent(fs_call *call, const fs_path *path, bool create_parent)
@@ -110,30 +105,24 @@ static bool check_target(fs_call *call, const fs_path *path, const Hdfs__CreateR
            FS_REFUSE(call, FS_NOT_FOUND, "%s does not exist, and CREATE is not set", path->text);
 }
 
-/* Java reads both numbers as signed. */
+/* Java reads the size as signed. */
 static bool check_layout(fs_call *call, const Hdfs__CreateRequest *asked)
 {
-    int64_t block_bytes = (int64_t)asked->block_size;
-    int16_t replication = (int16_t)asked->replication;
-    if (block_bytes < MIN_BLOCK_BYTES)
+    int64_t block_bytes = (int64_t)asked->block_size, least = call->tree->limits.min_block_bytes;
+    if (block_bytes < least && !call->is_trusted)
         return FS_REFUSE(call, RPC_IO_EXCEPTION,
-                         "The block size of %s is %" PRId64 "; the minimum is %d", asked->src,
-                         block_bytes, MIN_BLOCK_BYTES);
-    if (replication < MIN_REPLICATION || replication > MAX_REPLICATION)
-        return FS_REFUSE(call, RPC_IO_EXCEPTION, "The replication of %s is %d; it must be %d to %d",
-                         asked->src, replication, MIN_REPLICATION, MAX_REPLICATION);
-    return true;
+                         "The block size of %s is %" PRId64
+                         "; dfs.namenode.fs-limits.min-block-size is %" PRId64,
+                         asked->src, block_bytes, least);
+    return fs_check_replication(call, asked->src, asked->replication);
 }
 
 static bool check_replaceable(fs_call *call, const fs_path *path, const Hdfs__CreateRequest *asked)
 {
     if (!path->inode || (asked->create_flag & HDFS__CREATE_FLAG__OVERWRITE))
         return true;
-    const char *holder = fs_file_writer(path->inode->file);
-    if (holder)
-        return FS_REFUSE(call, FS_BEING_CREATED, "%s cannot create %s, which %s is still writing",
-                         asked->client_name, path->text, holder);
-    return FS_REFUSE(call, FS_ALREADY_EXISTS, "%s already exists", path->text);
+    return fs_check_not_being_written(call, path, asked->client_name) &&
+           FS_REFUSE(call, FS_ALREADY_EXISTS, "%s already exists", path->text);
 }
 
 static bool check_storable(fs_call *call, const Hdfs__CreateRequest *asked)
@@ -161,8 +150,8 @@ const void *fs_create(fs_call *call, const void *request)
     inode->file =
         fs_file_create(call->tree, inode->id, (uint16_t)asked->replication, asked->block_size);
     if (asked->create_flag & HDFS__CREATE_FLAG__LAZY_PERSIST)
-        inode->storage_policy = LAZY_PERSIST_POLICY;
-    fs_file_set_lease(call->tree->contents, inode->file, asked->client_name, 0);
+        inode->storage_policy = FS_LAZY_PERSIST_POLICY;
+    fs_open_file(call, inode->file, asked->client_name);
 
     Hdfs__CreateResponse *response =
         rpc_message_new(call->arena, &hdfs__create_response__descriptor);

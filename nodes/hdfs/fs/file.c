@@ -1,6 +1,5 @@
 #include "nodes/hdfs/fs/block.h"
 #include "nodes/hdfs/fs/inode.h"
-#include "rpc/message.h"
 
 fs_file *fs_file_create(fs_namespace *tree, uint64_t inode_id, uint16_t replication,
                         uint64_t block_bytes)
@@ -61,12 +60,4 @@ void fs_file_fill_status(const fs_file *file, Hdfs__HdfsFileStatus *status)
     status->length = fs_file_length(file);
     status->block_replication = file->replication;
     status->blocksize = file->block_bytes;
-}
-
-Hdfs__LocatedBlocks *fs_file_locations(fs_call *call, const fs_file *file)
-{
-    Hdfs__LocatedBlocks *located = rpc_message_new(call->arena, &hdfs__located_blocks__descriptor);
-    located->file_length = fs_file_length(file);
-    located->under_construction = file->lease != NULL;
-    return located;
 }

@@ -1,5 +1,6 @@
 /* The paths of an initial image, made by the same operations that a client would call. */
-#include "nodes/hdfs/fs/inode.h"
+#include "nodes/hdfs/fs/block.h"
+#include "nodes/hdfs/fs/path.h"
 #include "proto/hdfs_client.pb-c.h"
 
 /* What a client asks for by default. */
@@ -35,15 +36,53 @@ static void preload_file(fs_call *call, const char *path)
         fs_complete(call, &complete);
 }
 
+static void fill_file(fs_contents *contents, fs_file *file, const initial_file *given, uint64_t id)
+{
+    file->replication = (uint16_t)given->replication;
+    file->block_bytes = given->block_bytes;
+    for (uint64_t offset = 0; offset < given->size_bytes; offset += given->block_bytes) {
+        fs_block *block = fs_block_create(contents, id++, FS_FIRST_GENERATION_STAMP);
+        block->size_bytes = RPC_MIN(given->block_bytes, given->size_bytes - offset);
+        fs_file_push_block(contents, file, block);
+        contents->generation_stamp = FS_FIRST_GENERATION_STAMP;
+    }
+}
+
+void fs_namespace_preload_as(fs_namespace *tree, const initial_file *file, int64_t now_ms)
+{
+    uint64_t first_new_inode = tree->next_inode_id, first_block = tree->contents->next_block_id;
+    if (file->size_bytes)
+        tree->contents->next_block_id += (file->size_bytes - 1) / file->block_bytes + 1;
+    rpc_arena *arena = RPC_NEW(tree->heap, rpc_arena);
+    fs_call call = {
+        .tree = tree, .arena = arena, .user = file->owner, .is_trusted = true, .now_ms = now_ms};
+    if (file->is_directory)
+        preload_directory(&call, file->path);
+    else
+        preload_file(&call, file->path);
+    fs_path path;
+    fs_inode *inode = fs_path_follow(&call, file->path, &path) ? path.inode : NULL;
+    /* A directory may have been made already, as the parent of something listed before it. */
+    if (inode && (inode->is_directory ? file->is_directory : inode->id >= first_new_inode)) {
+        fs_inode_set_owner(tree, inode, file->owner,
+                           file->group ? file->group : inode->group->text);
+        if (file->mode >= 0)
+            inode->mode = file->mode & FS_MODE_BITS;
+        if (inode->file)
+            fill_file(tree->contents, inode->file, file, first_block);
+    }
+    rpc_arena_reset(arena);
+    rpc_free(arena);
+}
+
 void fs_namespace_preload(fs_namespace *tree, const char *path, const char *owner,
                           bool is_directory, int64_t now_ms)
 {
-    rpc_arena *arena = RPC_NEW(tree->heap, rpc_arena);
-    fs_call call = {.tree = tree, .arena = arena, .user = owner, .now_ms = now_ms};
-    if (is_directory)
-        preload_directory(&call, path);
-    else
-        preload_file(&call, path);
-    rpc_arena_reset(arena);
-    rpc_free(arena);
+    initial_file file = {.path = path,
+                         .owner = owner,
+                         .mode = -1,
+                         .is_directory = is_directory,
+                         .replication = REPLICATION,
+                         .block_bytes = BLOCK_BYTES};
+    fs_namespace_preload_as(tree, &file, now_ms);
 }

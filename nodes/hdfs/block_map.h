@@ -1,0 +1,47 @@
+/* Where replicas are, after BlockManager. It holds what DataNodes have said, whether or not the
+ * tree knows the block yet, and judges each replica against the tree only when asked. So a standby
+ * needs no queue of reports that came before their edits. */
+#ifndef NODES_HDFS_BLOCK_MAP_H
+#define NODES_HDFS_BLOCK_MAP_H
+
+#include "nodes/hdfs/roster.h"
+
+typedef struct reported_replica {
+    uint64_t block_id;
+    uint64_t generation_stamp;
+    uint64_t size_bytes;
+    bool is_finalized;
+} reported_replica;
+
+typedef struct block_map {
+    fs_cluster cluster; /* the tree's view of it; the owner sets `pool_id` */
+    roster *datanodes;
+    fs_contents *contents;
+    rpc_map blocks;
+    uint64_t change_count;
+} block_map;
+
+void block_map_start(block_map *self, roster *datanodes);
+void block_map_stop(block_map *self);
+/* Judges replicas by these contents from now on. NULL lets go of the last ones. */
+void block_map_follow(block_map *self, fs_contents *contents);
+
+void block_map_add(block_map *self, known_storage *storage, const reported_replica *reported);
+void block_map_remove(block_map *self, const known_datanode *datanode, uint64_t block_id);
+/* A full report: the storage has these and no others. */
+void block_map_replace(block_map *self, known_storage *storage, const reported_replica *reported,
+                       size_t count);
+void block_map_mark_corrupt(block_map *self, const known_datanode *datanode,
+                            const Hdfs__ExtendedBlock *block);
+/* Takes out a replica that is of a deleted block, or was left behind by a later generation. Either
+ * stays true whatever edits follow. False if the DataNode has none. */
+bool block_map_take_useless(block_map *self, known_datanode *datanode, reported_replica *taken);
+
+/* Counts of complete blocks. It takes time in proportion to them. */
+typedef struct block_census {
+    uint64_t total, missing, missing_with_one_copy, corrupt, under_replicated;
+} block_census;
+
+block_census block_map_census(block_map *self);
+
+#endif

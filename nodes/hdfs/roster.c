@@ -1,0 +1,172 @@
+#include "nodes/hdfs/roster.h"
+
+#include <string.h>
+
+#include "rpc/message.h"
+
+/* After this many draws that were of no use, the rest of the DataNodes are tried in turn. */
+enum {
+    MAX_WASTED_DRAWS = 32
+};
+
+static rpc_host *host_of(const roster *self)
+{
+    return &self->liveness.master->host;
+}
+
+void roster_start(roster *self, node *namenode, const liveness_rules *rules)
+{
+    liveness_start(&self->liveness, namenode, rules);
+}
+
+void roster_stop(roster *self)
+{
+    for (known_datanode *datanode = rpc_map_first(&self->liveness.workers); datanode;
+         datanode = rpc_map_next(datanode)) {
+        for (known_storage *storage = datanode->storages, *next; storage; storage = next) {
+            next = storage->next;
+            rpc_free(storage);
+        }
+        if (datanode->recoveries)
+            rpc_buffer_free(datanode->recoveries);
+        rpc_free(datanode->recoveries);
+    }
+    rpc_buffer_free(&self->all);
+    liveness_stop(&self->liveness);
+}
+
+known_datanode *roster_find(const roster *self, const char *uuid)
+{
+    return liveness_find(&self->liveness, uuid);
+}
+
+known_datanode *roster_enter(roster *self, const char *uuid, const char *host_name)
+{
+    known_datanode *datanode = roster_find(self, uuid);
+    if (datanode)
+        return datanode;
+    datanode = liveness_enter(&self->liveness, uuid, host_name, sizeof *datanode);
+    rpc_buffer_append(&self->all, &host_of(self)->heap, &datanode, sizeof datanode);
+    return datanode;
+}
+
+known_storage *roster_storage(roster *self, known_datanode *datanode, const char *uuid)
+{
+    known_storage **link = &datanode->storages;
+    while (*link && strcmp((*link)->uuid, uuid) != 0)
+        link = &(*link)->next;
+    if (!*link) {
+        size_t size = strlen(uuid) + 1;
+        *link = rpc_alloc(&host_of(self)->heap, sizeof **link + size);
+        (*link)->datanode = datanode;
+        memcpy((*link)->uuid, uuid, size);
+    }
+    return *link;
+}
+
+static bool is_presumed(const roster *self, const known_datanode *datanode, int64_t until_ns)
+{
+    return datanode->worker.state == WORKER_UNKNOWN && datanode->presumed &&
+           rpc_now_ns(host_of(self)) < until_ns;
+}
+
+bool roster_is_alive(const roster *self, const known_datanode *datanode)
+{
+    return worker_is_registered(&datanode->worker) ||
+           is_presumed(self, datanode, self->liveness.rules.dead_ns);
+}
+
+bool roster_is_fresh(const roster *self, const known_datanode *datanode)
+{
+    return datanode->worker.state == WORKER_LIVE ||
+           is_presumed(self, datanode, self->liveness.rules.stale_ns);
+}
+
+static rpc_bytes uuid_of(const known_datanode *datanode)
+{
+    return (rpc_bytes){datanode->worker.entry.hh.key, datanode->worker.entry.hh.keylen};
+}
+
+static Hdfs__DatanodeID *identify(const known_datanode *datanode, rpc_arena *arena)
+{
+    Hdfs__DatanodeID *id = rpc_message_new(arena, &hdfs__datanode_id__descriptor);
+    const rpc_address *own =
+        datanode->worker.state == WORKER_UNKNOWN ? datanode->presumed->addresses : NULL;
+    rpc_bytes uuid = uuid_of(datanode);
+    id->ip_addr = rpc_arena_format(arena, "%s", rpc_ip_text(own ? own[0].ip : datanode->ip).text);
+    id->host_name = (char *)datanode->worker.name;
+    id->datanode_uuid = memcpy(rpc_arena_alloc(arena, uuid.size + 1), uuid.bytes, uuid.size);
+    id->xfer_port = own ? own[0].port : datanode->transfer_port;
+    id->ipc_port = own ? own[1].port : datanode->ipc_port;
+    id->info_port = datanode->info_port;
+    id->has_info_secure_port = true;
+    return id;
+}
+
+Hdfs__DatanodeInfo *roster_describe(const roster *self, const known_datanode *datanode,
+                                    rpc_arena *arena)
+{
+    const rpc_host *host = host_of(self);
+    Hdfs__DatanodeInfo *info = rpc_message_new(arena, &hdfs__datanode_info__descriptor);
+    info->id = identify(datanode, arena);
+    info->location = "/default-rack";
+    info->has_capacity = info->has_dfs_used = info->has_remaining = info->has_block_pool_used =
+        info->has_non_dfs_used = info->has_xceiver_count = info->has_last_update =
+            info->has_last_update_monotonic = true;
+    info->capacity = datanode->capacity_bytes;
+    info->dfs_used = datanode->used_bytes;
+    info->remaining = datanode->remaining_bytes;
+    info->block_pool_used = datanode->pool_used_bytes;
+    info->non_dfs_used = datanode->non_dfs_bytes;
+    info->xceiver_count = datanode->transfer_count;
+    info->last_update =
+        (uint64_t)(rpc_wall_ms(host) - (rpc_now_ns(host) - datanode->worker.heard_ns) / RPC_MS);
+    info->last_update_monotonic = (uint64_t)(datanode->worker.heard_ns / RPC_MS);
+    return info;
+}
+
+static bool is_among(const known_datanode *datanode, Hdfs__DatanodeInfo **others, size_t count)
+{
+    rpc_bytes uuid = uuid_of(datanode);
+    for (size_t i = 0; i < count; i++) {
+        const char *other = others[i]->id->datanode_uuid;
+        if (strlen(other) == uuid.size && memcmp(other, uuid.bytes, uuid.size) == 0)
+            return true;
+    }
+    return false;
+}
+
+void roster_add_location(const roster *self, const known_datanode *datanode,
+                         const known_storage *storage, rpc_arena *arena,
+                         Hdfs__LocatedBlock *located)
+{
+    if (!storage)
+        storage = datanode->storages;
+    if (!is_among(datanode, located->locs, located->n_locs))
+        fs_located_add(located, arena, roster_describe(self, datanode, arena),
+                       storage ? storage->uuid : "");
+}
+
+static bool can_take(const roster *self, const known_datanode *datanode, const fs_placement *wanted)
+{
+    return roster_is_fresh(self, datanode) &&
+           (datanode->presumed || datanode->remaining_bytes >= wanted->block_bytes) &&
+           !is_among(datanode, wanted->excluded, wanted->excluded_count);
+}
+
+void roster_place(const roster *self, const fs_placement *wanted, rpc_arena *arena,
+                  Hdfs__LocatedBlock *located)
+{
+    known_datanode *const *all = (const void *)self->all.bytes;
+    size_t count = self->all.size / sizeof *all, goal = located->n_locs + wanted->count;
+    size_t index = 0;
+    for (size_t wasted = 0; count && located->n_locs < goal && wasted < MAX_WASTED_DRAWS + count;) {
+        index = wasted < MAX_WASTED_DRAWS
+                    ? (size_t)rpc_random_below(&host_of(self)->random, (int64_t)count)
+                    : (index + 1) % count;
+        size_t before = located->n_locs;
+        if (can_take(self, all[index], wanted))
+            roster_add_location(self, all[index], NULL, arena, located);
+        wasted += located->n_locs == before;
+    }
+}

@@ -1,0 +1,60 @@
+/* The DataNodes that a NameNode knows: where they are, how full, and which of them get new blocks.
+ * After DatanodeManager and BlockPlacementPolicyDefault, without racks. */
+#ifndef NODES_HDFS_ROSTER_H
+#define NODES_HDFS_ROSTER_H
+
+#include "nodes/hdfs/fs/block_cluster.h"
+#include "nodes/liveness.h"
+
+typedef struct known_datanode known_datanode;
+
+/* One of a DataNode's disks. */
+typedef struct known_storage {
+    struct known_storage *next;
+    known_datanode *datanode;
+    LIST_HEAD(, known_replica) replicas;
+    char uuid[];
+} known_storage;
+
+struct known_datanode {
+    worker worker;
+    known_storage *storages;
+    LIST_HEAD(, known_replica) useless; /* replicas that it may be told to delete */
+    rpc_buffer *recoveries;             /* ids of the blocks that it is to recover; or NULL */
+    /* A run begins with the cluster up, so a DataNode is known by its node until it is heard. */
+    const node *presumed;
+    uint64_t capacity_bytes, used_bytes, remaining_bytes, pool_used_bytes, non_dfs_bytes;
+    uint32_t transfer_count;
+    uint32_t ip;
+    uint16_t transfer_port, info_port, ipc_port;
+};
+
+typedef struct roster {
+    liveness liveness;
+    rpc_buffer all; /* a known_datanode pointer for each, to draw from */
+} roster;
+
+void roster_start(roster *self, node *namenode, const liveness_rules *rules);
+/* Only once no replica is left on its storages. */
+void roster_stop(roster *self);
+
+/* NULL if there is no such DataNode, not even a dead one. */
+known_datanode *roster_find(const roster *self, const char *uuid);
+/* These find it or make it. */
+known_datanode *roster_enter(roster *self, const char *uuid, const char *host_name);
+known_storage *roster_storage(roster *self, known_datanode *datanode, const char *uuid);
+
+/* Whether clients may be sent to it; and whether it is not stale either. */
+bool roster_is_alive(const roster *self, const known_datanode *datanode);
+bool roster_is_fresh(const roster *self, const known_datanode *datanode);
+
+Hdfs__DatanodeInfo *roster_describe(const roster *self, const known_datanode *datanode,
+                                    rpc_arena *arena);
+/* Adds it to the locations unless it is there. `storage` may be NULL, for any. */
+void roster_add_location(const roster *self, const known_datanode *datanode,
+                         const known_storage *storage, rpc_arena *arena,
+                         Hdfs__LocatedBlock *located);
+void roster_place(const roster *self, const fs_placement *wanted, rpc_arena *arena,
+                  Hdfs__LocatedBlock *located);
+
+#endif
