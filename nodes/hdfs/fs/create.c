@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "nodes/hdfs/fs/access.h"
+#include "nodes/hdfs/fs/acl.h"
 #include "nodes/hdfs/fs/children.h"
 #include "nodes/hdfs/fs/exception.h"
 #include "nodes/hdfs/fs/file_ops.h"
@@ -34,7 +36,7 @@ static bool check_missing_names(fs_call *call, const fs_path *path)
 }
 
 static fs_inode *add_child(fs_call *call, fs_inode *parent, rpc_bytes name, uint32_t mode,
-                           bool is_directory)
+                           const Hdfs__FsPermission *unmasked, bool is_directory)
 {
     fs_attributes attributes = {
         .id = call->tree->next_inode_id++,
@@ -47,17 +49,20 @@ static fs_inode *add_child(fs_call *call, fs_inode *parent, rpc_bytes name, uint
     };
     fs_inode_touch(parent, call->now_ms);
     call->changed = true;
-    return fs_inode_add(call->tree, parent, &attributes);
+    fs_inode *inode = fs_inode_add(call->tree, parent, &attributes);
+    fs_acl_inherit(call->tree, inode, unmasked ? unmasked->perm : inode->mode);
+    return inode;
 }
 
 /* Returns the parent of a missing path. The directories made on the way get `mode` without its
  * sticky bit, and their owner can always write and enter them. */
-static fs_inode *add_parents(fs_call *call, const fs_path *path, uint32_t mode)
+static fs_inode *add_parents(fs_call *call, const fs_path *path, uint32_t mode,
+                             const Hdfs__FsPermission *unmasked)
 {
     fs_inode *directory = path->deepest;
     const char *rest = path->missing;
     for (rpc_bytes name; (name = fs_next_name(&rest)).bytes != path->name.bytes;)
-        directory = add_child(call, directory, name, (mode & 0777) | 0300, true);
+        directory = add_child(call, directory, name, (mode & 0777) | 0300, unmasked, true);
     return directory;
 }
 
@@ -69,10 +74,12 @@ const void *fs_mkdirs(fs_call *call, const void *request)
         !fs_path_resolve(call, asked->src, FS_TO_CREATE, &path))
         return NULL;
     if (!path.inode) {
-        if (!check_parent(call, &path, asked->create_parent) || !check_missing_names(call, &path))
+        if (!fs_check_ancestor(call, &path, FS_WRITE) ||
+            !check_parent(call, &path, asked->create_parent) || !check_missing_names(call, &path))
             return NULL;
         uint32_t mode = asked->masked->perm;
-        add_child(call, add_parents(call, &path, mode), path.name, mode, true);
+        add_child(call, add_parents(call, &path, mode, asked->unmasked), path.name, mode,
+                  asked->unmasked, true);
     } else if (!path.inode->is_directory) {
         fs_throw(call, FS_ALREADY_EXISTS, "%s exists and is a file", path.text);
         return NULL;
@@ -96,9 +103,13 @@ static bool check_not_reserved(fs_call *call, const char *text)
 
 static bool check_target(fs_call *call, const fs_path *path, const Hdfs__CreateRequest *asked)
 {
+    if (!fs_check_ancestor(call, path, FS_WRITE))
+        return false;
+    if (path->inode && path->inode->is_directory)
+        return FS_REFUSE(call, FS_ALREADY_EXISTS, "%s exists and is a directory", path->text);
     if (path->inode)
-        return !path->inode->is_directory ||
-               FS_REFUSE(call, FS_ALREADY_EXISTS, "%s exists and is a directory", path->text);
+        return !(asked->create_flag & HDFS__CREATE_FLAG__OVERWRITE) ||
+               fs_check_access(call, path->inode, FS_WRITE);
     if (!check_parent(call, path, asked->create_parent))
         return false;
     return (asked->create_flag & HDFS__CREATE_FLAG__CREATE) ||
@@ -143,9 +154,10 @@ const void *fs_create(fs_call *call, const void *request)
         !check_missing_names(call, &path))
         return NULL;
 
-    fs_inode *parent = path.parent ? path.parent : add_parents(call, &path, path.deepest->mode);
-    fs_inode *inode =
-        add_child(call, parent, fs_path_vacate(call, &path), asked->masked->perm, false);
+    fs_inode *parent =
+        path.parent ? path.parent : add_parents(call, &path, path.deepest->mode, NULL);
+    fs_inode *inode = add_child(call, parent, fs_path_vacate(call, &path), asked->masked->perm,
+                                asked->unmasked, false);
     inode->accessed_ms = call->now_ms;
     inode->file =
         fs_file_create(call->tree, inode->id, (uint16_t)asked->replication, asked->block_size);
