@@ -35,6 +35,8 @@ static void values_are_read_as_hadoop_reads_them(void **state)
         int64_t value;
     } cases[] = {
         {CONF_IPC_PING, " FALSE\n", 0},
+        {CONF_DFS_SAFE_MODE_THRESHOLD, "0.999f", 999000},
+        {CONF_DFS_SAFE_MODE_THRESHOLD, "-1", 0},
         {CONF_DFS_HANDLERS, "0x20", 32},
         {CONF_DFS_HANDLERS, "010", 10},
         {CONF_DFS_HANDLERS, "+5", 5},
