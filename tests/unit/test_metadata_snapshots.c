@@ -102,6 +102,43 @@ static void test_a_snapshot_keeps_what_was_there(void **state)
                      6);
 }
 
+static void test_the_way_into_a_snapshot_is_judged_as_it_was(void **state)
+{
+    (void)state;
+    EXPECT("ok", ALLOW("hdfs", "/d"));
+    EXPECT("ok", TAKE("alice", "/d", "open"));
+    EXPECT("ok", metadata_chmod("alice", "/d", 0700));
+    assert_string_equal(names_in("/d/.snapshot"), "open");
+    EXPECT("ok", TAKE("alice", "/d", "later"));
+    EXPECT(DENIED, RUN("eve", fs_get_listing, GetListing, .src = "/d/.snapshot"));
+    assert_string_equal(names_in("/d/.snapshot/open"), "f");
+    EXPECT("ok", metadata_chmod("alice", "/d", 0755));
+    EXPECT(DENIED, RUN("eve", fs_get_file_info, GetFileInfo, .src = "/d/.snapshot/later"));
+    EXPECT(DENIED, RUN("eve", fs_get_snapshot_diff_report, GetSnapshotDiffReport,
+                       .snapshot_root = "/d", .from_snapshot = "open", .to_snapshot = "later"));
+}
+
+static void test_a_snapshot_keeps_the_blocks_of_a_deleted_file(void **state)
+{
+    (void)state;
+    initial_file file = {.path = "/d/big",
+                         .owner = "alice",
+                         .mode = -1,
+                         .size_bytes = 2500,
+                         .replication = 2,
+                         .block_bytes = 1024};
+    fs_namespace_preload_as(metadata_call.tree, &file, 1);
+    EXPECT("ok", ALLOW("hdfs", "/d"));
+    EXPECT("ok", TAKE("alice", "/d", "s"));
+    EXPECT("ok", metadata_delete("alice", "/d/big"));
+    assert_int_equal(metadata_status("/d/.snapshot/s/big")->length, 2500);
+    assert_int_equal(
+        RUN("alice", fs_get_quota_usage, GetQuotaUsage, .path = "/d")->usage->space_consumed, 5000);
+    EXPECT("ok", DROP("s"));
+    assert_int_equal(
+        RUN("alice", fs_get_quota_usage, GetQuotaUsage, .path = "/d")->usage->space_consumed, 0);
+}
+
 static void test_snapshots_are_read_only_and_pin_their_directory(void **state)
 {
     (void)state;
@@ -153,6 +190,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         METADATA_TEST(test_who_may_take_snapshots_where),
         METADATA_TEST(test_a_snapshot_keeps_what_was_there),
+        METADATA_TEST(test_the_way_into_a_snapshot_is_judged_as_it_was),
+        METADATA_TEST(test_a_snapshot_keeps_the_blocks_of_a_deleted_file),
         METADATA_TEST(test_snapshots_are_read_only_and_pin_their_directory),
         METADATA_TEST(test_the_diff_report_in_both_directions),
     };

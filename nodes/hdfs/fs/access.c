@@ -112,13 +112,30 @@ bool fs_check_ancestor(fs_call *call, const fs_path *path, unsigned actions)
     return fs_check_access(call, ancestor_of(path), actions);
 }
 
-/* The refusal names the highest directory that is shut, and so nothing inside it. */
+static const fs_inode *newest_snapshot(const fs_inode *directory)
+{
+    const fs_inode *newest = NULL;
+    for (fs_inode *each = fs_children_first(directory->snapshots); each;
+         each = fs_children_next(each))
+        if (!newest || each->snapshot_id > newest->snapshot_id)
+            newest = each;
+    return newest;
+}
+
+/* A directory left through .snapshot is judged as it was in the snapshot named, or else in its
+ * newest. The refusal names the highest directory that is shut, and so nothing inside it. */
 static bool check_way(fs_call *call, const fs_path *path)
 {
-    const fs_inode *shut = NULL;
-    for (const fs_inode *step = ancestor_of(path); step; step = step->parent)
+    const fs_inode *shut = NULL, *step = ancestor_of(path);
+    if (path->inode && fs_inode_is_snapshot(path->inode))
+        step = path->inode;
+    else if (fs_path_snapshot_depth(path) > 0 && fs_children_count(path->deepest->snapshots))
+        step = newest_snapshot(path->deepest);
+    while (step) {
         if (step->is_directory && !permits(call, step, FS_EXECUTE))
             shut = step;
+        step = fs_inode_is_snapshot(step) ? step->parent->parent->parent : step->parent;
+    }
     return !shut || check_permits(call, shut, FS_EXECUTE);
 }
 
@@ -171,8 +188,7 @@ static bool check_owns(fs_call *call, const fs_path *path)
 
 bool fs_check_owner(fs_call *call, const fs_path *path)
 {
-    return call->tree->limits.checks_permissions ? check_owns(call, path)
-                                                 : fs_check_exists(call, path);
+    return !call->tree->limits.checks_permissions || check_owns(call, path);
 }
 
 bool fs_check_superuser(fs_call *call)

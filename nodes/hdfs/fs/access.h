@@ -34,7 +34,7 @@ bool fs_check_subtree_removable(fs_call *call, const fs_inode *top);
 /* Checks every directory from `top` down. */
 bool fs_check_subtree(fs_call *call, const fs_inode *top, unsigned actions);
 bool fs_check_traverse(fs_call *call, const fs_path *path);
-/* The path must exist. */
+/* A path that does not exist fails it, even for the superuser. */
 bool fs_check_owner(fs_call *call, const fs_path *path);
 bool fs_check_superuser(fs_call *call);
 /* Resolves a path that must exist, and checks `actions` on it. */

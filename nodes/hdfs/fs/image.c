@@ -39,7 +39,7 @@ static void save_inode(const fs_namespace *tree, rpc_buffer *image, rpc_heap *he
     record.xattrs = unpack(arena, &hdfs__image_xattrs__descriptor, inode->xattrs);
     record.has_allows_snapshots = record.allows_snapshots = fs_inode_allows_snapshots(tree, inode);
     record.has_is_frozen = record.is_frozen = inode->is_frozen;
-    record.has_snapshot_id = record.parent_id == record.id;
+    record.has_snapshot_id = fs_inode_is_snapshot(inode);
     record.snapshot_id = inode->snapshot_id;
     append_record(image, heap, &record);
     rpc_arena_reset(arena);

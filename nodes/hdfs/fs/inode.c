@@ -54,7 +54,6 @@ static void add_snapshot_folder(fs_namespace *tree, fs_inode *directory)
         .name = fs_text_bytes(FS_DOT_SNAPSHOT),
         .owner = directory->owner->text,
         .group = directory->group->text,
-        .mode = 0777, /* it bars nobody */
         .is_directory = true,
     };
     directory->snapshots = new_inode(tree, &attributes);

@@ -95,6 +95,12 @@ void fs_inode_set_owner(fs_namespace *tree, fs_inode *inode, const char *owner, 
 void fs_inode_allow_snapshots(fs_namespace *tree, fs_inode *directory, bool allowed);
 bool fs_inode_allows_snapshots(const fs_namespace *tree, const fs_inode *directory);
 
+/* Whether it is the top of one. */
+static inline bool fs_inode_is_snapshot(const fs_inode *inode)
+{
+    return inode->is_frozen && inode->parent->is_frozen && !inode->parent->parent->is_frozen;
+}
+
 static inline rpc_bytes fs_inode_name(const fs_inode *inode)
 {
     return (rpc_bytes){(const uint8_t *)inode->name, inode->name_bytes};

@@ -128,34 +128,46 @@ static const fs_inode *find_version(fs_call *call, const fs_inode *root, const f
         while (version && version->id != directory->id)
             version = fs_walk_next(version, snapshot);
     }
-    if (!version) {
+    if (!version)
         fs_throw(call, FS_SNAPSHOT_EXCEPTION, "The snapshot %s does not hold %s", name,
                  fs_path_of(call->arena, directory));
-        return NULL;
-    }
-    return fs_check_access(call, version, FS_READ) && fs_check_subtree(call, version, FS_READ)
-               ? version
-               : NULL;
+    return version;
 }
 
-/* NULL if it throws. */
-static const fs_inode *find_root(fs_call *call, const fs_path *path)
+static bool check_readable(fs_call *call, const char *directory, const char *name)
 {
-    if (!fs_check_directory(call, path->inode, path->text))
+    fs_path path;
+    return fs_path_resolve(
+               call, rpc_arena_format(call->arena, "%s/" FS_DOT_SNAPSHOT "/%s", directory, name),
+               FS_TO_READ, &path) &&
+           fs_check_subtree(call, path.inode, FS_READ);
+}
+
+/* The snapshottable directory at or above the path. NULL if it throws. */
+static const fs_inode *find_root(fs_call *call, const Hdfs__GetSnapshotDiffReportRequest *asked,
+                                 fs_path *path)
+{
+    const char *text = asked->snapshot_root;
+    if (!fs_path_resolve(call, text, FS_TO_READ, path))
         return NULL;
-    const fs_inode *root = fs_snapshottable_above(call->tree, path->inode);
-    if (!root && fs_check_snapshottable(call, path->inode, path->text))
-        return path->inode;
-    return root;
+    if (call->tree->limits.checks_permissions &&
+        (!check_readable(call, text, asked->from_snapshot) ||
+         !check_readable(call, text, asked->to_snapshot)))
+        return NULL;
+    const fs_inode *nearest = path->inode && path->inode->is_directory ? path->inode : path->parent;
+    const fs_inode *root = fs_snapshottable_above(call->tree, nearest);
+    if (!root && !fs_check_snapshottable(call, nearest, text))
+        return NULL;
+    if (!fs_check_directory(call, path->inode, text))
+        return NULL;
+    return root ? root : nearest;
 }
 
 const void *fs_get_snapshot_diff_report(fs_call *call, const void *request)
 {
     const Hdfs__GetSnapshotDiffReportRequest *asked = request;
     fs_path path;
-    const fs_inode *root = fs_path_resolve(call, asked->snapshot_root, FS_TO_READ, &path)
-                               ? find_root(call, &path)
-                               : NULL;
+    const fs_inode *root = find_root(call, asked, &path);
     uint64_t from_age, to_age;
     const fs_inode *from =
         root ? find_version(call, root, path.inode, asked->from_snapshot, &from_age) : NULL;
