@@ -10,14 +10,21 @@ extern const node_role zk_role, zkfc_role, haadmin_role;
 extern const node_role client_role;
 
 extern const rpc_protocol hdfs_client_protocol, datanode_protocol, journal_protocol;
+extern const rpc_protocol client_datanode_protocol, inter_datanode_protocol;
 extern const rpc_protocol yarn_client_protocol, resource_tracker_protocol;
 extern const rpc_protocol ha_service_protocol, zkfc_protocol, zk_protocol;
 
-/* Indexes into the ResourceManager's ports. Every other role has one port. */
+/* Indexes into the ResourceManager's ports. */
 enum {
     RM_CLIENT_PORT,
     RM_TRACKER_PORT,
     RM_ADMIN_PORT
+};
+
+/* And into the DataNode's. Every other role has one port. */
+enum {
+    DATANODE_TRANSFER_PORT,
+    DATANODE_IPC_PORT
 };
 
 #define MARK_BLOCK_REPORT "block_report"

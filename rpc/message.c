@@ -1,5 +1,6 @@
 #include "rpc/message.h"
 
+#include <assert.h>
 #include <string.h>
 
 void *rpc_message_new(rpc_arena *arena, const ProtobufCMessageDescriptor *type)
@@ -91,6 +92,35 @@ void *rpc_message_decode(rpc_arena *arena, const ProtobufCMessageDescriptor *typ
     ProtobufCMessage *message =
         protobuf_c_message_unpack(type, &allocator, encoded.size, encoded.bytes);
     return message && guard(message) ? message : NULL;
+}
+
+static void *allocate_kept(void *heap, size_t size)
+{
+    return rpc_alloc(heap, size);
+}
+
+static void release_kept(void *heap, void *memory)
+{
+    (void)heap;
+    rpc_free(memory);
+}
+
+void *rpc_message_keep(rpc_heap *heap, const void *message)
+{
+    rpc_buffer encoded = {0};
+    rpc_message_append(&encoded, heap, message);
+    void *kept = protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor,
+                                           &(ProtobufCAllocator){allocate_kept, release_kept, heap},
+                                           encoded.size, encoded.bytes);
+    rpc_buffer_free(&encoded);
+    assert(kept);
+    return kept;
+}
+
+void rpc_message_release(void *kept)
+{
+    protobuf_c_message_free_unpacked(kept,
+                                     &(ProtobufCAllocator){allocate_kept, release_kept, NULL});
 }
 
 void rpc_message_append(rpc_buffer *buffer, rpc_heap *heap, const void *message)

@@ -15,6 +15,10 @@ RPC_ALLOCATES void *rpc_message_new(rpc_arena *arena, const ProtobufCMessageDesc
 void *rpc_message_decode(rpc_arena *arena, const ProtobufCMessageDescriptor *type,
                          rpc_bytes encoded);
 
+/* A deep copy of a decoded message, which lives until it is released. NULL may be released. */
+RPC_ALLOCATES void *rpc_message_keep(rpc_heap *heap, const void *message);
+void rpc_message_release(void *kept);
+
 /* Appends the encoded message. */
 void rpc_message_append(rpc_buffer *buffer, rpc_heap *heap, const void *message);
 

@@ -1,0 +1,240 @@
+/* A DataNode runs one independent loop for each NameNode, standbys too, and never fails over:
+ * handshake, register, then heartbeats and block reports, one call at a time (Hadoop's
+ * BPServiceActor and BPOfferService). */
+#include "nodes/hdfs/datanode/datanode.h"
+
+#define HANDSHAKE_RETRY_NS (5 * RPC_SECOND)
+#define ERROR_PAUSE_NS RPC_SECOND
+
+static void handshake(void *context);
+static void send_registration(void *context);
+static void send_heartbeat(void *context);
+static void send_reports(datanode_actor *self);
+
+static rpc_host *host_of(const datanode_actor *self)
+{
+    return datanode_host(self->datanode);
+}
+
+static void after(datanode_actor *self, int64_t delay_ns, rpc_callback *next)
+{
+    rpc_timer_start(host_of(self), &self->timer, delay_ns, next, self);
+}
+
+/* Heartbeats and reports take turns, so that neither can starve the other. */
+static void carry_on(void *context)
+{
+    datanode_actor *self = context;
+    int64_t left_ns = self->next_heartbeat_ns - rpc_now_ns(host_of(self));
+    self->is_idle = !self->report_lease_id && !rpc_map_first(&self->changes);
+    if (self->is_idle || left_ns <= 0)
+        after(self, left_ns, send_heartbeat);
+    else
+        send_reports(self);
+}
+
+static void pause_after_error(datanode_actor *self)
+{
+    self->report_lease_id = 0;
+    after(self,
+          RPC_MIN(ERROR_PAUSE_NS, node_conf(self->datanode->self, CONF_DFS_HEARTBEAT_INTERVAL)),
+          carry_on);
+}
+
+static void on_full_report(void *context, const void *response, const rpc_exception *error)
+{
+    (void)response;
+    datanode_actor *self = context;
+    rpc_host *host = host_of(self);
+    int64_t interval_ns = node_conf(self->datanode->self, CONF_DFS_BLOCK_REPORT_INTERVAL);
+    if (error) {
+        pause_after_error(self);
+        return;
+    }
+    /* The second report comes at a random point, so that a cluster's do not come together. */
+    self->next_report_ns =
+        rpc_now_ns(host) +
+        (self->report_follows_registration
+             ? rpc_random_below(&host->random, interval_ns)
+             : interval_ns - (rpc_now_ns(host) - self->next_report_ns) % interval_ns);
+    self->report_follows_registration = false;
+    self->report_lease_id = 0;
+    carry_on(self);
+}
+
+static void on_changes_reported(void *context, const void *response, const rpc_exception *error)
+{
+    (void)response;
+    datanode_actor *self = context;
+    if (error) {
+        pause_after_error(self);
+        return;
+    }
+    report_forget_sent(self);
+    if (self->report_lease_id)
+        report_all_replicas(self, on_full_report);
+    else
+        carry_on(self);
+}
+
+/* Changes go first, or a NameNode would take them for newer than the full report. */
+static void send_reports(datanode_actor *self)
+{
+    if (rpc_map_first(&self->changes))
+        report_changes(self, on_changes_reported);
+    else if (self->report_lease_id)
+        report_all_replicas(self, on_full_report);
+    else
+        carry_on(self);
+}
+
+void datanode_announce(datanode *dn, const replica *changed,
+                       Hdfs__ReceivedDeletedBlockInfo__BlockStatus status)
+{
+    for (datanode_actor *actor = dn->actors; actor < dn->actors + dn->actor_count; actor++) {
+        report_note_change(actor, changed, status);
+        if (actor->is_idle)
+            after(actor, 0, carry_on);
+        actor->is_idle = false;
+    }
+}
+
+/* Of two that claim to be active, the one that has seen the later transaction is. */
+static void weigh_claim(datanode_actor *self, const Hdfs__NNHAStatusHeartbeat *status)
+{
+    datanode *dn = self->datanode;
+    if (status->state != HDFS__NNHASTATUS_HEARTBEAT__STATE__ACTIVE) {
+        if (dn->active == self)
+            dn->active = NULL;
+    } else if (dn->active == self || (int64_t)status->txid > dn->active_txid) {
+        dn->active = self;
+        dn->active_txid = (int64_t)status->txid;
+    }
+}
+
+static void invalidate(datanode *dn, const Hdfs__Block *block)
+{
+    replica *unwanted = replica_find(dn->store, block->block_id);
+    if (!unwanted || unwanted->stamp != block->gen_stamp)
+        return;
+    /* This size means that the NameNode has forgotten the block, and wants no answer. */
+    if (block->num_bytes != INT64_MAX)
+        datanode_announce(dn, unwanted, BLOCK_STATUS(DELETED));
+    datanode_delete(dn, unwanted);
+}
+
+static void obey(datanode *dn, const Hdfs__DatanodeCommand *command)
+{
+    const Hdfs__BlockCommand *order = command->block_command;
+    for (size_t i = 0; order && i < order->n_blocks; i++) {
+        if (order->action == HDFS__BLOCK_COMMAND__ACTION__INVALIDATE)
+            invalidate(dn, order->blocks[i]);
+        else if (order->action == HDFS__BLOCK_COMMAND__ACTION__TRANSFER && i < order->n_targets)
+            copier_start(dn, order->blocks[i], order->targets[i]);
+    }
+    for (size_t i = 0; command->recovery_command && i < command->recovery_command->n_blocks; i++)
+        recovery_start(dn, command->recovery_command->blocks[i]);
+}
+
+static void on_heartbeat(void *context, const void *message, const rpc_exception *error)
+{
+    datanode_actor *self = context;
+    datanode *dn = self->datanode;
+    const Hdfs__HeartbeatResponse *response = message;
+    if (error) {
+        pause_after_error(self);
+        return;
+    }
+    node_heartbeat_answered(dn->self, self->heartbeat_sent_ns);
+    weigh_claim(self, response->ha_status);
+    bool must_register = false;
+    for (size_t i = 0; i < response->n_commands; i++) {
+        must_register |= response->commands[i]->type == HDFS__DATANODE_COMMAND__TYPE__REGISTER;
+        if (dn->active == self)
+            obey(dn, response->commands[i]);
+    }
+    self->report_lease_id = must_register ? 0 : response->full_block_report_lease_id;
+    if (must_register) {
+        rpc_mark(host_of(self), MARK_REREGISTER);
+        handshake(self);
+    } else {
+        send_reports(self);
+    }
+}
+
+static void send_heartbeat(void *context)
+{
+    datanode_actor *self = context;
+    node *owner = self->datanode->self;
+    self->is_idle = false;
+    self->heartbeat_sent_ns = rpc_now_ns(host_of(self));
+    self->next_heartbeat_ns =
+        self->heartbeat_sent_ns +
+        node_heartbeat_gap_ns(owner, node_conf(owner, CONF_DFS_HEARTBEAT_INTERVAL),
+                              &self->has_phase);
+    report_heartbeat(self, on_heartbeat);
+}
+
+static void on_registered(void *context, const void *response, const rpc_exception *error)
+{
+    (void)response;
+    datanode_actor *self = context;
+    rpc_host *host = host_of(self);
+    if (error) {
+        after(self, error->remote ? HANDSHAKE_RETRY_NS : ERROR_PAUSE_NS,
+              error->remote ? handshake : send_registration);
+        return;
+    }
+    self->next_report_ns =
+        rpc_now_ns(host) + rpc_random_below(&host->random, node_conf(self->datanode->self,
+                                                                     CONF_DFS_BLOCK_REPORT_DELAY));
+    self->report_follows_registration = true;
+    send_heartbeat(self);
+}
+
+static void send_registration(void *context)
+{
+    report_registration(context, on_registered);
+}
+
+static void on_version(void *context, const void *response, const rpc_exception *error)
+{
+    datanode_actor *self = context;
+    datanode *dn = self->datanode;
+    if (error) {
+        after(self, HANDSHAKE_RETRY_NS, handshake);
+        return;
+    }
+    const Hdfs__NamespaceInfo *info = ((const Hdfs__VersionResponse *)response)->info;
+    if (!dn->cluster_id) {
+        dn->cluster_id = rpc_copy_text(&host_of(self)->heap, info->storage_info->cluster_id);
+        dn->block_pool_id = rpc_copy_text(&host_of(self)->heap, info->block_pool_id);
+        dn->namespace_id = info->storage_info->namespace_id;
+        dn->creation_time = info->storage_info->creation_time;
+    }
+    if (!dn->active && info->has_state && info->state == HDFS__NNHASTATUS_HEARTBEAT__STATE__ACTIVE)
+        dn->active = self;
+    send_registration(self);
+}
+
+static void handshake(void *context)
+{
+    datanode_actor *self = context;
+    Hdfs__VersionRequest request = HDFS__VERSION_REQUEST__INIT;
+    rpc_call(self->proxy, "versionRequest", &request, on_version, self);
+}
+
+void actor_start(datanode_actor *self, datanode *dn, const node *namenode)
+{
+    self->datanode = dn;
+    self->proxy =
+        node_proxy_to(dn->client, node_proxy_options(dn->self, &datanode_protocol), namenode, 0);
+    handshake(self);
+}
+
+void actor_stop(datanode_actor *self)
+{
+    rpc_timer_stop(host_of(self), &self->timer);
+    rpc_proxy_destroy(self->proxy);
+    rpc_map_clear(&self->changes, rpc_free);
+}

@@ -1,0 +1,158 @@
+/* The DataNode role: its life, its disk and its two ports. */
+#include "nodes/hdfs/datanode/datanode.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "nodes/hdfs/initial_image.h"
+
+#define CAPACITY_WITH_BYTES (INT64_C(2) << 30)
+#define CAPACITY_WITH_SIZES (INT64_C(4) << 40)
+
+void *datanode_job_new(datanode *dn, size_t size, void (*end)(void *owner))
+{
+    datanode_job *job = rpc_alloc(&datanode_host(dn)->heap, size);
+    job->datanode = dn;
+    job->end = end;
+    LIST_INSERT_HEAD(&dn->jobs, job, link);
+    dn->job_count++;
+    return job;
+}
+
+void datanode_job_free(datanode_job *job)
+{
+    job->datanode->job_count--;
+    LIST_REMOVE(job, link);
+    rpc_free(job);
+}
+
+uint64_t datanode_capacity_bytes(const datanode *dn)
+{
+    return (uint64_t)conf_get_or(dn->self->group->conf, CONF_DATANODE_CAPACITY,
+                                 dn->self->cluster->stores_bytes ? CAPACITY_WITH_BYTES
+                                                                 : CAPACITY_WITH_SIZES);
+}
+
+uint64_t datanode_free_bytes(const datanode *dn)
+{
+    uint64_t capacity_bytes = datanode_capacity_bytes(dn);
+    return capacity_bytes - RPC_MIN(capacity_bytes, dn->store->used_bytes);
+}
+
+bool datanode_serves_pool(const datanode *dn, const char *pool_id)
+{
+    return !dn->block_pool_id || strcmp(dn->block_pool_id, pool_id) == 0;
+}
+
+replica *datanode_find(const datanode *dn, const Hdfs__ExtendedBlock *block)
+{
+    return datanode_serves_pool(dn, block->pool_id) ? replica_find(dn->store, block->block_id)
+                                                    : NULL;
+}
+
+char *datanode_block_name(const datanode *dn, const Hdfs__ExtendedBlock *block)
+{
+    return rpc_arena_format(rpc_scratch(datanode_host(dn)), "blk_%" PRId64 "_%" PRIu64,
+                            (int64_t)block->block_id, block->generation_stamp);
+}
+
+void datanode_stop_writer(replica *written)
+{
+    datanode_job *writer = written->writer;
+    written->writer = NULL;
+    if (writer)
+        writer->end(writer);
+}
+
+void datanode_delete(datanode *dn, replica *unwanted)
+{
+    datanode_stop_writer(unwanted);
+    replica_delete(dn->store, unwanted);
+}
+
+static void add_initial_replica(void *context, const initial_replica *initial)
+{
+    node *self = context;
+    chunk_checksum checksum = checksum_configured(self->group->conf);
+    replica *added = replica_create(self->durable, initial->block_id, initial->generation_stamp,
+                                    REPLICA_STATE(FINALIZED), checksum);
+    replica_append(
+        self->durable, added,
+        (rpc_bytes){self->cluster->stores_bytes ? initial->content : NULL, initial->size_bytes});
+}
+
+static replica_store *open_disk(node *self)
+{
+    if (!self->durable) {
+        replica_store *store = self->durable = RPC_NEW(&self->disk, replica_store);
+        store->disk = &self->disk;
+        initial_image_replicas(self, add_initial_replica, self);
+    }
+    replicas_reload(self->durable);
+    return self->durable;
+}
+
+static rpc_listener *listen_on(datanode *dn, size_t port_index, rpc_accept_callback *accept)
+{
+    node *self = dn->self;
+    rpc_listener *listener = rpc_listen(&self->host, &self->addresses[port_index],
+                                        (uint32_t)node_conf(self, CONF_IPC_LISTEN_QUEUE), accept,
+                                        dn, &self->host.loop->problem);
+    if (listener)
+        node_log_address(self, "listening on", port_index);
+    else
+        self->host.loop->stopped = true;
+    return listener;
+}
+
+static void *start(node *self)
+{
+    const node_group *namenodes = node_find(self, &namenode_role)->group;
+    datanode *dn =
+        rpc_alloc(&self->host.heap, sizeof *dn + namenodes->count * sizeof(datanode_actor));
+    dn->self = self;
+    dn->store = open_disk(self);
+    dn->client = rpc_client_create(&self->host);
+    dn->transfer_listener = listen_on(dn, DATANODE_TRANSFER_PORT, xceiver_accept);
+    dn->ipc_listener = listen_on(dn, DATANODE_IPC_PORT, datanode_ipc_accept);
+    /* Drawn from a stream of their own, so that a restart finds the same ids. */
+    rpc_random disk = rpc_random_stream(self->host.loop->seed, "format", self->host.name);
+    dn->uuid = rpc_random_uuid_text(&disk);
+    snprintf(dn->storage_uuid, sizeof dn->storage_uuid, "DS-%s", rpc_random_uuid_text(&disk).text);
+    dn->ip = rpc_ip_text(self->addresses[DATANODE_TRANSFER_PORT].ip);
+    dn->active_txid = -1;
+    dn->actor_count = namenodes->count;
+    for (uint32_t i = 0; i < dn->actor_count; i++)
+        actor_start(&dn->actors[i], dn, node_at(self, namenodes, i));
+    return dn;
+}
+
+static void stop(void *state)
+{
+    datanode *dn = state;
+    while (!LIST_EMPTY(&dn->jobs))
+        LIST_FIRST(&dn->jobs)->end(LIST_FIRST(&dn->jobs));
+    for (uint32_t i = 0; i < dn->actor_count; i++)
+        actor_stop(&dn->actors[i]);
+    if (dn->transfer_listener)
+        rpc_listener_close(dn->transfer_listener);
+    if (dn->ipc_listener)
+        rpc_listener_close(dn->ipc_listener);
+    if (dn->ipc_server)
+        rpc_server_destroy(dn->ipc_server);
+    rpc_client_destroy(dn->client);
+    rpc_free(dn->cluster_id);
+    rpc_free(dn->block_pool_id);
+    rpc_free(dn);
+}
+
+const node_role datanode_role = {
+    .name = "datanode",
+    .traits = ROLE_WORKER,
+    .needs = &namenode_role,
+    .protocols =
+        (const rpc_protocol *const[]){&client_datanode_protocol, &inter_datanode_protocol, NULL},
+    .ports = {[DATANODE_TRANSFER_PORT] = 9866, [DATANODE_IPC_PORT] = 9867},
+    .start = start,
+    .stop = stop,
+};

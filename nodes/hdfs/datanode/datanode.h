@@ -1,0 +1,140 @@
+/* Shared by the parts of a DataNode. */
+#ifndef NODES_HDFS_DATANODE_DATANODE_H
+#define NODES_HDFS_DATANODE_DATANODE_H
+
+#include "nodes/hadoop.h"
+#include "nodes/hdfs/datanode/replica.h"
+#include "nodes/hdfs/transfer/requests.h"
+#include "nodes/hdfs/transfer/sender.h"
+#include "proto/datanode.pb-c.h"
+
+#define REPLICA_NOT_FOUND RPC_HADOOP "hdfs.server.datanode.ReplicaNotFoundException"
+#define RECOVERY_IN_PROGRESS RPC_HADOOP "hdfs.protocol.RecoveryInProgressException"
+#define BLOCK_STATUS(name) HDFS__RECEIVED_DELETED_BLOCK_INFO__BLOCK_STATUS__##name
+
+typedef struct datanode datanode;
+
+/* Anything under way that a shutdown must end. It is the first member of its owner. */
+typedef struct datanode_job {
+    datanode *datanode;
+    void (*end)(void *owner); /* gives everything back, ending with datanode_job_free */
+    LIST_ENTRY(datanode_job) link;
+} datanode_job;
+
+/* The loop for one NameNode. */
+typedef struct datanode_actor {
+    datanode *datanode;
+    rpc_proxy *proxy;
+    rpc_timer timer;
+    rpc_map changes; /* to replicas, that this NameNode has not acknowledged */
+    int64_t heartbeat_sent_ns;
+    int64_t next_heartbeat_ns;
+    int64_t next_report_ns;
+    uint64_t report_lease_id; /* not 0: a full report is to be sent */
+    bool report_follows_registration;
+    bool has_phase;
+    bool is_idle; /* registered, and waiting only for the next heartbeat */
+} datanode_actor;
+
+struct datanode {
+    node *self;
+    replica_store *store;
+    rpc_client *client;
+    rpc_listener *transfer_listener, *ipc_listener;
+    rpc_server *ipc_server; /* NULL before its first connection */
+    LIST_HEAD(, datanode_job) jobs;
+    uint32_t job_count;
+    rpc_uuid_text uuid;
+    char storage_uuid[sizeof "DS-" + sizeof(rpc_uuid_text)];
+    rpc_dotted_ip ip;
+    /* From the first handshake. */
+    char *cluster_id, *block_pool_id;
+    uint32_t namespace_id;
+    uint64_t creation_time;
+
+    datanode_actor *active; /* or NULL */
+    int64_t active_txid;
+    uint32_t actor_count;
+    datanode_actor actors[];
+};
+
+/* datanode.c */
+/* Zeroed memory of `size` that starts with a job. */
+void *datanode_job_new(datanode *dn, size_t size, void (*end)(void *owner));
+void datanode_job_free(datanode_job *job);
+uint64_t datanode_capacity_bytes(const datanode *dn);
+uint64_t datanode_free_bytes(const datanode *dn);
+bool datanode_serves_pool(const datanode *dn, const char *pool_id);
+/* The replica of that pool and id, whatever its generation stamp; or NULL. */
+replica *datanode_find(const datanode *dn, const Hdfs__ExtendedBlock *block);
+/* blk_ID_STAMP, in scratch memory. */
+char *datanode_block_name(const datanode *dn, const Hdfs__ExtendedBlock *block);
+void datanode_stop_writer(replica *written);
+/* Stops its writer first. Tells no NameNode. */
+void datanode_delete(datanode *dn, replica *unwanted);
+
+/* actor.c */
+void actor_start(datanode_actor *self, datanode *dn, const node *namenode);
+void actor_stop(datanode_actor *self);
+/* Tells every NameNode at once. */
+void datanode_announce(datanode *dn, const replica *changed,
+                       Hdfs__ReceivedDeletedBlockInfo__BlockStatus status);
+
+/* reports.c: the calls to a NameNode. `done` gets the actor. */
+void report_registration(datanode_actor *self, rpc_done *done);
+void report_heartbeat(datanode_actor *self, rpc_done *done);
+void report_all_replicas(datanode_actor *self, rpc_done *done);
+void report_changes(datanode_actor *self, rpc_done *done);
+void report_note_change(datanode_actor *self, const replica *changed,
+                        Hdfs__ReceivedDeletedBlockInfo__BlockStatus status);
+/* Drops the changes that the last report_changes carried. */
+void report_forget_sent(datanode_actor *self);
+
+/* xceiver.c: serves the data transfer port. */
+rpc_accept_callback xceiver_accept;
+
+/* receiver.c: takes over the channel. */
+void receiver_start(datanode *dn, channel *upstream, const Hdfs__OpWriteBlock *request);
+
+/* write_stages.c: finds or makes the replica, as the stage says. If that is refused it returns
+ * NULL and says why. */
+replica *replica_for_write(datanode *dn, const Hdfs__OpWriteBlock *request, const char **refusal);
+/* Whether the request comes from a DataNode that copies a replica, so packets get no acks. */
+bool write_is_copy(const Hdfs__OpWriteBlock *request);
+
+/* replica_sender.c */
+typedef struct replica_sender {
+    packet_sender packets;
+    datanode *datanode;
+    uint64_t block_id;
+    rpc_buffer spare;
+    bool is_done;
+} replica_sender;
+
+/* Widens the range to whole chunks. */
+replica_sender replica_sender_for(datanode *dn, const replica *source, uint64_t offset,
+                                  uint64_t size);
+/* Sends a batch, and after the final one the last packet. False if the bytes are gone. */
+bool replica_sender_continue(replica_sender *self, channel *to);
+
+/* copier.c */
+/* For TRANSFER_BLOCK; takes over the channel. */
+void copier_start_for_client(datanode *dn, channel *client, const Hdfs__OpTransferBlock *request);
+/* For a NameNode's command. */
+void copier_start(datanode *dn, const Hdfs__Block *block, const Hdfs__DatanodeInfos *targets);
+
+/* block_checksum.c: sends nothing if the replica cannot answer. */
+void block_checksum_send(datanode *dn, channel *client, const Hdfs__OpBlockChecksum *request);
+
+/* ipc.c */
+rpc_accept_callback datanode_ipc_accept;
+
+/* recovery.c: leads the recovery of a block. */
+void recovery_start(datanode *dn, const Hdfs__RecoveringBlock *command);
+
+static inline rpc_host *datanode_host(const datanode *dn)
+{
+    return &dn->self->host;
+}
+
+#endif

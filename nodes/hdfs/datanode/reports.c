@@ -1,0 +1,186 @@
+/* What a DataNode says to a NameNode about itself and its replicas. */
+#include "nodes/hdfs/datanode/datanode.h"
+
+enum {
+    DATANODE_LAYOUT_VERSION = -57,
+    INFO_PORT = 9864,
+};
+
+/* The latest change to one replica. */
+typedef struct change {
+    rpc_map_entry entry;
+    Hdfs__Block block;
+    Hdfs__ReceivedDeletedBlockInfo info;
+    bool is_sent;
+} change;
+
+/* The messages that every call carries. */
+typedef struct identity {
+    Hdfs__DatanodeRegistration registration;
+    Hdfs__DatanodeID id;
+    Hdfs__StorageInfo storage_info;
+    Hdfs__ExportedBlockKeys keys;
+    Hdfs__BlockKey key;
+    Hdfs__DatanodeStorage storage;
+} identity;
+
+static void describe(datanode *dn, identity *parts)
+{
+    *parts = (identity){
+        HDFS__DATANODE_REGISTRATION__INIT, HDFS__DATANODE_ID__INIT, HDFS__STORAGE_INFO__INIT,
+        HDFS__EXPORTED_BLOCK_KEYS__INIT,   HDFS__BLOCK_KEY__INIT,   HDFS__DATANODE_STORAGE__INIT};
+    parts->id.ip_addr = dn->ip.text;
+    parts->id.host_name = (char *)dn->self->host.name;
+    parts->id.datanode_uuid = dn->uuid.text;
+    parts->id.xfer_port = dn->self->addresses[DATANODE_TRANSFER_PORT].port;
+    parts->id.info_port = INFO_PORT;
+    parts->id.ipc_port = dn->self->addresses[DATANODE_IPC_PORT].port;
+    parts->id.has_info_secure_port = true;
+    parts->storage_info.layout_version = (uint32_t)DATANODE_LAYOUT_VERSION;
+    parts->storage_info.namespace_id = dn->namespace_id;
+    parts->storage_info.cluster_id = dn->cluster_id;
+    parts->storage_info.creation_time = dn->creation_time;
+    parts->key.has_key_bytes = true;
+    parts->key.key_bytes.data = (uint8_t *)"";
+    parts->keys.current_key = &parts->key;
+    parts->registration.datanode_id = &parts->id;
+    parts->registration.storage_info = &parts->storage_info;
+    parts->registration.keys = &parts->keys;
+    parts->registration.software_version = HADOOP_VERSION;
+    parts->storage.storage_uuid = dn->storage_uuid;
+    parts->storage.has_state = parts->storage.has_storage_type = true;
+}
+
+void report_registration(datanode_actor *self, rpc_done *done)
+{
+    identity parts;
+    describe(self->datanode, &parts);
+    Hdfs__RegisterDatanodeRequest request = HDFS__REGISTER_DATANODE_REQUEST__INIT;
+    request.registration = &parts.registration;
+    rpc_call(self->proxy, "registerDatanode", &request, done, self);
+}
+
+void report_heartbeat(datanode_actor *self, rpc_done *done)
+{
+    datanode *dn = self->datanode;
+    identity parts;
+    describe(dn, &parts);
+    Hdfs__StorageReport report = HDFS__STORAGE_REPORT__INIT;
+    report.storage_uuid = dn->storage_uuid;
+    report.storage = &parts.storage;
+    report.has_capacity = report.has_dfs_used = report.has_remaining = report.has_block_pool_used =
+        report.has_non_dfs_used = true;
+    report.capacity = datanode_capacity_bytes(dn);
+    report.dfs_used = report.block_pool_used = dn->store->used_bytes;
+    report.remaining = datanode_free_bytes(dn);
+    Hdfs__HeartbeatRequest request = HDFS__HEARTBEAT_REQUEST__INIT;
+    request.registration = &parts.registration;
+    request.reports = (Hdfs__StorageReport *[]){&report};
+    request.n_reports = 1;
+    request.has_xmits_in_progress = request.has_xceiver_count = request.has_failed_volumes =
+        request.has_request_full_block_report_lease = true;
+    request.xceiver_count = dn->job_count;
+    request.request_full_block_report_lease = rpc_now_ns(datanode_host(dn)) >= self->next_report_ns;
+    rpc_call(self->proxy, "sendHeartbeat", &request, done, self);
+}
+
+/* The encoding as numbers, which every NameNode reads; see StorageBlockReport. */
+static void list_replicas(const datanode *dn, Hdfs__StorageBlockReport *report)
+{
+    const rpc_map *replicas = &dn->store->replicas;
+    uint64_t *counts = rpc_arena_alloc(rpc_scratch(datanode_host(dn)),
+                                       (5 + 4 * rpc_map_count(replicas)) * sizeof *counts);
+    uint64_t *next = counts + 2;
+    for (int is_open = 0; is_open < 2; is_open++) {
+        for (int i = 0; is_open && i < 3; i++)
+            *next++ = UINT64_MAX;
+        for (const replica *held = rpc_map_first(replicas); held; held = rpc_map_next(held)) {
+            if (held->state == REPLICA_STATE(TEMPORARY) ||
+                is_open != (held->state != REPLICA_STATE(FINALIZED)))
+                continue;
+            counts[is_open]++;
+            *next++ = held->id;
+            *next++ = held->size_bytes;
+            *next++ = held->stamp;
+            if (is_open)
+                *next++ = held->state;
+        }
+    }
+    report->blocks = counts;
+    report->n_blocks = (size_t)(next - counts);
+}
+
+void report_all_replicas(datanode_actor *self, rpc_done *done)
+{
+    datanode *dn = self->datanode;
+    identity parts;
+    describe(dn, &parts);
+    Hdfs__StorageBlockReport report = HDFS__STORAGE_BLOCK_REPORT__INIT;
+    report.storage = &parts.storage;
+    list_replicas(dn, &report);
+    Hdfs__BlockReportContext context = HDFS__BLOCK_REPORT_CONTEXT__INIT;
+    context.total_rpcs = 1;
+    context.id = 1 + rpc_random_below(&datanode_host(dn)->random, INT64_MAX);
+    context.has_lease_id = true;
+    context.lease_id = self->report_lease_id;
+    Hdfs__BlockReportRequest request = HDFS__BLOCK_REPORT_REQUEST__INIT;
+    request.registration = &parts.registration;
+    request.block_pool_id = dn->block_pool_id;
+    request.reports = (Hdfs__StorageBlockReport *[]){&report};
+    request.n_reports = 1;
+    request.context = &context;
+    rpc_call(self->proxy, "blockReport", &request, done, self);
+}
+
+void report_note_change(datanode_actor *self, const replica *changed,
+                        Hdfs__ReceivedDeletedBlockInfo__BlockStatus status)
+{
+    rpc_heap *heap = &datanode_host(self->datanode)->heap;
+    change *noted = rpc_map_find(&self->changes, &changed->id, sizeof changed->id);
+    if (!noted) {
+        noted = RPC_NEW(heap, change);
+        hdfs__block__init(&noted->block);
+        hdfs__received_deleted_block_info__init(&noted->info);
+        noted->info.block = &noted->block;
+        noted->block.block_id = changed->id;
+        rpc_map_add(&self->changes, heap, noted, &noted->block.block_id, sizeof changed->id);
+    }
+    noted->block.gen_stamp = changed->stamp;
+    noted->block.has_num_bytes = true;
+    noted->block.num_bytes = changed->size_bytes;
+    noted->info.status = status;
+    noted->is_sent = false;
+}
+
+void report_changes(datanode_actor *self, rpc_done *done)
+{
+    datanode *dn = self->datanode;
+    identity parts;
+    describe(dn, &parts);
+    Hdfs__StorageReceivedDeletedBlocks report = HDFS__STORAGE_RECEIVED_DELETED_BLOCKS__INIT;
+    report.storage_uuid = dn->storage_uuid;
+    report.storage = &parts.storage;
+    report.blocks = rpc_arena_alloc(rpc_scratch(datanode_host(dn)),
+                                    rpc_map_count(&self->changes) * sizeof *report.blocks);
+    for (change *noted = rpc_map_first(&self->changes); noted; noted = rpc_map_next(noted)) {
+        noted->is_sent = true;
+        report.blocks[report.n_blocks++] = &noted->info;
+    }
+    Hdfs__BlockReceivedAndDeletedRequest request = HDFS__BLOCK_RECEIVED_AND_DELETED_REQUEST__INIT;
+    request.registration = &parts.registration;
+    request.block_pool_id = dn->block_pool_id;
+    request.blocks = (Hdfs__StorageReceivedDeletedBlocks *[]){&report};
+    request.n_blocks = 1;
+    rpc_call(self->proxy, "blockReceivedAndDeleted", &request, done, self);
+}
+
+void report_forget_sent(datanode_actor *self)
+{
+    for (change *noted = rpc_map_first(&self->changes), *next; noted; noted = next) {
+        next = rpc_map_next(noted);
+        if (noted->is_sent) {
+            rpc_map_remove(&self->changes, noted);
+            rpc_free(noted);
+        }
+    }
+}
