@@ -36,7 +36,6 @@ static void calls_share_a_connection_only_if_the_key_is_equal(void **state)
     }
 }
 
-/* A search of the waiting calls for each reply would take minutes. */
 static void replies_in_any_order_find_their_calls(void **state)
 {
     enum {
@@ -60,6 +59,18 @@ static void replies_in_any_order_find_their_calls(void **state)
     rpc_server_stop(service->server);
     assert_outcome(rig, calls[0], RPC_EOF_EXCEPTION);
     assert_outcome(rig, calls[CALLS / 2], RPC_EOF_EXCEPTION);
+}
+
+static void one_client_keeps_thousands_of_connections_apart(void **state)
+{
+    rpc_rig *rig = *state;
+    rig_serve_raw(rig);
+    for (int i = 0; i < 4000; i++) {
+        rig->options.connection.user = rpc_format(&rig->bed.heap, "user%d", i % 2000);
+        rig_proxy(rig);
+        rig_call(rig, RIG_STATUS);
+    }
+    assert_int_equal(accepted_count(rig), 2000);
 }
 
 static void a_refused_connect_is_tried_eleven_times(void **state)
@@ -232,6 +243,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(calls_share_a_connection_only_if_the_key_is_equal),
         RIG_TEST(replies_in_any_order_find_their_calls),
+        RIG_TEST(one_client_keeps_thousands_of_connections_apart),
         RIG_TEST(a_refused_connect_is_tried_eleven_times),
         RIG_TEST(a_connect_timeout_is_tried_46_times),
         cmocka_unit_test(the_timeout_rounds_up_to_the_ping_interval),

@@ -194,6 +194,10 @@ static void a_resumed_reader_may_close_with_more_on_the_way(void **state)
     testbed *bed = *state;
     raw_peer *near = connect_pair(bed), *far = bed->accepted;
     rpc_stream_pause(far->stream);
+    /* Unsent bytes keep the socket alive after the close. */
+    rpc_stream_pause(near->stream);
+    size_t size = 16 << 20;
+    rpc_stream_write(far->stream, (rpc_bytes){rpc_alloc(&bed->heap, size), size});
     for (int i = 0; i < 3; i++) {
         raw_send(near, "01");
         testbed_run(bed, 10 * RPC_MS);
@@ -201,7 +205,8 @@ static void a_resumed_reader_may_close_with_more_on_the_way(void **state)
     /* Over TCP with faults, the third callback runs inside one of the real socket's. */
     far->closes_in = 3;
     rpc_stream_resume(far->stream);
-    raw_close(near);
+    testbed_run(bed, 0);
+    raw_send(near, "01");
     AWAIT(bed, !far->stream);
     testbed_run(bed, 10 * RPC_MS);
     assert_int_equal(far->callbacks, far->closes_in);
@@ -258,6 +263,15 @@ static void a_crash_sweeps_all_and_calls_nothing(void **state)
     start_bell(bed, log, 'a', 2 * RPC_MS);
     AWAIT(bed, log[0]);
     assert_string_equal(log, "a");
+}
+
+static void ip_0_is_not_every_interface(void **state)
+{
+    testbed *bed = *state;
+    rpc_address address = {0};
+    rpc_listener *listener = rpc_listen(&bed->server, &address, 1, NULL, NULL, &bed->loop->problem);
+    assert_int_equal(address.ip, bed->address.ip);
+    rpc_listener_close(listener);
 }
 
 /* The rest need a network with faults. */
@@ -336,6 +350,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         EVERYWHERE(timers_fire_by_time_then_by_start),
         EVERYWHERE(a_port_accepts_only_while_listening),
+        EVERYWHERE(ip_0_is_not_every_interface),
         EVERYWHERE(large_writes_arrive_whole_and_in_order_before_eof),
         EVERYWHERE(unused_bytes_and_the_end_wait_for_a_resume),
         EVERYWHERE(a_paused_reader_backs_the_writer_up),

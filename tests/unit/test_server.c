@@ -58,7 +58,7 @@ static void a_full_queue_stalls_one_readers_connections(void **state)
     assert_int_equal(probes[5]->end, RPC_END_EOF);
 }
 
-/* With any work that is quadratic in the backlog, this takes minutes. */
+/* With any work that is quadratic in the backlog, this crawls. */
 static void a_long_backlog_drains_one_call_at_a_time(void **state)
 {
     rpc_rig *rig = *state;

@@ -1,0 +1,320 @@
+/* A connection ends, failing all its calls with one exception, on: connects used up, silence for
+ * the rpc timeout, EOF or reset, a FATAL reply, or a reply that makes no sense. It ends quietly
+ * when it has been idle. */
+#include "rpc/client_internal.h"
+#include "rpc/marks.h"
+
+static void on_timer(void *context);
+
+static void set_deadline(connection *self, int64_t deadline_ns)
+{
+    self->deadline_ns = deadline_ns;
+    if (deadline_ns >= self->timer_due_ns)
+        return;
+    self->timer_due_ns = deadline_ns;
+    rpc_timer_start(self->host, &self->timer, deadline_ns - rpc_now_ns(self->host), on_timer, self);
+}
+
+static int64_t read_timeout_ns(const rpc_connection_options *options)
+{
+    bool ping_first = options->ping && options->ping_interval_ns < options->rpc_timeout_ns;
+    return options->rpc_timeout_ns <= 0 || ping_first ? options->ping_interval_ns
+                                                      : options->rpc_timeout_ns;
+}
+
+void rpc_connection_restart_silence(connection *self)
+{
+    self->silence_ns = 0;
+    set_deadline(self, rpc_now_ns(self->host) + read_timeout_ns(&self->options));
+}
+
+/* Hadoop counts idleness from when it began to wait for the last reply, not from the reply. */
+static void await_work(connection *self)
+{
+    if (TAILQ_EMPTY(&self->calls)) {
+        set_deadline(self, self->last_activity_ns + self->options.max_idle_ns);
+        return;
+    }
+    self->last_activity_ns = rpc_now_ns(self->host);
+    rpc_connection_restart_silence(self);
+}
+
+static void begin_attempt(connection *self, rpc_outgoing *call)
+{
+    rpc_recorder *recorder = self->host->loop->recorder;
+    if (call->op) {
+        rpc_attempt attempt = {
+            .identity = {{self->client->id, RPC_CLIENT_ID_BYTES}, call->call_id, call->retry_count},
+            .server = self->server.name,
+            .method = call->stub->method->name,
+            .is_retry = call->is_retry,
+        };
+        recorder->attempt_began(recorder, call->op, &attempt);
+    }
+    call->attempting = true;
+    call->is_retry = true;
+}
+
+static void end_attempt(connection *self, rpc_outgoing *call, const rpc_exception *error)
+{
+    rpc_recorder *recorder = self->host->loop->recorder;
+    if (call->op && call->attempting)
+        recorder->attempt_ended(recorder, call->op, error);
+    call->attempting = false;
+}
+
+static void finish(connection *self, rpc_outgoing *call, const void *response,
+                   const rpc_exception *error)
+{
+    end_attempt(self, call, error);
+    call->connection = NULL;
+    call->done(call->context, response, error);
+}
+
+static void remove_call(connection *self, rpc_outgoing *call)
+{
+    TAILQ_REMOVE(&self->calls, call, link);
+    if (call->indexed)
+        rpc_map_remove(&self->calls_by_id, &call->by_id);
+    call->indexed = false;
+}
+
+void rpc_connection_answer(connection *self, rpc_outgoing *call, const void *response,
+                           const rpc_exception *error)
+{
+    remove_call(self, call);
+    await_work(self);
+    finish(self, call, response, error);
+}
+
+static void drop_stream(connection *self)
+{
+    if (self->stream)
+        rpc_stream_close(self->stream);
+    self->stream = NULL;
+}
+
+/* It leaves the pool first, so that a callback that calls again gets a new connection. */
+void rpc_connection_close(connection *self, const rpc_exception *error)
+{
+    rpc_client_forget(self);
+    drop_stream(self);
+    rpc_timer_stop(self->host, &self->timer);
+    for (rpc_outgoing *call; (call = TAILQ_FIRST(&self->calls));) {
+        remove_call(self, call);
+        if (error && self->host->halted)
+            call->connection = NULL;
+        else
+            finish(self, call, NULL, error);
+    }
+    rpc_free(self);
+}
+
+rpc_exception rpc_connection_error(const connection *self, const char *class_name, const char *what)
+{
+    const char *message = rpc_arena_format(rpc_scratch(self->host), "Call from %s to %s failed: %s",
+                                           self->host->name, self->server.name, what);
+    rpc_log(self->host, RPC_LOG_DEBUG, "%s", message);
+    return (rpc_exception){class_name, message, false};
+}
+
+void rpc_connection_fail(connection *self, const char *class_name, const char *what)
+{
+    rpc_exception error = rpc_connection_error(self, class_name, what);
+    rpc_connection_close(self, &error);
+}
+
+static void begin_frame(connection *self, int32_t call_id, int32_t retry_count)
+{
+    Ipc__RpcRequestHeader header = IPC__RPC_REQUEST_HEADER__INIT;
+    header.has_kind = header.has_operation = header.has_retry_count = true;
+    header.kind = IPC__RPC_KIND__RPC_PROTOCOL_BUFFER;
+    header.operation = IPC__OPERATION__RPC_FINAL_PACKET;
+    header.call_id = call_id;
+    header.client_id = (ProtobufCBinaryData){RPC_CLIENT_ID_BYTES, self->client->id};
+    header.retry_count = retry_count;
+    rpc_frame_begin(self->host->loop);
+    rpc_frame_add_message(self->host->loop, &header);
+}
+
+static void send_frame(connection *self)
+{
+    rpc_stream_write(self->stream, rpc_frame_end(self->host->loop));
+}
+
+static void send_call(connection *self, const rpc_outgoing *call)
+{
+    rpc_loop *loop = self->host->loop;
+    begin_frame(self, call->call_id, call->retry_count);
+    rpc_frame_add_encoded(loop, call->stub->header);
+    rpc_frame_add_encoded(loop, call->request);
+    if (call->op)
+        loop->recorder->attempt_sent(loop->recorder, call->op);
+    send_frame(self);
+}
+
+static void on_connected(void *context)
+{
+    connection *self = context;
+    static const uint8_t preamble[RPC_PREAMBLE_BYTES] = {'h',         'r', 'p',          'c',
+                                                         RPC_VERSION, 0,   RPC_AUTH_NONE};
+    rpc_stream_write(self->stream, (rpc_bytes){preamble, sizeof preamble});
+
+    Ipc__UserInformation user = IPC__USER_INFORMATION__INIT;
+    user.effective_user = (char *)self->options.user;
+    Ipc__IpcConnectionContext greeting = IPC__IPC_CONNECTION_CONTEXT__INIT;
+    greeting.user = &user;
+    greeting.protocol = (char *)self->protocol->name;
+    begin_frame(self, RPC_CALL_ID_CONTEXT, RPC_NO_RETRY_COUNT);
+    rpc_frame_add_message(self->host->loop, &greeting);
+    send_frame(self);
+
+    self->state = OPEN;
+    self->last_activity_ns = rpc_now_ns(self->host);
+    rpc_outgoing *call;
+    TAILQ_FOREACH(call, &self->calls, link)
+        send_call(self, call);
+    await_work(self);
+}
+
+static void retry_connecting(connection *self, const rpc_exception *error, rpc_retry_action action)
+{
+    if (action.decision == RPC_ACTION_FAIL || TAILQ_EMPTY(&self->calls)) {
+        rpc_connection_close(self, error);
+        return;
+    }
+    drop_stream(self);
+    rpc_outgoing *call;
+    TAILQ_FOREACH(call, &self->calls, link)
+        end_attempt(self, call, error);
+    self->state = SLEEPING;
+    set_deadline(self, rpc_now_ns(self->host) + action.delay_ns);
+}
+
+static rpc_exception end_error(const connection *self, rpc_stream_end why)
+{
+    static const struct {
+        const char *class_name, *what;
+    } causes[] = {
+        [RPC_END_EOF] = {RPC_EOF_EXCEPTION, "the server closed the connection"},
+        [RPC_END_RESET] = {RPC_SOCKET_EXCEPTION, "connection reset"},
+        [RPC_END_REFUSED] = {RPC_CONNECT_EXCEPTION, "connection refused"},
+        [RPC_END_TIMED_OUT] = {RPC_IO_EXCEPTION, "connection timed out"},
+        [RPC_END_UNREACHABLE] = {RPC_NO_ROUTE_EXCEPTION, "no route to host"},
+    };
+    return rpc_connection_error(self, causes[why].class_name, causes[why].what);
+}
+
+static void on_ended(void *context, rpc_stream_end why)
+{
+    connection *self = context;
+    if (self->state == OPEN && TAILQ_EMPTY(&self->calls)) {
+        drop_stream(self);
+        self->state = BROKEN;
+        self->end = why;
+        return;
+    }
+    rpc_exception error = end_error(self, why);
+    if (self->state == OPEN) {
+        rpc_connection_close(self, &error);
+        return;
+    }
+    if (why == RPC_END_TIMED_OUT)
+        error.class_name = RPC_CONNECT_EXCEPTION;
+    rpc_retry_counts counts = {.retries = self->connect_failures++};
+    retry_connecting(self, &error,
+                     rpc_retry_decide(&self->options.connect_policy, &error, counts, RPC_IDEMPOTENT,
+                                      &self->host->random));
+}
+
+static void on_silence(connection *self)
+{
+    const rpc_connection_options *options = &self->options;
+    self->silence_ns += read_timeout_ns(options);
+    if (!options->ping ||
+        (options->rpc_timeout_ns > 0 && self->silence_ns >= options->rpc_timeout_ns)) {
+        rpc_mark(self->host, RPC_MARK_RPC_TIMEOUT);
+        rpc_connection_fail(self, RPC_SOCKET_TIMEOUT_EXCEPTION, "timed out waiting for a reply");
+        return;
+    }
+    rpc_mark(self->host, RPC_MARK_PING);
+    self->last_activity_ns = rpc_now_ns(self->host);
+    begin_frame(self, RPC_CALL_ID_PING, RPC_NO_RETRY_COUNT);
+    send_frame(self);
+    set_deadline(self, rpc_now_ns(self->host) + read_timeout_ns(options));
+}
+
+static void on_timer(void *context)
+{
+    connection *self = context;
+    self->timer_due_ns = RPC_NEVER;
+    if (rpc_now_ns(self->host) < self->deadline_ns) {
+        set_deadline(self, self->deadline_ns);
+    } else if (self->state == SLEEPING) {
+        rpc_connection_start(self);
+    } else if (self->state == CONNECTING) {
+        rpc_exception error =
+            rpc_connection_error(self, RPC_CONNECT_TIMEOUT_EXCEPTION, "timed out connecting");
+        bool again = self->connect_timeouts++ < self->options.connect_timeout_retries;
+        retry_connecting(self, &error,
+                         (rpc_retry_action){again ? RPC_ACTION_RETRY : RPC_ACTION_FAIL, 0});
+    } else if (TAILQ_EMPTY(&self->calls)) {
+        rpc_connection_close(self, NULL);
+    } else if (self->state == BROKEN) {
+        rpc_exception error = end_error(self, self->end);
+        rpc_connection_close(self, &error);
+    } else {
+        on_silence(self);
+    }
+}
+
+void rpc_connection_start(connection *self)
+{
+    static const rpc_stream_handler handler = {on_connected, rpc_connection_read, on_ended};
+    self->state = CONNECTING;
+    rpc_outgoing *call;
+    TAILQ_FOREACH(call, &self->calls, link)
+        begin_attempt(self, call);
+    self->stream = rpc_connect(self->host, self->server.address, &handler, self);
+    int64_t timeout_ns = self->options.connect_timeout_ns;
+    set_deadline(self, timeout_ns ? rpc_now_ns(self->host) + timeout_ns : RPC_NEVER);
+}
+
+void rpc_connection_send(connection *self, rpc_outgoing *call)
+{
+    bool was_idle = TAILQ_EMPTY(&self->calls);
+    call->connection = self;
+    TAILQ_INSERT_TAIL(&self->calls, call, link);
+    if (self->state != SLEEPING)
+        begin_attempt(self, call);
+    if (self->state == BROKEN)
+        set_deadline(self, rpc_now_ns(self->host));
+    if (self->state != OPEN)
+        return;
+    send_call(self, call);
+    if (was_idle)
+        await_work(self);
+}
+
+static void drop_reply(void *placeholder, const void *response, const rpc_exception *error)
+{
+    (void)response, (void)error;
+    rpc_free(placeholder);
+}
+
+void rpc_client_abandon(rpc_outgoing *call)
+{
+    connection *self = call->connection;
+    if (!self)
+        return;
+    if (self->state == OPEN) {
+        rpc_outgoing *placeholder = RPC_NEW(&self->host->heap, rpc_outgoing);
+        *placeholder = (rpc_outgoing){.stub = call->stub,
+                                      .call_id = call->call_id,
+                                      .done = drop_reply,
+                                      .context = placeholder};
+        TAILQ_INSERT_TAIL(&self->calls, placeholder, link);
+    }
+    remove_call(self, call);
+    call->connection = NULL;
+}

@@ -1,0 +1,66 @@
+/* Shared by the client's parts: client.c (the pool), client_connection.c (connects, timers and
+ * requests) and client_reader.c (replies). */
+#ifndef RPC_CLIENT_INTERNAL_H
+#define RPC_CLIENT_INTERNAL_H
+
+#include <bsd/sys/tree.h>
+
+#include "proto/ipc.pb-c.h"
+#include "rpc/client.h"
+#include "rpc/frame.h"
+
+typedef struct rpc_connection {
+    RB_ENTRY(rpc_connection) link;
+    rpc_client *client;
+    rpc_host *host;
+    rpc_endpoint server;
+    const rpc_protocol *protocol;
+    enum {
+        CONNECTING,
+        SLEEPING,
+        OPEN,
+        BROKEN /* it ended while idle, which Hadoop learns only by failing the next call */
+    } state;
+    rpc_stream *stream;
+    rpc_stream_end end;
+    TAILQ_HEAD(outgoing_list, rpc_outgoing) calls;
+    rpc_map calls_by_id; /* the first of `calls`; filled only when replies come out of order */
+
+    /* Deadlines move with every call, so the timer is left to ring early and be set again. */
+    rpc_timer timer;
+    int64_t timer_due_ns;
+    int64_t deadline_ns;
+    int64_t silence_ns;
+    int64_t last_activity_ns;
+
+    int32_t connect_failures;
+    int32_t connect_timeouts;
+    rpc_connection_options options;
+} connection;
+
+struct rpc_client {
+    rpc_host *host;
+    RB_HEAD(connection_pool, rpc_connection) connections;
+    uint8_t id[RPC_CLIENT_ID_BYTES];
+};
+
+/* client.c */
+void rpc_client_forget(connection *self);
+
+/* client_connection.c */
+void rpc_connection_start(connection *self);
+void rpc_connection_send(connection *self, rpc_outgoing *call);
+void rpc_connection_answer(connection *self, rpc_outgoing *call, const void *response,
+                           const rpc_exception *error);
+void rpc_connection_restart_silence(connection *self);
+/* The message is in scratch memory. */
+rpc_exception rpc_connection_error(const connection *self, const char *class_name,
+                                   const char *what);
+/* Both fail its calls and free it. */
+void rpc_connection_close(connection *self, const rpc_exception *error);
+void rpc_connection_fail(connection *self, const char *class_name, const char *what);
+
+/* client_reader.c */
+size_t rpc_connection_read(void *context, rpc_bytes input);
+
+#endif

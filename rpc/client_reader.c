@@ -1,0 +1,95 @@
+/* Turns a connection's bytes into replies, and gives each to its call. */
+#include "rpc/client_internal.h"
+
+static rpc_outgoing *find_call(connection *self, uint32_t call_id)
+{
+    rpc_outgoing *call = TAILQ_FIRST(&self->calls);
+    if (!call || (uint32_t)call->call_id == call_id)
+        return call;
+    for (call = TAILQ_LAST(&self->calls, outgoing_list); call && !call->indexed;
+         call = TAILQ_PREV(call, outgoing_list, link)) {
+        rpc_map_add(&self->calls_by_id, &self->host->heap, &call->by_id, &call->call_id,
+                    sizeof call->call_id);
+        call->indexed = true;
+    }
+    rpc_map_entry *found = rpc_map_find(&self->calls_by_id, &call_id, sizeof call_id);
+    return found ? RPC_OWNER(found, rpc_outgoing, by_id) : NULL;
+}
+
+static bool is_for_us(const connection *self, const Ipc__RpcResponseHeader *header)
+{
+    const ProtobufCBinaryData *id = &header->client_id;
+    return id->len == 0 ||
+           (id->len == RPC_CLIENT_ID_BYTES && memcmp(id->data, self->client->id, id->len) == 0);
+}
+
+static rpc_exception remote_error(const Ipc__RpcResponseHeader *header)
+{
+    return (rpc_exception){
+        .class_name =
+            header->exception_class ? header->exception_class : "ServerDidNotSetExceptionClassName",
+        .message = header->error_message ? header->error_message : "ServerDidNotSetErrorMsg",
+        .remote = true,
+    };
+}
+
+/* False if it closed the connection. */
+static bool read_reply(connection *self, rpc_bytes frame)
+{
+    rpc_loop *loop = self->host->loop;
+    const Ipc__RpcResponseHeader *header =
+        rpc_frame_take_message(loop, &frame, &ipc__rpc_response_header__descriptor);
+    if (!header || !is_for_us(self, header)) {
+        rpc_connection_fail(self, RPC_IO_EXCEPTION, "bad response header, or another client's id");
+        return false;
+    }
+    bool succeeded = header->status == IPC__STATUS__SUCCESS;
+    if (!succeeded && frame.size) {
+        rpc_connection_fail(self, RPC_HADOOP "ipc.RpcClientException",
+                            "bytes after an error response");
+        return false;
+    }
+    rpc_exception error = remote_error(header);
+    if (header->status == IPC__STATUS__FATAL) {
+        loop->replies++;
+        rpc_connection_close(self, &error);
+        return false;
+    }
+    rpc_outgoing *call = find_call(self, header->call_id);
+    if (!call) {
+        rpc_connection_fail(self, RPC_IO_EXCEPTION, "a response to an unknown call id");
+        return false;
+    }
+    loop->replies++;
+    /* Hadoop hands the rest of the frame to the caller, which ignores what follows the result. */
+    const void *response =
+        succeeded ? rpc_frame_take_message(loop, &frame, call->stub->types->output) : NULL;
+    if (succeeded && !response)
+        error =
+            rpc_connection_error(self, RPC_BAD_MESSAGE_EXCEPTION, "the response cannot be decoded");
+    rpc_connection_answer(self, call, response, response ? NULL : &error);
+    return true;
+}
+
+size_t rpc_connection_read(void *context, rpc_bytes input)
+{
+    connection *self = context;
+    rpc_host *host = self->host;
+    size_t offered = input.size;
+    size_t max_bytes =
+        self->options.max_response_bytes ? self->options.max_response_bytes : SIZE_MAX;
+    rpc_bytes frame;
+    rpc_frame_status status;
+    while ((status = rpc_frame_take(&input, max_bytes, &frame)) == RPC_FRAME_WHOLE && frame.size) {
+        if (!read_reply(self, frame) || host->halted)
+            return offered;
+        if (input.size)
+            rpc_arena_reset(rpc_scratch(host));
+    }
+    if (status != RPC_FRAME_PARTIAL)
+        rpc_connection_fail(self, RPC_HADOOP "ipc.RpcException",
+                            "the response's length is not positive, or is too large");
+    else if (input.size && !TAILQ_EMPTY(&self->calls))
+        rpc_connection_restart_silence(self);
+    return offered - input.size;
+}
