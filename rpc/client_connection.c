@@ -262,6 +262,8 @@ static void on_timer(void *context)
         rpc_connection_close(self, NULL);
     } else if (self->state == BROKEN) {
         rpc_exception error = end_error(self, self->end);
+        if (self->end == RPC_END_RESET) /* it is Hadoop's write that fails, not its read */
+            error.class_name = RPC_IO_EXCEPTION;
         rpc_connection_close(self, &error);
     } else {
         on_silence(self);

@@ -213,7 +213,7 @@ static void bad_replies_fail_their_call_or_the_connection(void **state)
     }
 }
 
-static void a_reset_is_a_socket_exception(void **state)
+static void a_reset_is_a_socket_exception_unless_idle(void **state)
 {
     rpc_rig *rig = *state;
     rig_serve_raw(rig);
@@ -221,6 +221,14 @@ static void a_reset_is_a_socket_exception(void **state)
     testbed_run(&rig->bed, 0);
     raw_reset(rig->bed.accepted);
     assert_outcome(rig, call, RPC_SOCKET_EXCEPTION);
+
+    call = rig_call(rig, RIG_READ);
+    testbed_run(&rig->bed, 0);
+    raw_send(rig->bed.accepted, "[(08 01 10 00) ()]");
+    assert_outcome(rig, call, "");
+    raw_reset(rig->bed.accepted);
+    testbed_run(&rig->bed, RPC_SECOND);
+    assert_outcome(rig, rig_call(rig, RIG_READ), RPC_IO_EXCEPTION);
 }
 
 static void halt(void *host, const void *response, const rpc_exception *error)
@@ -252,7 +260,7 @@ int main(void)
         RIG_TEST(idleness_counts_from_the_start_of_the_last_wait),
         RIG_TEST(a_close_while_idle_fails_the_next_call),
         cmocka_unit_test(bad_replies_fail_their_call_or_the_connection),
-        RIG_TEST(a_reset_is_a_socket_exception),
+        RIG_TEST(a_reset_is_a_socket_exception_unless_idle),
         RIG_TEST(a_host_that_halts_in_one_callback_gets_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
