@@ -1,6 +1,6 @@
 # The active NameNode's process dies, and is back a minute later as the standby.
 #
-# Its port refuses at once, so the standby is active within about 3 s. Clients sleep twice as long
+# Its port refuses at once, so the standby is active within about 2 s. Clients sleep twice as long
 # before each try, and can stall for several times that.
 name: namenode-crash
 duration: 2m

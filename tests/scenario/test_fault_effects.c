@@ -39,10 +39,11 @@ static void read_under_each_trigger(void **state, const char *action, int64_t en
     }
 }
 
+/* A client does not read an idle connection, so it finds the close with its next call. */
 static void a_crashed_node_closes_and_refuses_until_it_restarts(void **state)
 {
     read_under(state, "{at: 125ms, do: crash, node: nn1, for: 200ms}");
-    assert_rows(SEEN, "ok, ConnectException, ok");
+    assert_rows(SEEN, "ok, EOFException, ok");
     assert_rows("SELECT state FROM transitions", "active, down, standby, active");
     assert_rows(STRIKES, "crash nn1 1");
     read_under(state, "{when: {method: getFileInfo, nth: 2}, do: crash}");
@@ -115,12 +116,12 @@ static void a_oneway_partition_stops_one_direction(void **state)
 static void a_reset_strikes_once_or_for_as_long_as_asked(void **state)
 {
     read_under(state, "{at: 125ms, do: reset, node: nn1}");
-    assert_rows(SEEN, "ok, ok, ok");
+    assert_rows(SEEN, "ok, SocketException, ok");
     assert_rows(STRIKES, "reset nn1 | rest 1");
     read_under(state, "{when: {method: getFileInfo, nth: 2}, do: reset}");
     assert_rows(SEEN, "ok, SocketException, ok");
-    read_under(state, "{at: 125ms, do: reset, node: nn1, for: 250ms}");
-    assert_rows("SELECT outcome FROM ops ORDER BY start_us", "ok, failed, ok");
+    read_under(state, "{at: 125ms, do: reset, node: nn1, for: 600ms}");
+    assert_rows("SELECT outcome FROM ops ORDER BY start_us", "ok, failed, failed");
 }
 
 static void faults_on_a_call_strike_it_alone(void **state)
@@ -141,8 +142,8 @@ static void faults_on_a_call_strike_it_alone(void **state)
 static void overlapping_faults_heal_independently(void **state)
 {
     read_under(state, "{at: 100ms, do: crash, node: nn, for: 50ms},"
-                      "{at: 125ms, do: crash, node: nn, for: 225ms}");
-    assert_rows(SEEN, "ok, ConnectException, ok");
+                      "{at: 125ms, do: crash, node: nn, for: 600ms}");
+    assert_rows(SEEN, "ok, EOFException, ConnectException");
     read_under(state, "{at: 100ms, do: pause, node: nn, for: 300ms},"
                       "{at: 125ms, do: pause, node: nn, for: 50ms}");
     assert_ms(state, SECOND_END_MS, 405, 406);
@@ -159,8 +160,8 @@ static void a_pause_ends_with_the_process(void **state)
 {
     read_under(state, "{at: 100ms, do: pause, node: nn, for: 550ms},"
                       "{at: 125ms, do: crash, node: nn, for: 10ms}");
-    assert_rows(SEEN, "ok, ok, ok");
-    assert_ms(state, SECOND_LATENCY_MS, 5, 7);
+    assert_rows(SEEN, "ok, EOFException, ok");
+    assert_ms(state, LAST_LATENCY_MS, 5, 7);
 }
 
 /* An application's age is measured by the ResourceManager's wall clock. */

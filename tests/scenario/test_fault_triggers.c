@@ -82,7 +82,7 @@ static void each_stage_leaves_the_call_further_on(void **state)
                "faults: [{when: {method: rename, stage: %s}, do: crash, for: 1ms}]\n"
                "nodes: {nn: {role: namenode}, app: {role: client, workload: [\n"
                "  {steps: [{op: mkdirs, path: /a}, {op: rename, path: /a, to: /b}], at: 0s},\n"
-               "  {op: getFileInfo, path: /a, at: 400ms}]}}",
+               "  {op: getFileInfo, path: /a, at: 400ms, fresh: true}]}}",
                stages[i][0]);
         assert_rows("SELECT outcome, kind FROM ops LEFT JOIN events ON op = 'getFileInfo' AND "
                     "kind = 'not_found' WHERE op != 'mkdirs' ORDER BY op_id",

@@ -18,12 +18,12 @@ static void run_pair(const char *namenodes, const char *faults)
             faults, namenodes);
 }
 
-/* The next health check, a second for its one repeated connect, and one for the fencer's. */
+/* The next health check finds its connection closed; the fencer repeats its connect after 1 s. */
 static void a_crash_is_noticed_by_the_next_health_check(void **state)
 {
     run_pair(PAIR, AT_10S("crash, node: nn1"));
     assert_rows(ROLES, "nn1 down, nn2 active");
-    assert_between(TAKEOVER_MS, 2000, 3100);
+    assert_between(TAKEOVER_MS, 1000, 2100);
     assert_rows(FAILURES, "");
 }
 
@@ -71,7 +71,7 @@ static void an_active_cut_off_from_the_journal_aborts(void **state)
 {
     run_pair(PAIR, AT_10S("partition, between: [nn1, journal]"));
     assert_rows(ROLES, "nn1 down, nn2 active");
-    assert_between(TAKEOVER_MS, 22000, 23100);
+    assert_between(TAKEOVER_MS, 21000, 22100);
     assert_rows(FAILURES, "");
 }
 
@@ -153,7 +153,8 @@ static void a_lone_namenode_keeps_its_files_over_a_restart(void **state)
            "nodes:\n  nn: {role: namenode}\n  app: {role: client, workload: [\n"
            "    {steps: [{op: create, path: /a}, mkdirs, mkdirs, mkdirs, {op: create, path: /b},\n"
            "             msync], at: 0s},\n"
-           "    {steps: [{op: delete, path: /a}, {op: delete, path: /b}], at: 600ms}]}\n"
+           "    {steps: [{op: delete, path: /a}, {op: delete, path: /b}], at: 600ms,\n"
+           "     fresh: true}]}\n"
            "faults: [{when: {method: msync, stage: replied}, do: crash, for: 10ms}]\n"
            "expect: [ops.ok == 8, marks.checkpoint >= 1]");
 }

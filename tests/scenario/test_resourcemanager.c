@@ -24,7 +24,7 @@ static void the_standby_takes_over_when_the_session_expires(void **state)
              "marks.resync == 2, workers.nm.live == 2");
     assert_rows(ROLES, "rm1 down, rm2 active");
     assert_between("SELECT max(at_us) / 1000 FROM transitions", 16600, 22100);
-    assert_rows("SELECT DISTINCT short(error) FROM attempts WHERE outcome = 'failed'",
+    assert_rows("SELECT DISTINCT short(error) FROM attempts WHERE server = 'rm2' AND error NOTNULL",
                 "ConnectException");
 }
 
