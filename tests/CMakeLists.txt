@@ -15,3 +15,11 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
+
+# Each cli/test_*.sh drives the rpcsim program.
+file(GLOB shell_tests CONFIGURE_DEPENDS cli/test_*.sh)
+foreach(script ${shell_tests})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND ${script} $<TARGET_FILE:rpcsim>)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endforeach()
