@@ -36,8 +36,8 @@ endif()
 # Generated code comes before the strict warnings.
 add_subdirectory(proto)
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
-                    -Wmissing-prototypes -Wformat=2 -Wundef -Wvla)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(RPCSIM_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -63,4 +63,9 @@ target_link_libraries(rpcsim rpcsim_engine PkgConfig::JANSSON)
 if(RPCSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(RPCSIM_BENCH)
+  enable_language(CXX)
+  add_subdirectory(tests/bench)
 endif()
