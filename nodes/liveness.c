@@ -80,9 +80,13 @@ void liveness_stop(liveness *self)
     rpc_map_clear(&self->workers, rpc_free);
 }
 
+/* Heartbeats come round in turn, so the next is nearly always from the longest unheard. */
 void *liveness_find(const liveness *self, const char *key)
 {
-    return rpc_map_find(&self->workers, key, strlen(key));
+    size_t size = strlen(key);
+    worker *likely = TAILQ_FIRST(&self->fresh);
+    return likely && rpc_map_has_key(likely, key, size) ? likely
+                                                        : rpc_map_find(&self->workers, key, size);
 }
 
 void *liveness_enter(liveness *self, const char *key, const char *name, size_t size)

@@ -116,7 +116,8 @@ int64_t node_heartbeat_gap_ns(node *self, int64_t interval_ns, bool *has_phase)
     if (*has_phase || self->boots > 1)
         return interval_ns;
     *has_phase = true;
-    return 1 + rpc_random_below(&self->host.random, interval_ns);
+    int64_t share_ns = interval_ns / self->group->count;
+    return 1 + self->index * share_ns + rpc_random_below(&self->host.random, share_ns);
 }
 
 bool node_starts_active(const node *self)

@@ -53,7 +53,7 @@ void node_set_active(node *self, bool active);
 /* For workers. */
 void node_heartbeat_answered(node *self, int64_t sent_ns);
 /* The time until the next heartbeat. A run starts all its workers at once, which a real cluster
- * does not, so the first gap of a run is a random part of the interval. */
+ * does not, so the first gaps of a run spread a group evenly over the interval. */
 int64_t node_heartbeat_gap_ns(node *self, int64_t interval_ns, bool *has_phase);
 
 static inline int64_t node_conf(const node *self, conf_key key)

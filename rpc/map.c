@@ -7,6 +7,10 @@
 
 #include "rpc/map.h"
 
+/* uthash lets a chain reach 10 before it grows, and each link is a cache miss. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
 void rpc_map_add(rpc_map *map, rpc_heap *heap, void *entry, const void *key, size_t key_size)
 {
     rpc_map_entry *added = entry;
@@ -34,6 +38,12 @@ void *rpc_map_first(const rpc_map *map)
 void *rpc_map_next(const void *entry)
 {
     return ((const rpc_map_entry *)entry)->hh.next;
+}
+
+bool rpc_map_has_key(const void *entry, const void *key, size_t key_size)
+{
+    const UT_hash_handle *handle = &((const rpc_map_entry *)entry)->hh;
+    return handle->keylen == key_size && memcmp(handle->key, key, key_size) == 0;
 }
 
 size_t rpc_map_count(const rpc_map *map)

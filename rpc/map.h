@@ -24,6 +24,7 @@ void rpc_map_remove(rpc_map *map, void *entry);
 void *rpc_map_find(const rpc_map *map, const void *key, size_t key_size);
 void *rpc_map_first(const rpc_map *map);
 void *rpc_map_next(const void *entry);
+bool rpc_map_has_key(const void *entry, const void *key, size_t key_size);
 size_t rpc_map_count(const rpc_map *map);
 /* Removes every entry and passes it to `release`. */
 void rpc_map_clear(rpc_map *map, void (*release)(void *entry));

@@ -9,18 +9,34 @@ void *rpc_message_new(rpc_arena *arena, const ProtobufCMessageDescriptor *type)
     return message;
 }
 
+/* Real messages grow less than tenfold. One that repeats a field makes protobuf-c merge the copies,
+ * which in an arena would take quadratic memory. */
+enum {
+    BUDGET_BASE_BYTES = 1 << 16,
+    BUDGET_PER_BYTE = 32
+};
+
+typedef struct decoding {
+    rpc_arena *arena;
+    size_t budget_bytes;
+} decoding;
+
 /* protobuf-c drops a string's length, so a NUL inside one would silently shorten it. Each block is
  * therefore preceded by its size, which for a string is its length and one. */
-static void *allocate(void *arena, size_t size)
+static void *allocate(void *context, size_t size)
 {
-    size_t *block = rpc_arena_alloc(arena, sizeof *block + size);
+    decoding *self = context;
+    if (size > self->budget_bytes)
+        return NULL;
+    self->budget_bytes -= size;
+    size_t *block = rpc_arena_alloc(self->arena, sizeof *block + size);
     *block = size;
     return block + 1;
 }
 
-static void release(void *arena, void *memory)
+static void release(void *context, void *memory)
 {
-    (void)arena, (void)memory;
+    (void)context, (void)memory;
 }
 
 static bool string_is_whole(const ProtobufCFieldDescriptor *field, const char *text)
@@ -46,7 +62,8 @@ static bool guard_enum(const ProtobufCFieldDescriptor *field, void *member, void
         *(size_t *)quantifier = keep_known_values(field, *(int **)member, *(size_t *)quantifier);
         return true;
     }
-    if (keep_known_values(field, member, 1))
+    /* proto3's enums are open. */
+    if (field->label == PROTOBUF_C_LABEL_NONE || keep_known_values(field, member, 1))
         return true;
     if (field->label == PROTOBUF_C_LABEL_REQUIRED)
         return false;
@@ -66,6 +83,8 @@ static bool guard(ProtobufCMessage *message)
             continue;
         void *member = (char *)message + field->offset;
         void *quantifier = (char *)message + field->quantifier_offset;
+        if ((field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) && *(uint32_t *)quantifier != field->id)
+            continue;
         if (field->type == PROTOBUF_C_TYPE_ENUM) {
             if (!guard_enum(field, member, quantifier))
                 return false;
@@ -87,7 +106,8 @@ static bool guard(ProtobufCMessage *message)
 void *rpc_message_decode(rpc_arena *arena, const ProtobufCMessageDescriptor *type,
                          rpc_bytes encoded)
 {
-    ProtobufCAllocator allocator = {allocate, release, arena};
+    decoding self = {arena, BUDGET_BASE_BYTES + BUDGET_PER_BYTE * encoded.size};
+    ProtobufCAllocator allocator = {allocate, release, &self};
     ProtobufCMessage *message =
         protobuf_c_message_unpack(type, &allocator, encoded.size, encoded.bytes);
     return message && guard(message) ? message : NULL;

@@ -10,8 +10,9 @@
 RPC_ALLOCATES void *rpc_message_new(rpc_arena *arena, const ProtobufCMessageDescriptor *type);
 
 /* Decodes into `arena`. NULL if the bytes are not a message of `type`, or a required field is
- * missing, or a string holds a NUL. As in Java, an enum number that `type` does not list counts as
- * an absent field. `type` must not contain itself: that is what bounds the nesting. */
+ * missing, a string holds a NUL, or it would take over 32 times its size. As in Java, an enum
+ * number that `type` does not list counts as an absent field. `type` must not contain itself: that
+ * is what bounds the nesting. */
 void *rpc_message_decode(rpc_arena *arena, const ProtobufCMessageDescriptor *type,
                          rpc_bytes encoded);
 

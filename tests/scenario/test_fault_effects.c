@@ -116,7 +116,7 @@ static void a_oneway_partition_stops_one_direction(void **state)
 static void a_reset_strikes_once_or_for_as_long_as_asked(void **state)
 {
     read_under(state, "{at: 125ms, do: reset, node: nn1}");
-    assert_rows(SEEN, "ok, SocketException, ok");
+    assert_rows(SEEN, "ok, IOException, ok");
     assert_rows(STRIKES, "reset nn1 | rest 1");
     read_under(state, "{when: {method: getFileInfo, nth: 2}, do: reset}");
     assert_rows(SEEN, "ok, SocketException, ok");

@@ -1,5 +1,6 @@
 /* The decoder's guards, and what they assume of our .proto files. */
 #include "nodes/hadoop.h"
+#include "proto/yarn_client.pb-c.h"
 #include "rpc/message.h"
 #include "tests/support/rpc_rig.h"
 
@@ -31,6 +32,22 @@ static void an_unknown_enum_number_is_an_absent_field(void **state)
     assert_null(decode(state, &ha__transition_request__descriptor, "0a ()"));
 }
 
+static void repeating_a_field_cannot_take_quadratic_memory(void **state)
+{
+    testbed *bed = &((rpc_rig *)*state)->bed;
+    rpc_bytes launch = spell_bytes(&bed->heap, "2a (2a ('x'))");
+    rpc_buffer repeated = {0};
+    for (int copies = 1; copies <= 8000; copies++) {
+        rpc_buffer_append(&repeated, &bed->heap, launch.bytes, launch.size);
+        if (copies != 10 && copies != 8000)
+            continue;
+        const void *decoded =
+            rpc_message_decode(&bed->loop->arena, &yarn__application_submission_context__descriptor,
+                               rpc_buffer_bytes(&repeated));
+        assert_int_equal(decoded != NULL, copies == 10);
+    }
+}
+
 /* A message that contains itself has no greatest depth. */
 static void assert_shallow(const ProtobufCMessageDescriptor *type, int depth)
 {
@@ -59,6 +76,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_nul_in_a_string_is_refused_at_any_depth),
         RIG_TEST(an_unknown_enum_number_is_an_absent_field),
+        RIG_TEST(repeating_a_field_cannot_take_quadratic_memory),
         cmocka_unit_test(no_served_message_contains_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
