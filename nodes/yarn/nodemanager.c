@@ -12,6 +12,8 @@ enum {
 
 typedef struct nodemanager {
     node *self;
+    const char *host_name;
+    rpc_dotted_ip ip;
     rpc_client *client;
     rpc_proxy *tracker;
     rpc_timer timer;
@@ -34,7 +36,7 @@ static void send_heartbeat(void *context);
 static void describe(const nodemanager *nm, status_parts *parts)
 {
     *parts = (status_parts){YARN__NODE_STATUS__INIT,
-                            yarn_node_id(nm->self->host.name, nm->self->addresses[0].port),
+                            yarn_node_id(nm->host_name, nm->self->addresses[0].port),
                             YARN__NODE_HEALTH_STATUS__INIT};
     parts->health.has_is_node_healthy = parts->health.is_node_healthy = true;
     parts->health.health_report = "";
@@ -157,6 +159,10 @@ static void *start(node *self)
     nodemanager *nm = RPC_NEW(&self->host.heap, nodemanager);
     *nm = (nodemanager){
         .self = self, .client = rpc_client_create(&self->host), .interval_ns = RPC_SECOND};
+    /* An outside ResourceManager looks a node's name up, and no resolver knows ours. */
+    nm->ip = rpc_ip_text(self->addresses[0].ip);
+    nm->host_name =
+        node_find(self, &resourcemanager_role)->group->addresses ? nm->ip.text : self->host.name;
     nm->tracker = rm_proxy_create(self, nm->client, &resource_tracker_protocol);
     send_registration(nm);
     return nm;
