@@ -78,6 +78,33 @@ static void outside_servers_have_addresses(void **state)
     assert_string_equal(loaded->outside_place, "dir/s.yaml:3:34");
 }
 
+static void files_users_and_ports_are_loaded(void **state)
+{
+    (void)state;
+    const scenario *loaded =
+        load(rpc_format(&heap,
+                        CLUSTER "  rm: {role: resourcemanager, port: {admin: 9003}}\n"
+                                "users: {alice: [staff, ops], bob: }\n"
+                                "files:\n"
+                                "- {path: /d/, mode: 1777, owner: alice}\n"
+                                "- {path: /d/a, content: \"hi\\n\", mode: 0640}\n"
+                                "- {path: /d/b, size: 1.5MiB, block_size: 1MiB, replication: 2}\n"
+                                "- {path: /d/c, from: %s}\n",
+                        scratch_file("local", "four")),
+             NULL);
+    const initial_file *files = loaded->layout.files;
+    assert_string_equal(files[0].path, "/d");
+    assert_true(files[0].is_directory && files[0].mode == 01777);
+    assert_true(files[1].size_bytes == 3 && files[1].mode == 0640);
+    assert_true(files[2].size_bytes == 3 << 19 && files[2].block_bytes == 1 << 20);
+    assert_int_equal(files[3].size_bytes, 4);
+    assert_memory_equal(files[3].content, "four", 4);
+    assert_string_equal(loaded->layout.users[0].groups[1], "ops");
+    assert_int_equal(loaded->layout.users[1].group_count, 0);
+    const rpc_address *ports = group_named(loaded, "rm")->fixed_addresses->of;
+    assert_true(ports[0].port == 0 && ports[2].port == 9003);
+}
+
 static void workloads_have_steps_and_a_pace(void **state)
 {
     (void)state;
@@ -299,6 +326,7 @@ int main(void)
         cmocka_unit_test(groups_take_their_roles_keys),
         cmocka_unit_test(outside_servers_have_addresses),
         cmocka_unit_test(workloads_have_steps_and_a_pace),
+        cmocka_unit_test(files_users_and_ports_are_loaded),
         cmocka_unit_test(quantities_are_exact),
         cmocka_unit_test(selectors_become_ranges),
         cmocka_unit_test(network_faults_get_both_sides),

@@ -52,8 +52,7 @@ static void bad_files(void **state)
         {CLUSTER "---\n^seed: 2", "another starts here"},
         {CLUSTER "^Duration: 2m", "`Duration` is given twice"},
         {CLUSTER "^fualts: []", "unknown key `fualts` in a scenario; did you mean `faults`?"},
-        {CLUSTER "^zebra: 1",
-         "use name, seed, duration, network, conf, nodes, faults, expect or variants"},
+        {CLUSTER "^zebra: 1", "the nearest is"},
         {CLUSTER "^latency: 1ms", "`latency` is a key of `network`, not of a scenario"},
         {CLUSTER "^ipc.client.ping: false", "go under `conf`"},
         {CLUSTER "^chaos: {}", "`chaos` is not supported by this version"},
@@ -136,6 +135,28 @@ static void bad_workloads(void **state)
         {LINE("{steps: [mkdirs], at: 1s, ^path: /a}"), "goes in the step"},
         {GROUP("x: {role: client, count: 1k, threads: 1001, workload: ^{op: msync, at: 1s}}"),
          "1000000 callers"},
+    };
+    assert_all_refused(cases, RPC_COUNT(cases));
+}
+
+static void bad_contents(void **state)
+{
+    (void)state;
+    static const bad_input cases[] = {
+        {CLUSTER "files: [^a]", "not an absolute path"},
+        {CLUSTER "files: [^/a//b]", "not a name that HDFS allows"},
+        {CLUSTER "files: [^/a/../b]", "not a name that HDFS allows"},
+        {CLUSTER "files: [/a, ^/a]", "listed twice"},
+        {CLUSTER "files: [/a, ^/a/b]", "both a file and a directory"},
+        {CLUSTER "files: [/a/b, ^/a/]", "list `/a` before what it holds"},
+        {CLUSTER "files: [{path: /a/, ^size: 1}]", "a directory has no `size`"},
+        {CLUSTER "files: [{path: /a, size: ^1m}]", "not a size"},
+        {CLUSTER "files: [{path: /a, mode: ^688}]", "not an octal mode"},
+        {CLUSTER "files: [{path: /a, from: ^absent}]", "cannot read"},
+        {CLUSTER "files: [{path: /a, block_size: ^1000}]", "multiple of 512"},
+        {ALONE("nn: {role: namenode}\nfiles: [^{path: /a, size: 1}]"), "the role datanode"},
+        {ALONE("nn: {role: namenode, count: 2, port: [1, ^1]}"), "two nodes have"},
+        {ALONE("rm: {role: resourcemanager, port: {^clint: 1}}"), "did you mean `client`?"},
     };
     assert_all_refused(cases, RPC_COUNT(cases));
 }
@@ -255,13 +276,10 @@ static void an_unreadable_file_is_named(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(bad_files),
-        cmocka_unit_test(bad_groups),
-        cmocka_unit_test(bad_workloads),
-        cmocka_unit_test(bad_faults),
-        cmocka_unit_test(bad_expectations),
-        cmocka_unit_test(limits_are_enforced),
-        cmocka_unit_test(an_unreadable_file_is_named),
+        cmocka_unit_test(bad_files),           cmocka_unit_test(bad_groups),
+        cmocka_unit_test(bad_workloads),       cmocka_unit_test(bad_contents),
+        cmocka_unit_test(bad_faults),          cmocka_unit_test(bad_expectations),
+        cmocka_unit_test(limits_are_enforced), cmocka_unit_test(an_unreadable_file_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, sweep);
 }
