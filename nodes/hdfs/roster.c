@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "nodes/hadoop.h"
 #include "rpc/message.h"
 
 /* After this many draws that were of no use, the rest of the DataNodes are tried in turn. */
@@ -93,11 +94,12 @@ static Hdfs__DatanodeID *identify(const known_datanode *datanode, rpc_arena *are
     const rpc_address *own =
         datanode->worker.state == WORKER_UNKNOWN ? datanode->presumed->addresses : NULL;
     rpc_bytes uuid = uuid_of(datanode);
-    id->ip_addr = rpc_arena_format(arena, "%s", rpc_ip_text(own ? own[0].ip : datanode->ip).text);
+    id->ip_addr = rpc_arena_format(
+        arena, "%s", rpc_ip_text(own ? own[DATANODE_TRANSFER_PORT].ip : datanode->ip).text);
     id->host_name = (char *)datanode->worker.name;
     id->datanode_uuid = memcpy(rpc_arena_alloc(arena, uuid.size + 1), uuid.bytes, uuid.size);
-    id->xfer_port = own ? own[0].port : datanode->transfer_port;
-    id->ipc_port = own ? own[1].port : datanode->ipc_port;
+    id->xfer_port = own ? own[DATANODE_TRANSFER_PORT].port : datanode->transfer_port;
+    id->ipc_port = own ? own[DATANODE_IPC_PORT].port : datanode->ipc_port;
     id->info_port = datanode->info_port;
     id->has_info_secure_port = true;
     return id;

@@ -38,6 +38,13 @@ bool fs_commit_last_block(fs_call *call, const fs_file *file, const Hdfs__Extend
     return true;
 }
 
+/* Whoever names the last block of a closed file is taken to be retrying. */
+static bool is_retry(const fs_inode *inode, const Hdfs__CompleteRequest *asked)
+{
+    return !inode->is_directory && !inode->file->lease &&
+           fs_block_matches(fs_file_block_from_end(inode->file, 0), asked->last);
+}
+
 const void *fs_complete(fs_call *call, const void *request)
 {
     const Hdfs__CompleteRequest *asked = request;
@@ -46,14 +53,13 @@ const void *fs_complete(fs_call *call, const void *request)
         return NULL;
     Hdfs__CompleteResponse *response =
         rpc_message_new(call->arena, &hdfs__complete_response__descriptor);
-    fs_file *file = inode->file;
-    fs_block *last = file ? fs_file_block_from_end(file, 0) : NULL;
-    /* Whoever names the last block of a closed file is taken to be retrying. */
-    response->result = file && !file->lease && fs_block_matches(last, asked->last);
+    response->result = is_retry(inode, asked);
     if (response->result)
         return response;
     if (!fs_check_lease(call, inode, asked->src, asked->client_name))
         return NULL;
+    fs_file *file = inode->file;
+    fs_block *last = fs_file_block_from_end(file, 0);
     if (!fs_has_progressed(call, file))
         return response;
     if (!fs_commit_last_block(call, file, asked->last))

@@ -32,7 +32,10 @@ static bool check_appendable(fs_call *call, const Hdfs__AppendRequest *asked, fs
 {
     if (!fs_path_resolve(call, asked->src, FS_TO_CHANGE, path))
         return false;
-    if (path->inode && path->inode->is_directory)
+    if (!path->inode)
+        return FS_REFUSE(call, FS_NOT_FOUND, "Cannot append to %s, which does not exist",
+                         path->text);
+    if (path->inode->is_directory)
         return FS_REFUSE(call, FS_ALREADY_EXISTS, "Cannot append to %s, which is a directory",
                          path->text);
     if (!fs_check_access(call, path->inode, FS_WRITE) || !check_resizable(call, path) ||
