@@ -35,6 +35,8 @@ enum {
 #define MARK_CHECKPOINT "checkpoint"
 #define MARK_JOURNAL_ABORT "journal_abort"
 #define MARK_NOT_FOUND "not_found"
+#define MARK_PIPELINE_RECOVERY "pipeline_recovery"
+#define MARK_REPLICA_FAILED "replica_failed"
 #define MARK_RESUBMIT "resubmit"
 #define MARK_RESYNC "resync"
 #define MARK_APPLICATION_SUBMITTED "application_submitted"

@@ -12,7 +12,7 @@ typedef struct client_session {
 
 /* What a caller has done to its own paths. It is durable, so a restart carries on from there. */
 typedef struct caller_progress {
-    uint64_t directories, files, deletions;
+    uint64_t directories, files, writes, deletions;
     bool renamed;
 } caller_progress;
 
@@ -28,6 +28,10 @@ struct caller {
     rpc_timer timer; /* the op's while one is under way */
     int64_t due_ns;  /* of the next round */
     int64_t round_began_ns;
+
+    /* What an op of many steps holds, or NULL. It is released when the op or the process ends. */
+    void *task;
+    rpc_callback *release_task;
 
     /* For submitApplication. */
     int32_t application_id;

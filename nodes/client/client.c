@@ -58,6 +58,13 @@ static void await_round(void *context)
                         self);
 }
 
+static void release_task(caller *self)
+{
+    if (self->task)
+        self->release_task(self->task);
+    self->task = NULL;
+}
+
 void caller_finish(caller *self, const rpc_exception *error)
 {
     const workload_line *line = self->line;
@@ -67,6 +74,7 @@ void caller_finish(caller *self, const rpc_exception *error)
         rpc_log(host, RPC_LOG_WARN, "%s failed with %s: %s", self->step->op->name,
                 error->class_name, error->message);
     observer->op_ended(observer, self->op, error);
+    release_task(self);
     if (!error && ++self->step < line->steps + line->step_count) {
         begin_op(self, script_ns(self->self));
         return;
@@ -181,6 +189,7 @@ static void stop(void *state)
          thread++) {
         report_backlog(thread, false);
         rpc_timer_stop(&thread->self->host, &thread->timer);
+        release_task(thread);
         close_session(&thread->fresh_session);
         rpc_free(thread->home);
     }

@@ -1,19 +1,18 @@
 /* The HDFS ops, each one call of ClientProtocol, through a proxy set up as DFSClient's is.
  *
  * A caller's own paths are under its home: `file`, to read and complete; `a`, which rename moves
- * to `b` and back; `old/N`, for delete; and `dirs/` and `files/`, where new names are made. */
+ * to `b` and back; `old/N`, for delete; `data`, for read; and `dirs/`, `files/` and `written/`,
+ * where new names are made. */
+#include "nodes/client/hdfs_ops.h"
+
 #include <inttypes.h>
 
-#include "nodes/client/caller.h"
 #include "nodes/client/ops.h"
-#include "proto/hdfs_client.pb-c.h"
 
 enum {
     NAMES_PER_DIRECTORY = 10000,
     /* The initial image holds at most this many files for one workload line to delete. */
     DELETIONS_PER_LINE = 100000,
-    REPLICATION = 3,
-    BLOCK_BYTES = 128 << 20,
 };
 
 static void fail_over(const node *self, rpc_proxy_options *options)
@@ -32,7 +31,7 @@ static void fail_over(const node *self, rpc_proxy_options *options)
 
 /* The client's one default policy is for connects, and without HA for calls too. So Hadoop never
  * reads `ipc.client.connect.max.retries` here, nor its failover counterpart. */
-static rpc_proxy *proxy_of(caller *self)
+rpc_proxy *hdfs_proxy(caller *self)
 {
     static const char *const retried[] = {RPC_HADOOP "hdfs.server.namenode.SafeModeException",
                                           NULL};
@@ -51,9 +50,14 @@ static rpc_proxy *proxy_of(caller *self)
                node_proxy_to_group(self->self, caller_client(self), options, namenodes, 0);
 }
 
+void hdfs_call(caller *self, const char *method, const void *request, rpc_done *done, void *context)
+{
+    rpc_call_for(self->op, hdfs_proxy(self), method, request, done, context);
+}
+
 static void call(caller *self, const void *request, rpc_done *done)
 {
-    rpc_call_for(self->op, proxy_of(self), self->step->op->name, request, done, self);
+    hdfs_call(self, self->step->op->name, request, done, self);
 }
 
 static char *own_path(const caller *self, const char *name)
@@ -64,7 +68,7 @@ static char *own_path(const caller *self, const char *name)
     return path;
 }
 
-static char *path_or_own(const caller *self, const char *name)
+char *hdfs_path_or_own(const caller *self, const char *name)
 {
     return self->step->path ? (char *)self->step->path : own_path(self, name);
 }
@@ -75,7 +79,7 @@ static char *numbered_path(rpc_heap *heap, const char *home, const char *kind, u
                       number);
 }
 
-static char *path_or_numbered(const caller *self, const char *kind, uint64_t number)
+char *hdfs_path_or_numbered(const caller *self, const char *kind, uint64_t number)
 {
     return self->step->path
                ? (char *)self->step->path
@@ -102,39 +106,46 @@ static void start_mkdirs(caller *self, const workload_step *step)
     Hdfs__FsPermission permission = HDFS__FS_PERMISSION__INIT;
     permission.perm = 0755;
     Hdfs__MkdirsRequest request = HDFS__MKDIRS_REQUEST__INIT;
-    request.src = path_or_numbered(self, "dirs", self->progress->directories += !step->path);
+    request.src = hdfs_path_or_numbered(self, "dirs", self->progress->directories += !step->path);
     request.masked = &permission;
     request.create_parent = true;
     call(self, &request, caller_on_reply);
 }
 
-static char *client_name(const caller *self)
+char *hdfs_client_name(const caller *self)
 {
     return rpc_arena_format(rpc_scratch(&self->self->host), "DFSClient_%s", self->self->host.name);
 }
 
-static void start_create(caller *self, const workload_step *step)
+void hdfs_create(caller *self, char *path, uint32_t flags, rpc_done *done, void *context)
 {
     Hdfs__FsPermission permission = HDFS__FS_PERMISSION__INIT;
     permission.perm = 0644;
     Hdfs__CreateRequest request = HDFS__CREATE_REQUEST__INIT;
-    request.src = path_or_numbered(self, "files", self->progress->files += !step->path);
+    request.src = path;
     request.masked = &permission;
-    request.client_name = client_name(self);
-    request.create_flag = HDFS__CREATE_FLAG__CREATE;
+    request.client_name = hdfs_client_name(self);
+    request.create_flag = flags;
     request.create_parent = true;
-    request.replication = REPLICATION;
-    request.block_size = BLOCK_BYTES;
-    call(self, &request, caller_on_reply);
+    request.replication = (uint32_t)node_conf(self->self, CONF_DFS_REPLICATION);
+    request.block_size = (uint64_t)node_conf(self->self, CONF_DFS_BLOCK_SIZE);
+    hdfs_call(self, "create", &request, done, context);
+}
+
+static void start_create(caller *self, const workload_step *step)
+{
+    hdfs_create(self, hdfs_path_or_numbered(self, "files", self->progress->files += !step->path),
+                HDFS__CREATE_FLAG__CREATE, caller_on_reply, self);
 }
 
 static void start_complete(caller *self, const workload_step *step)
 {
     (void)step;
     Hdfs__CompleteRequest request = HDFS__COMPLETE_REQUEST__INIT;
-    request.src = self->progress->files ? path_or_numbered(self, "files", self->progress->files)
-                                        : path_or_own(self, "/file");
-    request.client_name = client_name(self);
+    request.src = self->progress->files
+                      ? hdfs_path_or_numbered(self, "files", self->progress->files)
+                      : hdfs_path_or_own(self, "/file");
+    request.client_name = hdfs_client_name(self);
     call(self, &request, caller_on_reply);
 }
 
@@ -147,7 +158,7 @@ static void start_get_file_info(caller *self, const workload_step *step)
 {
     (void)step;
     Hdfs__GetFileInfoRequest request = HDFS__GET_FILE_INFO_REQUEST__INIT;
-    request.src = path_or_own(self, "/file");
+    request.src = hdfs_path_or_own(self, "/file");
     call(self, &request, on_file_info);
 }
 
@@ -161,7 +172,7 @@ static void start_get_listing(caller *self, const workload_step *step)
 {
     (void)step;
     Hdfs__GetListingRequest request = HDFS__GET_LISTING_REQUEST__INIT;
-    request.src = path_or_own(self, "");
+    request.src = hdfs_path_or_own(self, "");
     request.start_after.data = (uint8_t *)"";
     call(self, &request, on_listing);
 }
@@ -169,7 +180,7 @@ static void start_get_listing(caller *self, const workload_step *step)
 static void choose_rename(const caller *self, char **source, char **destination)
 {
     bool renamed = self->progress->renamed;
-    *source = path_or_own(self, renamed ? "/b" : "/a");
+    *source = hdfs_path_or_own(self, renamed ? "/b" : "/a");
     *destination = self->step->to ? (char *)self->step->to : own_path(self, renamed ? "/a" : "/b");
 }
 
@@ -240,7 +251,7 @@ static void on_delete(void *context, const void *response, const rpc_exception *
 static void start_delete(caller *self, const workload_step *step)
 {
     Hdfs__DeleteRequest request = HDFS__DELETE_REQUEST__INIT;
-    request.src = path_or_numbered(self, "old", self->progress->deletions += !step->path);
+    request.src = hdfs_path_or_numbered(self, "old", self->progress->deletions += !step->path);
     request.recursive = true;
     call(self, &request, on_delete);
 }
@@ -265,6 +276,15 @@ static void start_set_safe_mode(caller *self, const workload_step *step)
     call(self, &request, caller_on_reply);
 }
 
+static uint64_t longest_own_read(const workload_line *line)
+{
+    uint64_t size_bytes = 0;
+    for (size_t i = 0; i < line->step_count; i++)
+        if (line->steps[i].op == &op_read && !line->steps[i].path)
+            size_bytes = RPC_MAX(size_bytes, line->steps[i].size_bytes);
+    return size_bytes;
+}
+
 void hdfs_ops_list_paths(const node *self, const workload_line *line, const char *home,
                          node_path_visitor *visit, void *context)
 {
@@ -280,12 +300,17 @@ void hdfs_ops_list_paths(const node *self, const workload_line *line, const char
         file.path = rpc_format(&heap, "%s/a", home);
         visit(context, &file);
     }
-    if (count_own(line, &op_mkdirs) || count_own(line, &op_create))
+    if (count_own(line, &op_mkdirs) || count_own(line, &op_create) || count_own(line, &op_write))
         visit(context, &directory);
     for (uint64_t i = files_to_delete(self, line); i > 0; i--) {
         file.path = numbered_path(&heap, home, "old", i);
         visit(context, &file);
         rpc_heap_sweep(&heap);
+    }
+    if (count_own(line, &op_read)) {
+        file.path = rpc_format(&heap, "%s" OWN_DATA_FILE, home);
+        file.size_bytes = longest_own_read(line);
+        visit(context, &file);
     }
     rpc_heap_sweep(&heap);
 }
