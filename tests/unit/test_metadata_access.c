@@ -47,6 +47,8 @@ static void test_removal_needs_the_parent_the_subtree_and_the_sticky_bit(void **
            RUN("bob", fs_rename2, Rename2, .src = "/t/b", .dst = "/t/c", .move_to_trash = true));
     EXPECT("ok", metadata_rename("bob", "/t/b", "/t/c"));
     EXPECT("ok", metadata_delete("alice", "/t/c/shut/f"));
+    EXPECT("ok", RUN("alice", fs_get_content_summary, GetContentSummary, .path = "/t"));
+    EXPECT(DENIED, RUN("alice", fs_get_quota_usage, GetQuotaUsage, .path = "/t"));
     EXPECT("ok", metadata_delete("bob", "/t/c")); /* an empty directory is not checked */
     assert_null(metadata_status("/t/c"));
 }

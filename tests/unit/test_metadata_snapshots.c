@@ -134,6 +134,10 @@ static void test_a_snapshot_keeps_the_blocks_of_a_deleted_file(void **state)
     assert_int_equal(metadata_status("/d/.snapshot/s/big")->length, 2500);
     assert_int_equal(
         RUN("alice", fs_get_quota_usage, GetQuotaUsage, .path = "/d")->usage->space_consumed, 5000);
+    EXPECT("ok", metadata_rename("hdfs", "/d/f", "/moved"));
+    assert_int_equal(RUN("alice", fs_get_content_summary, GetContentSummary, .path = "/d")
+                         ->summary->snapshot_file_count,
+                     2);
     EXPECT("ok", DROP("s"));
     assert_int_equal(
         RUN("alice", fs_get_quota_usage, GetQuotaUsage, .path = "/d")->usage->space_consumed, 0);

@@ -159,25 +159,38 @@ bool fs_check_removable(fs_call *call, const fs_path *path)
             check_permits(call, path->parent, FS_WRITE));
 }
 
-bool fs_check_subtree_removable(fs_call *call, const fs_inode *top)
+typedef enum subtree_rule {
+    HEED_STICKY_BITS = 1,
+    SKIP_EMPTY_DIRECTORIES = 2
+} subtree_rule;
+
+static bool check_each(fs_call *call, const fs_inode *top, unsigned actions, unsigned rules)
 {
     if (is_exempt(call))
         return true;
-    for (const fs_inode *inode = top; inode; inode = fs_walk_next(inode, top))
-        if ((inode != top && !check_sticky_bit(call, inode)) ||
-            (fs_children_count(inode) && !check_permits(call, inode, FS_ALL)))
+    for (const fs_inode *inode = top; inode; inode = fs_walk_next(inode, top)) {
+        bool counts =
+            rules & SKIP_EMPTY_DIRECTORIES ? fs_children_count(inode) > 0 : inode->is_directory;
+        if (((rules & HEED_STICKY_BITS) && inode != top && !check_sticky_bit(call, inode)) ||
+            (counts && !check_permits(call, inode, actions)))
             return false;
+    }
     return true;
+}
+
+bool fs_check_subtree_removable(fs_call *call, const fs_inode *top)
+{
+    return check_each(call, top, FS_ALL, HEED_STICKY_BITS | SKIP_EMPTY_DIRECTORIES);
 }
 
 bool fs_check_subtree(fs_call *call, const fs_inode *top, unsigned actions)
 {
-    if (is_exempt(call))
-        return true;
-    for (const fs_inode *inode = top; inode; inode = fs_walk_next(inode, top))
-        if (inode->is_directory && !check_permits(call, inode, actions))
-            return false;
-    return true;
+    return check_each(call, top, actions, HEED_STICKY_BITS);
+}
+
+bool fs_check_subtree_listable(fs_call *call, const fs_inode *top)
+{
+    return check_each(call, top, FS_READ | FS_EXECUTE, 0);
 }
 
 static bool check_owns(fs_call *call, const fs_path *path)

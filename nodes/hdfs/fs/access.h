@@ -31,8 +31,10 @@ bool fs_check_ancestor(fs_call *call, const fs_path *path, unsigned actions);
 bool fs_check_removable(fs_call *call, const fs_path *path);
 /* Checks every directory that is not empty, from `top` down, as a recursive delete does. */
 bool fs_check_subtree_removable(fs_call *call, const fs_inode *top);
-/* Checks every directory from `top` down. */
+/* Checks every directory from `top` down. As in Hadoop, sticky bits count even for reading. */
 bool fs_check_subtree(fs_call *call, const fs_inode *top, unsigned actions);
+/* Whether every directory from `top` down may be listed. */
+bool fs_check_subtree_listable(fs_call *call, const fs_inode *top);
 bool fs_check_traverse(fs_call *call, const fs_path *path);
 /* A path that does not exist fails it, even for the superuser. */
 bool fs_check_owner(fs_call *call, const fs_path *path);

@@ -1,4 +1,5 @@
 /* The calls that change and show ACLs, after FSDirAclOp and AclTransformation. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "nodes/hdfs/fs/access.h"
@@ -121,6 +122,7 @@ static bool sort_and_check(edit *self)
     for (size_t i = 0; i < RPC_COUNT(required_types); i++)
         if (!fs_acl_find(acl, FS_ACL_ACCESS, required_types[i], NULL))
             return REFUSE_ACL(self, "it needs entries for the user, the group and others");
+    assert(acl->entries);
     qsort(acl->entries, acl->count, sizeof *acl->entries, compare_pointed);
     for (size_t i = 0; i < acl->count; i++) {
         const fs_acl_entry *entry = acl->entries[i];

@@ -98,7 +98,8 @@ bool fs_inode_allows_snapshots(const fs_namespace *tree, const fs_inode *directo
 /* Whether it is the top of one. */
 static inline bool fs_inode_is_snapshot(const fs_inode *inode)
 {
-    return inode->is_frozen && inode->parent->is_frozen && !inode->parent->parent->is_frozen;
+    const fs_inode *folder = inode->parent;
+    return folder && folder->is_frozen && !folder->parent->is_frozen;
 }
 
 static inline rpc_bytes fs_inode_name(const fs_inode *inode)

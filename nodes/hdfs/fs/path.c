@@ -198,11 +198,11 @@ bool fs_path_ends_in_dot_snapshot(const fs_path *path)
 char *fs_path_below(rpc_arena *arena, const fs_inode *inode, const fs_inode *top)
 {
     size_t size = 0;
-    for (const fs_inode *step = inode; step != top && step->parent; step = step->parent)
+    for (const fs_inode *step = inode; step != top; step = step->parent)
         size += 1 + step->name_bytes;
     char *text = rpc_arena_alloc(arena, size + sizeof "/");
     text[0] = '/';
-    for (; size; inode = inode->parent) {
+    for (; inode != top; inode = inode->parent) {
         size -= inode->name_bytes;
         memcpy(text + size, inode->name, inode->name_bytes);
         text[--size] = '/';
@@ -212,7 +212,10 @@ char *fs_path_below(rpc_arena *arena, const fs_inode *inode, const fs_inode *top
 
 char *fs_path_of(rpc_arena *arena, const fs_inode *inode)
 {
-    return fs_path_below(arena, inode, NULL);
+    const fs_inode *root = inode;
+    while (root->parent)
+        root = root->parent;
+    return fs_path_below(arena, inode, root);
 }
 
 bool fs_check_exists(fs_call *call, const fs_path *path)

@@ -24,19 +24,23 @@ static void count(usage *sum, const fs_inode *inode)
     sum->space_bytes += fs_file_space_bytes(inode->file);
 }
 
-/* Adds, once each, what was deleted from the directories of `live` and a snapshot still holds. */
-static void count_deleted(fs_call *call, usage *sum, const fs_inode *snapshot, const fs_inode *live,
-                          fs_index *counted)
+static bool is_still_in(const fs_namespace *tree, const fs_inode *frozen, const fs_inode *live)
+{
+    return fs_is_within(fs_inode_find(tree, frozen->id), live);
+}
+
+/* Adds, once each, what has left the directories of `live` and a snapshot still holds. */
+static void count_gone(fs_call *call, usage *sum, const fs_inode *snapshot, const fs_inode *live,
+                       fs_index *counted)
 {
     const fs_inode *inode = fs_walk_next(snapshot, snapshot);
     while (inode) {
-        const fs_inode *parent = fs_inode_find(call->tree, inode->parent->id);
-        if (fs_inode_find(call->tree, inode->id) || !parent || !fs_is_within(parent, live)) {
+        if (is_still_in(call->tree, inode, live) || !is_still_in(call->tree, inode->parent, live)) {
             inode = fs_walk_next(inode, snapshot);
             continue;
         }
         for (const fs_inode *gone = inode; gone; gone = fs_walk_next(gone, inode))
-            if (!fs_inode_find(call->tree, gone->id) && fs_index_add(counted, call->arena, gone))
+            if (!is_still_in(call->tree, gone, live) && fs_index_add(counted, call->arena, gone))
                 count(sum, gone);
         inode = fs_walk_past(inode, snapshot);
     }
@@ -54,21 +58,22 @@ static usage count_only_in_snapshots(fs_call *call, const fs_inode *top)
             continue;
         for (fs_inode *snapshot = fs_children_first(folder); snapshot;
              snapshot = fs_children_next(snapshot))
-            count_deleted(call, &sum, snapshot, top, &counted);
+            count_gone(call, &sum, snapshot, top, &counted);
     }
     return sum;
 }
 
-/* NULL if it throws. */
-static Hdfs__ContentSummary *summarize(fs_call *call, const char *text)
+static bool resolve_present(fs_call *call, const char *text, fs_path *path)
 {
-    fs_path path;
-    if (!fs_path_resolve(call, text, FS_TO_READ, &path) || !fs_check_exists(call, &path) ||
-        !fs_check_subtree(call, path.inode, FS_READ | FS_EXECUTE))
-        return NULL;
-    const usage kept = count_only_in_snapshots(call, path.inode);
+    return fs_path_resolve(call, text, FS_TO_READ, path) && fs_check_exists(call, path);
+}
+
+static Hdfs__ContentSummary *summarize(fs_call *call, const fs_inode *top)
+{
+    const usage kept = count_only_in_snapshots(call, top);
     usage all = kept;
-    for (const fs_inode *inode = path.inode; inode; inode = fs_walk_next(inode, path.inode))
+    count(&all, top);
+    for (const fs_inode *inode = top; (inode = fs_walk_next(inode, top));)
         count(&all, inode);
 
     Hdfs__ContentSummary *summary =
@@ -77,7 +82,7 @@ static Hdfs__ContentSummary *summarize(fs_call *call, const char *text)
     summary->file_count = all.files;
     summary->directory_count = all.directories;
     summary->space_consumed = all.space_bytes;
-    summary->quota = path.inode->id == FS_ROOT_ID ? INT64_MAX : NO_QUOTA;
+    summary->quota = top->id == FS_ROOT_ID ? INT64_MAX : NO_QUOTA;
     summary->space_quota = NO_QUOTA;
     summary->snapshot_length = kept.length_bytes;
     summary->snapshot_file_count = kept.files;
@@ -85,25 +90,30 @@ static Hdfs__ContentSummary *summarize(fs_call *call, const char *text)
     summary->snapshot_space_consumed = kept.space_bytes;
     summary->has_snapshot_length = summary->has_snapshot_file_count = true;
     summary->has_snapshot_directory_count = summary->has_snapshot_space_consumed = true;
-    summary->erasure_coding_policy = path.inode->is_directory ? "" : "Replicated";
+    summary->erasure_coding_policy = top->is_directory ? "" : "Replicated";
     return summary;
 }
 
 const void *fs_get_content_summary(fs_call *call, const void *request)
 {
     const Hdfs__GetContentSummaryRequest *asked = request;
+    fs_path path;
+    if (!resolve_present(call, asked->path, &path) || !fs_check_subtree_listable(call, path.inode))
+        return NULL;
     Hdfs__GetContentSummaryResponse *response =
         rpc_message_new(call->arena, &hdfs__get_content_summary_response__descriptor);
-    response->summary = summarize(call, asked->path);
-    return response->summary ? response : NULL;
+    response->summary = summarize(call, path.inode);
+    return response;
 }
 
 const void *fs_get_quota_usage(fs_call *call, const void *request)
 {
     const Hdfs__GetQuotaUsageRequest *asked = request;
-    const Hdfs__ContentSummary *summary = summarize(call, asked->path);
-    if (!summary)
+    fs_path path;
+    if (!resolve_present(call, asked->path, &path) ||
+        !fs_check_subtree(call, path.inode, FS_READ | FS_EXECUTE))
         return NULL;
+    const Hdfs__ContentSummary *summary = summarize(call, path.inode);
     Hdfs__GetQuotaUsageResponse *response =
         rpc_message_new(call->arena, &hdfs__get_quota_usage_response__descriptor);
     response->usage = rpc_message_new(call->arena, &hdfs__quota_usage__descriptor);
