@@ -24,7 +24,7 @@ enum {
 /* getopt_long that deals with --help (give it the value 'h') and with mistakes. For those it
  * returns OPTIONS_DONE and sets `*status`. */
 int next_option(int argc, char **argv, const char *short_options, const struct option *options,
-                const char *help, int *status);
+                const char *usage, int *status);
 
 /* The scenarios that a command was given, each followed by its variants. */
 typedef struct scenario_set {

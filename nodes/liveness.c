@@ -96,10 +96,10 @@ void *liveness_enter(liveness *self, const char *key, const char *name, size_t s
         return entered;
     rpc_heap *heap = &self->master->host.heap;
     size_t key_size = strlen(key), name_size = strlen(name) + 1;
-    entered = rpc_alloc(heap, size + key_size + name_size);
+    entered = rpc_alloc(heap, size + key_size + 1 + name_size);
     char *texts = (char *)entered + size;
-    entered->name = memcpy(texts + key_size, name, name_size);
-    rpc_map_add(&self->workers, heap, entered, memcpy(texts, key, key_size), key_size);
+    entered->name = memcpy(texts + key_size + 1, name, name_size);
+    rpc_map_add(&self->workers, heap, entered, memcpy(texts, key, key_size + 1), key_size);
     return entered;
 }
 

@@ -51,7 +51,7 @@ static node *successor(const node *member)
         if (candidate != active && (candidate->state || group->addresses))
             return candidate;
     }
-    return node_at(member, group, next % group->count);
+    return node_at(member, group, next < group->count ? next : 0);
 }
 
 static void transition(sim_cluster *levers, sim_transition change, rpc_callback *done,
