@@ -25,6 +25,16 @@ static void visit_with_defaults(void *context, const initial_file *given)
     outer->visit(outer->context, &file);
 }
 
+static bool workloads_name_paths(const node_layout *layout)
+{
+    for (const node_group *group = layout->groups; group; group = group->next)
+        for (size_t line = 0; line < group->workload_count; line++)
+            for (size_t i = 0; i < group->workload[line].step_count; i++)
+                if (group->workload[line].steps[i].path)
+                    return true;
+    return false;
+}
+
 void initial_image_files(const node *self, node_path_visitor *visit, void *context)
 {
     const node_layout *layout = self->cluster->layout;
@@ -32,6 +42,10 @@ void initial_image_files(const node *self, node_path_visitor *visit, void *conte
     if (!namenodes || namenodes->addresses)
         return;
     defaulting outer = {self, namenodes->conf, visit, context};
+    /* So that a workload can write where it says, as any user, unless `files` says otherwise. */
+    if (workloads_name_paths(layout))
+        visit_with_defaults(&outer,
+                            &(initial_file){.path = "/", .mode = 0777, .is_directory = true});
     for (size_t i = 0; i < layout->file_count; i++)
         visit_with_defaults(&outer, &layout->files[i]);
     for (const node_group *group = layout->groups; group; group = group->next)

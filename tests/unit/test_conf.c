@@ -94,7 +94,7 @@ static void keys_match_in_any_case_and_others_are_ignored(void **state)
     (void)state;
     conf *settings = with(NULL, "DFS.blockreport.intervalmsec", "5");
     assert_int_equal(conf_get(settings, CONF_DFS_BLOCK_REPORT_INTERVAL), 5 * RPC_MS);
-    assert_int_equal(conf_set(settings, "dfs.replication", "x", &problem), CONF_IGNORED);
+    assert_int_equal(conf_set(settings, "io.file.buffer.size", "x", &problem), CONF_IGNORED);
     assert_int_equal(conf_set(settings, "ipc.8020.client.ping", "x", &problem), CONF_IGNORED);
     assert_int_equal(conf_set(settings, "ipc.73556.backoff.enable", "x", &problem), CONF_IGNORED);
 }

@@ -279,12 +279,12 @@ static void expectations_follow_the_grammar(void **state)
 static void unmodelled_keys_are_listed_once(void **state)
 {
     (void)state;
-    const scenario *loaded = load(CLUSTER "  job: {role: client, conf: {dfs.replication: 2}}\n"
-                                          "conf: {dfs.replication: 3, ipc.client.pnig: false}",
+    const scenario *loaded = load(CLUSTER "  job: {role: client, conf: {dfs.hosts.extra: 2}}\n"
+                                          "conf: {dfs.hosts.extra: 3, ipc.client.pnig: false}",
                                   NULL);
     assert_int_equal(loaded->ignored_key_count, 2);
     assert_string_equal(loaded->ignored_keys[0],
-                        "dir/s.yaml:7:8: `dfs.replication` is not modelled, so it is ignored");
+                        "dir/s.yaml:7:8: `dfs.hosts.extra` is not modelled, so it is ignored");
     assert_contains(loaded->ignored_keys[1], "did you mean `ipc.client.ping`?");
 }
 
