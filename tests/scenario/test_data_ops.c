@@ -58,7 +58,7 @@ static void recovers_from_the_loss_of_any_node(void **state)
 
 static void replaces_a_node_when_one_is_left(void **state)
 {
-    int replacements = 0;
+    int64_t replacements = 0;
     for (int i = 1; i <= 3; i++) {
         run_sim("duration: 1m\n" OPEN_TO_ALL SLOW_NETWORK CLUSTER(
                     4) "faults: [{at: 7s, do: crash, node: dn%d}, {at: 7s, do: crash, node: dn4}]\n"
