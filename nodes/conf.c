@@ -24,6 +24,7 @@ typedef enum key_type {
     TYPE_MS,
     TYPE_MINUTES,
     TYPE_SUFFIX_SECONDS,
+    TYPE_SUFFIX_MS,
     TYPE_RETRY_SPEC,
     TYPE_FENCING,
 } key_type;
@@ -173,9 +174,12 @@ static bool parse_suffixed_time(const key_row *row, const char *text, int64_t *n
     static const struct {
         const char *suffix;
         int64_t ns;
-    } units[] = {{"", RPC_SECOND},  {"ns", 1},         {"us", RPC_US},  {"ms", RPC_MS},
-                 {"s", RPC_SECOND}, {"m", RPC_MINUTE}, {"h", RPC_HOUR}, {"d", 24 * RPC_HOUR}};
+    } units[] = {{"ns", 1},         {"us", RPC_US},  {"ms", RPC_MS},      {"s", RPC_SECOND},
+                 {"m", RPC_MINUTE}, {"h", RPC_HOUR}, {"d", 24 * RPC_HOUR}};
+    bool is_in_ms = row->type == TYPE_SUFFIX_MS;
     const char *suffix = read_integer(text, false, number);
+    if (suffix && !*suffix)
+        suffix = is_in_ms ? "ms" : "s";
     for (size_t i = 0; suffix && i < RPC_COUNT(units); i++) {
         if (strcasecmp(suffix, units[i].suffix) != 0)
             continue;
@@ -183,8 +187,10 @@ static bool parse_suffixed_time(const key_row *row, const char *text, int64_t *n
         *number = ms * RPC_MS;
         return check_least(row, ms, " ms", text, problem);
     }
-    return refuse(row, "whole seconds, or a whole number with ns, us, ms, s, m, h or d", text,
-                  problem);
+    return refuse(row,
+                  is_in_ms ? "whole milliseconds, or a whole number with ns, us, ms, s, m, h or d"
+                           : "whole seconds, or a whole number with ns, us, ms, s, m, h or d",
+                  text, problem);
 }
 
 static bool is_positive_int(char *field, int64_t *number)
@@ -296,6 +302,7 @@ static bool store(conf *settings, conf_key key, const char *text, rpc_problem *p
         parsed = parse_plain_time(row, text, &number, problem);
         break;
     case TYPE_SUFFIX_SECONDS:
+    case TYPE_SUFFIX_MS:
         parsed = parse_suffixed_time(row, text, &number, problem);
         break;
     case TYPE_RETRY_SPEC:

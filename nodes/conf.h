@@ -18,6 +18,7 @@
  *   SUFFIX_SECONDS  seconds, or a whole number with ns, us, ms, s, m, h or d; truncated to
  *                   milliseconds as Hadoop does, and returned in nanoseconds. Its least value is
  *                   in milliseconds
+ *   SUFFIX_MS       the same, with milliseconds as the plain unit
  *   RETRY_SPEC      pairs of sleep and count; see conf_retry_spec
  *   FENCING         fencing methods, one per line; see conf_fencing */
 typedef enum conf_key {

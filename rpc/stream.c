@@ -47,6 +47,12 @@ static void offer_inbox(rpc_stream *stream, const bool *open)
     stream->inbox_used = inbox.size - unread.size;
 }
 
+/* Not inlined, because gcc cannot see that the pointer is taken back unless the stream is gone. */
+__attribute__((noinline)) static void watch_for_close(rpc_stream *stream, bool *open)
+{
+    stream->still_open = open;
+}
+
 static bool can_read(const rpc_stream *stream)
 {
     return !stream->paused && !stream->host->freezes;
@@ -59,7 +65,7 @@ static void deliver(void *context)
     if (stream->host->freezes)
         return;
     bool open = true;
-    stream->still_open = &open;
+    watch_for_close(stream, &open);
     rpc_listener *listener = stream->owes_accept;
     if (listener) {
         stream->owes_accept = NULL;
@@ -133,7 +139,7 @@ void rpc_stream_on_data(rpc_stream *stream, rpc_bytes bytes)
     }
     /* The usual case copies nothing. */
     bool open = true;
-    stream->still_open = &open;
+    watch_for_close(stream, &open);
     size_t used = stream->handler->data(stream->context, bytes);
     if (!open)
         return;

@@ -80,7 +80,7 @@ static void each_stage_leaves_the_call_further_on(void **state)
         run_on(transport_of(state),
                "duration: 700ms\n"
                "faults: [{when: {method: rename, stage: %s}, do: crash, for: 1ms}]\n"
-               "nodes: {nn: {role: namenode}, app: {role: client, user: hdfs, workload: [\n"
+               "nodes: {nn: {role: namenode}, app: {role: client, workload: [\n"
                "  {steps: [{op: mkdirs, path: /a}, {op: rename, path: /a, to: /b}], at: 0s},\n"
                "  {op: getFileInfo, path: /a, at: 400ms, fresh: true}]}}",
                stages[i][0]);

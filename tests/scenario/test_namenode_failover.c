@@ -150,7 +150,7 @@ static void a_lone_namenode_keeps_its_files_over_a_restart(void **state)
 {
     run_on(transport_of(state),
            "duration: 1s\nconf: {dfs.namenode.checkpoint.txns: 3}\n"
-           "nodes:\n  nn: {role: namenode}\n  app: {role: client, user: hdfs, workload: [\n"
+           "nodes:\n  nn: {role: namenode}\n  app: {role: client, workload: [\n"
            "    {steps: [{op: create, path: /a}, mkdirs, mkdirs, mkdirs, {op: create, path: /b},\n"
            "             msync], at: 0s},\n"
            "    {steps: [{op: delete, path: /a}, {op: delete, path: /b}], at: 600ms,\n"

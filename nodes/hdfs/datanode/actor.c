@@ -3,6 +3,8 @@
  * BPServiceActor and BPOfferService). */
 #include "nodes/hdfs/datanode/datanode.h"
 
+#define START_SPACING_NS (100 * RPC_US)
+#define START_SPREAD_NS (20 * RPC_SECOND) /* at most */
 #define HANDSHAKE_RETRY_NS (5 * RPC_SECOND)
 #define ERROR_PAUSE_NS RPC_SECOND
 
@@ -229,7 +231,11 @@ void actor_start(datanode_actor *self, datanode *dn, const node *namenode)
     self->datanode = dn;
     self->proxy =
         node_proxy_to(dn->client, node_proxy_options(dn->self, &datanode_protocol), namenode, 0);
-    handshake(self);
+    /* A run's DataNodes come up one after another, so that it does not open with a storm. */
+    const node *process = dn->self;
+    int64_t spacing_ns = RPC_MIN(START_SPACING_NS, START_SPREAD_NS / process->group->count);
+    rpc_timer_start(datanode_host(dn), &self->timer,
+                    process->boots == 1 ? process->index * spacing_ns : 0, handshake, self);
 }
 
 void actor_stop(datanode_actor *self)
