@@ -9,7 +9,9 @@ void sim_network_init(sim_network *network, rpc_loop *loop, uint32_t host_count,
 {
     network->wire = wire;
     network->loop = loop;
-    network->members = rpc_alloc(&loop->heap, host_count * sizeof(sim_member));
+    network->members = rpc_alloc(&loop->heap, (host_count + 1) * sizeof(sim_member));
+    network->members[host_count] =
+        (sim_member){&network->outside, rpc_random_stream(loop->seed, "jitter", "outside")};
     rpc_host_init(&network->outside, loop, &network->transport, "outside");
     network->outside.id = network->outside.machine = host_count;
     TAILQ_INIT(&network->links.rules);
@@ -41,6 +43,12 @@ bool sim_network_address(sim_network *network, rpc_host *host, rpc_address *addr
 void sim_network_run(sim_network *network, int64_t until_ns)
 {
     network->wire->run(network, until_ns);
+}
+
+void sim_network_rules_changed(sim_network *network)
+{
+    if (network->wire->rules_changed)
+        network->wire->rules_changed(network);
 }
 
 void sim_network_reset(sim_network *network, const sim_rule *rule)

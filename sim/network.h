@@ -5,6 +5,7 @@
 
 #include "rpc/transport.h"
 #include "sim/links.h"
+#include "sim/tap.h"
 
 typedef struct sim_network sim_network;
 typedef struct sim_socket sim_socket;
@@ -30,6 +31,9 @@ bool sim_network_address(sim_network *network, rpc_host *host, rpc_address *addr
 /* Runs until the clock reaches `until_ns` or the loop is stopped. */
 void sim_network_run(sim_network *network, int64_t until_ns);
 
+/* To be called when a rule has been added to the links or taken from them. */
+void sim_network_rules_changed(sim_network *network);
+
 /* Resets, at both ends, every connection that `rule` covers. */
 void sim_network_reset(sim_network *network, const sim_rule *rule);
 
@@ -42,6 +46,7 @@ typedef struct sim_wire {
     void (*arrive)(sim_socket *from, const sim_segment *segment);
     void (*reset)(sim_socket *socket);
     void (*destroy)(sim_network *network);
+    void (*rules_changed)(sim_network *network); /* or NULL */
 } sim_wire;
 
 typedef struct sim_member {
@@ -57,6 +62,7 @@ struct sim_network {
     uint64_t digest; /* of every delivery's time, endpoints and bytes */
     /* Stands for every peer that is not one of our hosts. Its id follows theirs. */
     rpc_host outside;
+    sim_tap *tap; /* over TCP; or NULL. It must outlive the network */
     sim_member *members;
     uint32_t host_count;
     TAILQ_HEAD(, sim_socket) sockets;

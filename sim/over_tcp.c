@@ -1,27 +1,12 @@
 /* Faults over real TCP. Each node's stream is backed by a loopback socket of the libuv back end,
- * and what the node sends passes the same links as in simulation on its way to that socket. */
-#include "rpc/map.h"
-#include "rpc/tcp.h"
-#include "sim/socket.h"
+ * and what the node sends passes the same links as in simulation on its way to that socket. An
+ * outside client writes straight to the socket, so its bytes pass the links after it. */
+#include "sim/over_tcp_internal.h"
 
-typedef struct over_tcp {
-    sim_network network;
-    rpc_tcp *tcp;
-    rpc_host kernel; /* owns the real sockets, which outlive a node's crash */
-    rpc_map routes;
-} over_tcp;
-
-/* Says which host is behind a listening address, or behind a connection's two addresses. */
-typedef struct route {
-    rpc_map_entry entry;
-    uint64_t key[2];
-    rpc_host *host;
-} route;
-
-typedef struct port {
-    rpc_listener listener;
-    rpc_listener *real;
-} port;
+enum {
+    /* How much an outside client can send to a node that is not reading, as if to its kernel. */
+    RECEIVE_WINDOW_BYTES = 1 << 20
+};
 
 typedef struct end {
     sim_socket socket;
@@ -29,35 +14,25 @@ typedef struct end {
     route *route;
     bool connected;
     bool vanished; /* its machine lost power: the socket stays, silent, until the peer speaks */
+
+    /* Only if the peer is an outside client. */
+    const route *port;
+    sim_socket inbound; /* what it has sent that is still under way */
+    void *tapped;       /* until the tap has been told of the close */
+    bool is_window_full;
 } end;
 
-static over_tcp *owner(const rpc_host *host)
+static void untap(end *self, rpc_stream_end how)
 {
-    return (over_tcp *)host->transport;
+    if (self->tapped)
+        self->socket.network->tap->closed(self->tapped, how);
+    self->tapped = NULL;
 }
 
-static route *find_route(over_tcp *self, rpc_address local, rpc_address peer)
+static bool links_are_clear(const sim_socket *from)
 {
-    uint64_t key[] = {rpc_address_key(local), rpc_address_key(peer)};
-    return rpc_map_find(&self->routes, key, sizeof key);
-}
-
-static rpc_host *host_behind(over_tcp *self, rpc_address local, rpc_address peer)
-{
-    const route *found = find_route(self, local, peer);
-    return found ? found->host : &self->network.outside;
-}
-
-/* NULL if the route exists. */
-static route *add_route(over_tcp *self, rpc_address local, rpc_address peer, rpc_host *host)
-{
-    if (find_route(self, local, peer))
-        return NULL;
-    rpc_heap *heap = &self->network.loop->heap;
-    route *added = RPC_NEW(heap, route);
-    *added = (route){.key = {rpc_address_key(local), rpc_address_key(peer)}, .host = host};
-    rpc_map_add(&self->routes, heap, added, added->key, sizeof added->key);
-    return added;
+    const sim_links *links = &from->network->links;
+    return !from->first && !links->latency_ns && !links->jitter_ns && TAILQ_EMPTY(&links->rules);
 }
 
 static void free_end(end *self, rpc_close_mode mode)
@@ -65,6 +40,9 @@ static void free_end(end *self, rpc_close_mode mode)
     if (self->route)
         rpc_map_remove(&((over_tcp *)self->socket.network)->routes, self->route);
     rpc_free(self->route);
+    untap(self, mode == RPC_CLOSE_ORDERLY ? RPC_END_EOF : RPC_END_RESET);
+    if (self->port)
+        sim_socket_finish(&self->inbound);
     if (self->real)
         (mode == RPC_CLOSE_ORDERLY ? rpc_stream_close : rpc_stream_reset)(self->real);
     sim_socket_finish(&self->socket);
@@ -74,6 +52,7 @@ static void free_end(end *self, rpc_close_mode mode)
 static void reset(sim_socket *socket)
 {
     end *self = (end *)socket;
+    untap(self, RPC_END_RESET);
     if (self->real)
         rpc_stream_reset(self->real);
     self->real = NULL;
@@ -110,65 +89,102 @@ static const rpc_stream_handler real_handler = {on_connected, on_data, on_ended}
 
 static end *new_end(rpc_host *host, rpc_host *peer_host)
 {
-    sim_network *network = &owner(host)->network;
+    sim_network *network = &over_tcp_of(host)->network;
     end *self = RPC_NEW(&network->loop->heap, end);
     sim_socket_init(&self->socket, network, host, peer_host);
     self->socket.open = true;
     return self;
 }
 
-static void on_accept(void *context, rpc_stream *real)
+static void hand_to_node(end *self, const route *port)
 {
-    rpc_listener *listener = context;
-    end *self =
-        new_end(listener->host, host_behind(owner(listener->host), real->peer, real->local));
+    if (!port->listener) {
+        free_end(self, RPC_CLOSE_RESET);
+        return;
+    }
+    self->socket.open = true;
+    rpc_stream_on_accepted(port->listener, &self->socket.stream);
+}
+
+/* Reading on while the node does not lets the tap see a frozen node's callers give up. */
+static void update_window(end *self)
+{
+    const rpc_stream *stream = &self->socket.stream;
+    size_t unread = stream->held_back ? rpc_stream_unread(stream).size : 0;
+    bool is_full = unread + self->inbound.bytes_under_way > RECEIVE_WINDOW_BYTES;
+    if (self->real && is_full != self->is_window_full)
+        (is_full ? rpc_stream_pause : rpc_stream_resume)(self->real);
+    self->is_window_full = is_full;
+}
+
+static size_t on_outside_data(void *context, rpc_bytes bytes)
+{
+    end *self = context;
+    if (self->tapped)
+        self->socket.network->tap->client_sent(self->tapped, bytes);
+    bool is_clear = links_are_clear(&self->inbound);
+    if (!is_clear)
+        sim_socket_send(&self->inbound, bytes);
+    update_window(self);
+    return is_clear ? on_data(self, bytes) : bytes.size;
+}
+
+static void on_outside_ended(void *context, rpc_stream_end why)
+{
+    end *self = context;
+    untap(self, RPC_END_NONE);
+    if (links_are_clear(&self->inbound))
+        on_ended(self, why);
+    else
+        sim_socket_signal(&self->inbound, why == RPC_END_EOF ? SIM_FIN : SIM_RST, 0);
+}
+
+static void arrive_from_outside(end *self, const sim_segment *segment)
+{
+    const sim_socket *from = &self->inbound;
+    if (segment->kind == SIM_SYN) {
+        hand_to_node(self, self->port);
+    } else if (segment->kind == SIM_GAVE_UP && self->socket.open) {
+        reset(&self->socket);
+    } else if (segment->kind != SIM_DATA) {
+        on_ended(self, segment->kind == SIM_FIN ? RPC_END_EOF : RPC_END_RESET);
+    } else if (self->socket.open &&
+               sim_links_have(&from->network->links, FAULT_RESET, from->host, from->peer_host)) {
+        reset(&self->socket);
+    } else {
+        update_window(self);
+        on_data(self, (rpc_bytes){segment->bytes, segment->size});
+    }
+}
+
+void over_tcp_on_accept(void *context, rpc_stream *real)
+{
+    static const rpc_stream_handler outside_handler = {NULL, on_outside_data, on_outside_ended};
+    const route *port = context;
+    over_tcp *wire = over_tcp_of(port->host);
+    sim_network *network = &wire->network;
+    end *self = new_end(port->host, over_tcp_host_behind(wire, real->peer, real->local));
+    bool is_outside = self->socket.peer_host == &network->outside;
     self->real = real;
     self->connected = true;
+    self->socket.open = false;
     self->socket.stream.local = real->local;
     self->socket.stream.peer = real->peer;
-    rpc_stream_attach(real, &real_handler, self);
-    rpc_stream_on_accepted(listener, &self->socket.stream);
-}
-
-static bool reserve(sim_network *network, rpc_host *host, rpc_address *address,
-                    rpc_problem *problem)
-{
-    over_tcp *self = (over_tcp *)network;
-    if (!address->ip) {
-        *address = (rpc_address){RPC_LOOPBACK, 0};
-        if (!rpc_tcp_reserve(self->tcp, address, problem))
-            return false;
+    rpc_stream_attach(real, is_outside ? &outside_handler : &real_handler, self);
+    if (is_outside) {
+        self->port = port;
+        sim_socket_init(&self->inbound, network, &network->outside, port->host);
+        self->tapped = network->tap ? network->tap->opened(network->tap, port->host) : NULL;
     }
-    add_route(self, *address, (rpc_address){0}, host);
-    find_route(self, *address, (rpc_address){0})->host = host;
-    return true;
-}
-
-static rpc_listener *listen_on(rpc_host *host, rpc_address *address, uint32_t backlog,
-                               rpc_problem *problem)
-{
-    over_tcp *self = owner(host);
-    if (!address->port)
-        address->ip = 0;
-    if (!reserve(&self->network, host, address, problem))
-        return NULL;
-    port *opened = RPC_NEW(&host->loop->heap, port);
-    opened->real = rpc_listen(&self->kernel, address, backlog, on_accept, opened, problem);
-    if (opened->real)
-        return &opened->listener;
-    rpc_free(opened);
-    return NULL;
-}
-
-static void unlisten(rpc_listener *listener)
-{
-    rpc_listener_close(((port *)listener)->real);
-    rpc_free(listener);
+    if (is_outside && !links_are_clear(&self->inbound))
+        sim_socket_signal(&self->inbound, SIM_SYN, 0);
+    else
+        hand_to_node(self, port);
 }
 
 static rpc_stream *connect_to(rpc_host *host, rpc_address address)
 {
-    end *self = new_end(host, host_behind(owner(host), address, (rpc_address){0}));
+    end *self = new_end(host, over_tcp_host_behind(over_tcp_of(host), address, (rpc_address){0}));
     rpc_stream_adopt(host, &self->socket.stream);
     sim_socket_signal(&self->socket, SIM_SYN, 0);
     return &self->socket.stream;
@@ -180,7 +196,7 @@ static void dial(end *self)
     rpc_stream *stream = &self->socket.stream;
     self->real = rpc_connect(&network->kernel, stream->peer, &real_handler, self);
     stream->local = self->real->local;
-    self->route = add_route(network, stream->local, stream->peer, self->socket.host);
+    self->route = over_tcp_add_route(network, stream->local, stream->peer, self->socket.host);
 }
 
 static void on_drained(void *context)
@@ -193,11 +209,17 @@ static void on_drained(void *context)
 static void write_real(end *self, rpc_bytes bytes)
 {
     rpc_stream_watch_drain(self->real, self->socket.stream.drained ? on_drained : NULL);
+    if (self->tapped)
+        self->socket.network->tap->client_received(self->tapped, bytes);
     rpc_stream_write(self->real, bytes);
 }
 
 static void arrive(sim_socket *from, const sim_segment *segment)
 {
+    if (from->host == &from->network->outside) {
+        arrive_from_outside(RPC_OWNER(from, end, inbound), segment);
+        return;
+    }
     end *self = (end *)from;
     if (segment->kind == SIM_SYN) {
         if (!from->stream.end)
@@ -213,19 +235,12 @@ static void arrive(sim_socket *from, const sim_segment *segment)
     }
 }
 
-static bool is_unhindered(const end *self)
-{
-    const sim_links *links = &self->socket.network->links;
-    return !self->socket.first && !links->latency_ns && !links->jitter_ns &&
-           TAILQ_EMPTY(&links->rules);
-}
-
 static void write_bytes(rpc_stream *stream, rpc_bytes bytes)
 {
     end *self = (end *)stream;
     if (!self->real) /* reset after it had seen EOF */
         return;
-    if (!is_unhindered(self)) {
+    if (!links_are_clear(&self->socket)) {
         sim_socket_send(&self->socket, bytes);
         return;
     }
@@ -242,7 +257,9 @@ static size_t unsent(const rpc_stream *stream)
 static void set_reading(rpc_stream *stream, bool reading)
 {
     end *self = (end *)stream;
-    if (self->real)
+    if (self->port)
+        update_window(self);
+    else if (self->real)
         (reading ? rpc_stream_resume : rpc_stream_pause)(self->real);
 }
 
@@ -250,6 +267,7 @@ static void close_end(rpc_stream *stream, rpc_close_mode mode)
 {
     end *self = (end *)stream;
     self->socket.open = false;
+    stream->held_back = false;
     /* After EOF the peer may still be reading, so what is under way must reach it. */
     bool peer_may_read = stream->end == RPC_END_EOF && mode == RPC_CLOSE_ORDERLY;
     if (!self->connected || !self->real || (stream->end && !peer_may_read)) {
@@ -261,7 +279,7 @@ static void close_end(rpc_stream *stream, rpc_close_mode mode)
     if (mode == RPC_CLOSE_SILENT) {
         self->vanished = true;
         rpc_stream_resume(self->real);
-    } else if (is_unhindered(self)) {
+    } else if (links_are_clear(&self->socket)) {
         free_end(self, mode);
     } else {
         sim_socket_signal(&self->socket, mode == RPC_CLOSE_ORDERLY ? SIM_FIN : SIM_RST, 0);
@@ -276,6 +294,7 @@ static void run(sim_network *network, int64_t until_ns)
 static void destroy(sim_network *network)
 {
     over_tcp *self = (over_tcp *)network;
+    /* An end's own socket is listed before its inbound one. */
     while (!TAILQ_EMPTY(&network->sockets))
         free_end((end *)TAILQ_FIRST(&network->sockets), RPC_CLOSE_RESET);
     rpc_map_clear(&self->routes, rpc_free);
@@ -290,14 +309,16 @@ rpc_tcp *sim_network_tcp(sim_network *network)
 
 sim_network *sim_network_over_tcp(rpc_loop *loop, uint32_t host_count, rpc_problem *problem)
 {
-    static const sim_wire wire = {reserve, run, arrive, reset, destroy};
+    static const sim_wire wire = {over_tcp_reserve,     run, arrive, reset, destroy,
+                                  over_tcp_update_ports};
     rpc_tcp *tcp = rpc_tcp_create(loop, problem);
     if (!tcp)
         return NULL;
     over_tcp *self = RPC_NEW(&loop->heap, over_tcp);
     sim_network_init(&self->network, loop, host_count, &wire);
-    self->network.transport = (rpc_transport){listen_on, unlisten,    connect_to, write_bytes,
-                                              unsent,    set_reading, close_end};
+    self->network.transport =
+        (rpc_transport){over_tcp_listen, over_tcp_unlisten, connect_to, write_bytes,
+                        unsent,          set_reading,       close_end};
     self->tcp = tcp;
     rpc_host_init(&self->kernel, loop, rpc_tcp_transport(tcp), "kernel");
     return &self->network;

@@ -264,7 +264,7 @@ static void destroy(sim_network *network)
 
 sim_network *sim_network_simulated(rpc_loop *loop, uint32_t host_count)
 {
-    static const sim_wire wire = {give_address, run, arrive, reset_both_ends, destroy};
+    static const sim_wire wire = {give_address, run, arrive, reset_both_ends, destroy, NULL};
     sim_network *network = &RPC_NEW(&loop->heap, simulated)->network;
     sim_network_init(network, loop, host_count, &wire);
     network->transport = (rpc_transport){listen_on, unlisten,    connect_to, write_bytes,

@@ -124,8 +124,10 @@ static strike *new_strike(fault_state *state, fault_kind kind, fault_origin orig
 
 static void lift_rule(strike *self)
 {
-    if (self->rule.sides)
-        TAILQ_REMOVE(&self->injector->network->links.rules, &self->rule, link);
+    if (!self->rule.sides)
+        return;
+    TAILQ_REMOVE(&self->injector->network->links.rules, &self->rule, link);
+    sim_network_rules_changed(self->injector->network);
     rpc_free(self->rule.sides);
     self->rule.sides = NULL;
 }
@@ -156,6 +158,7 @@ static void impose_rule(strike *self, fault_kind kind, uint8_t *sides, bool onew
         .random = rpc_random_stream(self->injector->network->loop->seed, "loss", spec->name),
     };
     TAILQ_INSERT_TAIL(&self->injector->network->links.rules, &self->rule, link);
+    sim_network_rules_changed(self->injector->network);
 }
 
 /* Multiplied afresh, because dividing a factor back out would round. */
