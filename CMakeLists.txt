@@ -60,7 +60,8 @@ add_layer(reports reports rpcsim_rpc PkgConfig::SQLITE)
 add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConfig::YAML PkgConfig::XML)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(rpcsim ${cli_sources})
+add_subdirectory(scenarios/conformance)
+add_executable(rpcsim ${cli_sources} ${CMAKE_BINARY_DIR}/scenarios/conformance/cases.c)
 target_link_libraries(rpcsim rpcsim_engine PkgConfig::JANSSON)
 
 if(RPCSIM_TESTS)

@@ -13,6 +13,7 @@ int command_run(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_serve(int argc, char **argv);
 int command_ctl(int argc, char **argv);
+int command_conform(int argc, char **argv);
 int command_report(int argc, char **argv);
 
 /* Both print to stderr and return the status. */
@@ -61,10 +62,14 @@ const scenario *scenario_set_at(const scenario_set *set, size_t index);
 /* The word's place in a list that ends with NULL, or -1. */
 int find_word(const char *word, const char *const *words);
 int take_run_option(const char *command, int option, scenario_set *set, run_options *options);
+/* Finds what follows `--`, so that its options are not taken for ours. Returns the new `argc`. */
+int cut_command(int argc, char **argv, char ***command);
 void raise_descriptor_limit(void);
 json_t *json_text(const char *text);
 /* Takes the value. */
 void print_json_line(json_t *value);
+/* The caller owns the result. */
+json_t *result_as_json(const run_result *result);
 /* As a line of JSON on stdout, or as a story on `summary`. */
 bool print_result(store *results, const run_result *result, bool as_json, FILE *summary,
                   rpc_problem *problem);

@@ -13,6 +13,7 @@ static const char help[] =
     "  report                  write an HTML report from the results\n"
     "  serve [SCENARIO]        run a cluster on loopback for real clients\n"
     "  ctl REQUEST             inject a fault into a served cluster, ask about it, or stop it\n"
+    "  conform -- COMMAND...   test an HDFS client against each way that a NameNode fails\n"
     "\n"
     "`rpcsim COMMAND --help` lists a command's options; `rpcsim --version` gives the version.\n"
     "Exit status: 0 all held, 1 a check failed, 2 bad usage or input, 3 the machine failed.\n";
@@ -64,11 +65,9 @@ static int dispatch(int argc, char **argv)
     static const struct {
         const char *name;
         int (*run)(int argc, char **argv);
-    } commands[] = {{"run", command_run},
-                    {"check", command_check},
-                    {"report", command_report},
-                    {"serve", command_serve},
-                    {"ctl", command_ctl}};
+    } commands[] = {{"run", command_run},       {"check", command_check},
+                    {"report", command_report}, {"serve", command_serve},
+                    {"ctl", command_ctl},       {"conform", command_conform}};
 
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < RPC_COUNT(commands); i++)

@@ -37,6 +37,17 @@ int take_run_option(const char *command, int option, scenario_set *set, run_opti
     return RPC_EXIT_OK;
 }
 
+int cut_command(int argc, char **argv, char ***command)
+{
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--") == 0) {
+            *command = argv + i + 1;
+            return i;
+        }
+    }
+    return argc;
+}
+
 /* Over TCP every node and connection takes a descriptor. */
 void raise_descriptor_limit(void)
 {
@@ -59,7 +70,7 @@ void print_json_line(json_t *value)
     json_decref(value);
 }
 
-static json_t *describe(const run_result *result)
+json_t *result_as_json(const run_result *result)
 {
     const store_run *row = &result->row;
     json_t *failures = json_array();
@@ -80,7 +91,7 @@ bool print_result(store *results, const run_result *result, bool as_json, FILE *
     const char *no_colour = getenv("NO_COLOR");
     bool colour = isatty(fileno(summary)) && !(no_colour && *no_colour);
     if (as_json)
-        print_json_line(describe(result));
+        print_json_line(result_as_json(result));
     bool worked =
         as_json || report_print_summary(results, result->run_id, summary, colour, problem);
     fflush(NULL);

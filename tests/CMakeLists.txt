@@ -16,6 +16,10 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+# An outside client with a chosen flaw, for cli/test_verdict.sh.
+add_executable(flawed_client cli/flawed_client.c)
+target_link_libraries(flawed_client rpcsim_nodes PkgConfig::JANSSON)
+
 # Each cli/test_*.sh drives the rpcsim program.
 file(GLOB shell_tests CONFIGURE_DEPENDS cli/test_*.sh)
 foreach(script ${shell_tests})

@@ -9,12 +9,6 @@
 
 #define PATIENCE_NS (5 * RPC_SECOND)
 
-enum {
-    SIGNAL_STATUS_BASE = 128,
-    CANNOT_RUN_STATUS = 126,
-    NOT_FOUND_STATUS = 127
-};
-
 static void kill_child(void *context)
 {
     const serving *self = context;

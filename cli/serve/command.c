@@ -20,6 +20,8 @@ static const char help[] =
     "  --dir DIR               for site files, control socket and database (default: a new one)\n"
     "  --json                  print the ready line, with every address, and the result as JSON\n"
     "  --exit-on-stdin-close   stop when standard input ends\n"
+    "  --timeout TIME          end COMMAND if it runs this long, and exit with 124\n"
+    "  --known-good            COMMAND passes on a healthy cluster, so its failure is evidence\n"
     "  --set KEY=VALUE         as for `rpcsim run`; so are --seed and --log\n"
     "\n"
     "It exits with COMMAND's status; if that is 0, with 1 when a check failed.\n"
@@ -64,6 +66,7 @@ static void become_ready(request *asked)
         announce(asked, self);
     else if (worked && !self->stop_signal)
         worked = child_start(self, &self->loop->problem);
+    outcome_start_clock(self);
     self->loop->stopped |= !worked;
 }
 
@@ -93,25 +96,31 @@ static void stay_up(request *asked)
         rpc_loop_at(self->loop, 0, await_ready, asked);
         run_until(self->run, RPC_NEVER);
     }
+    outcome_note(self);
     stop_watching(self);
     control_close(self);
 }
 
 /* Standard output is COMMAND's, so beside one the summary goes to standard error. */
-static int conclude(const request *asked, store *results, const run_result *result,
-                    const char *database)
+static int conclude(request *asked, store *results, const run_result *result, const char *database)
 {
     const serving *self = &asked->serving;
     FILE *out = self->command ? stderr : stdout;
     rpc_problem problem;
     if (!print_result(results, result, asked->as_json, out, &problem))
         return complain(&problem);
+    if (!asked->as_json && (result->verdict.calls || self->child_status))
+        fprintf(out, "\n%s", verdict_text(&result->verdict, &asked->serving.heap));
     if (!asked->as_json)
         fprintf(out, "\nResults are in %s\n", database);
+    if (self->timed_out) {
+        fprintf(stderr, "rpcsim serve: the command was ended at its --timeout\n");
+        return TIMED_OUT_STATUS;
+    }
     if (self->child_status)
         return self->child_status;
     if (self->command && self->stop_signal)
-        return 128 + self->stop_signal;
+        return SIGNAL_STATUS_BASE + self->stop_signal;
     return result->row.passed ? RPC_EXIT_OK : RPC_EXIT_FAILED;
 }
 
@@ -141,7 +150,8 @@ static int serve(request *asked)
     if (self->run)
         stay_up(asked);
     run_result result;
-    bool worked = self->run && run_end(self->run, &result, &problem);
+    bool worked = self->run && run_end(self->run, &result, &problem) &&
+                  outcome_write(self, &result, &problem);
     int status = worked ? conclude(asked, results, &result, database) : complain(&problem);
     store_close(results);
     close(self->directory_fd);
@@ -154,28 +164,15 @@ static int serve(request *asked)
     return status;
 }
 
-/* COMMAND is cut off first, so that its options are not taken for ours. */
-static int cut_command(int argc, char **argv, serving *self)
-{
-    for (int i = 1; i < argc; i++) {
-        if (strcmp(argv[i], "--") == 0) {
-            self->command = argv + i + 1;
-            return i;
-        }
-    }
-    return argc;
-}
-
 static int parse_and_serve(request *asked, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"dir", required_argument, NULL, 'd'},
-        {"json", no_argument, NULL, 'j'},
-        {"exit-on-stdin-close", no_argument, NULL, 'x'},
-        RUN_OPTIONS,
+        {"dir", required_argument, NULL, 'd'},           {"json", no_argument, NULL, 'j'},
+        {"exit-on-stdin-close", no_argument, NULL, 'x'}, {"timeout", required_argument, NULL, 'T'},
+        {"known-good", no_argument, NULL, 'k'},          RUN_OPTIONS,
     };
     serving *self = &asked->serving;
-    argc = cut_command(argc, argv, self);
+    argc = cut_command(argc, argv, &self->command);
     int status;
     for (int option;
          (option = next_option(argc, argv, ":h", options, help, &status)) != OPTIONS_END;) {
@@ -185,15 +182,20 @@ static int parse_and_serve(request *asked, int argc, char **argv)
             asked->as_json = true;
         else if (option == 'x')
             asked->exits_on_input_close = true;
+        else if (option == 'k')
+            self->is_known_good = true;
         else if (option == OPTIONS_DONE ||
-                 (status = take_run_option(argv[0], option, &asked->set, &asked->options)) !=
-                     RPC_EXIT_OK)
+                 (status = option == 'T' ? take_timeout(argv[0], optarg, &self->timeout_ns)
+                                         : take_run_option(argv[0], option, &asked->set,
+                                                           &asked->options)) != RPC_EXIT_OK)
             return status;
     }
     if (argc - optind > 1)
         return complain_of_usage(argv[0], "it serves one scenario; put `--` before a command");
     if (self->command && !self->command[0])
         return complain_of_usage(argv[0], "no command follows `--`");
+    if (!self->command && (self->timeout_ns || self->is_known_good))
+        return complain_of_usage(argv[0], "--timeout and --known-good are for a command");
     asked->set.is_for_serving = true;
     status = optind < argc ? scenario_set_load_file(&asked->set, argv[optind], NULL)
                            : scenario_set_load_file(&asked->set, "default cluster", "name: serve");

@@ -114,6 +114,13 @@ static void tell_status(serving *self, control_request *request, bool as_json)
     json_decref(status);
 }
 
+static void tell_verdict(serving *self, control_request *request)
+{
+    verdict given = outside_verdict(run_outside(self->run));
+    control_answer(request, verdict_has_failed(&given) ? RPC_EXIT_FAILED : RPC_EXIT_OK,
+                   verdict_text(&given, &self->loop->arena.overflow));
+}
+
 void request_carry_out(serving *self, control_request *request, const char *verb,
                        const char *argument)
 {
@@ -123,6 +130,8 @@ void request_carry_out(serving *self, control_request *request, const char *verb
         heal(self, request);
     } else if (strcmp(verb, "status") == 0) {
         tell_status(self, request, strcmp(argument, "json") == 0);
+    } else if (strcmp(verb, "verdict") == 0) {
+        tell_verdict(self, request);
     } else if (strcmp(verb, "stop") == 0) {
         control_answer_at_exit(request);
         begin_stopping(self, SIGTERM);

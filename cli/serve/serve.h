@@ -1,6 +1,6 @@
 /* Shared by the parts of `rpcsim serve`: command.c (options, and a cluster's life from start to
  * verdict), directory.c, child.c (COMMAND and signals), control.c (the socket for `rpcsim ctl`),
- * requests.c (what ctl asks for) and status.c. */
+ * requests.c (what ctl asks for), status.c and outcome.c. */
 #ifndef CLI_SERVE_SERVE_H
 #define CLI_SERVE_SERVE_H
 
@@ -9,9 +9,14 @@
 #include "cli/cli.h"
 
 #define DIRECTORY_VARIABLE "RPCSIM_DIR"
+#define OUTCOME_FILE "outcome.json"
 
 enum {
-    WATCHED_SIGNALS = 5
+    WATCHED_SIGNALS = 5,
+    TIMED_OUT_STATUS = 124,
+    CANNOT_RUN_STATUS = 126, /* from here up, a status is not the command's own word */
+    NOT_FOUND_STATUS = 127,
+    SIGNAL_STATUS_BASE = 128
 };
 
 typedef struct serving {
@@ -28,6 +33,10 @@ typedef struct serving {
     char **command; /* or NULL */
     pid_t child;    /* also its process group; 0 when there is none */
     int child_status;
+    int64_t timeout_ns; /* 0: none */
+    bool timed_out;
+    bool is_known_good;
+    int unfired_faults;
     rpc_timer kill_timer;
     int stop_signal;
     uv_signal_t signals[WATCHED_SIGNALS];
@@ -71,6 +80,15 @@ void control_answer_stoppers(serving *self, rpc_exit_status status, const char *
 /* requests.c: leads, now or later, to an answer. */
 void request_carry_out(serving *self, control_request *request, const char *verb,
                        const char *argument);
+
+/* outcome.c */
+
+/* Reads the value of --timeout, and returns the exit status. */
+int take_timeout(const char *command, const char *text, int64_t *timeout_ns);
+void outcome_start_clock(serving *self);
+/* Notes how COMMAND and the faults went; call it before the run ends. */
+void outcome_note(serving *self);
+bool outcome_write(serving *self, const run_result *result, rpc_problem *problem);
 
 /* status.c */
 

@@ -24,6 +24,7 @@ struct recording {
     FILE *log;
     op_tracker ops;
     census *census;
+    outside *outside; /* NULL in simulation */
     rpc_map marks;
     event_count notes;
     uint64_t committed_txid;
@@ -61,6 +62,8 @@ static void server_step(rpc_recorder *recorder, rpc_host *host, const rpc_call_i
     recording *self = of_recorder(recorder);
     op_tracker_server_step(&self->ops, call, step);
     census_server_step(self->census, RPC_OWNER(host, node, host), step, load);
+    if (self->outside && step == RPC_CALL_TAKEN)
+        outside_call_taken(self->outside, RPC_OWNER(host, node, host), call);
 }
 
 static void add_event(recording *self, event_count *events, const rpc_host *host, const char *text)
@@ -175,6 +178,13 @@ recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster
     loop->recorder = &self->recorder;
     cluster->observer = &self->observer;
     return self;
+}
+
+outside *recording_watch_outside(recording *self, sim_network *network, const node_cluster *cluster)
+{
+    self->outside =
+        outside_watch(self->heap, network, cluster, self->results, &self->ops.last_op_id);
+    return self->outside;
 }
 
 const census *recording_census(const recording *self)

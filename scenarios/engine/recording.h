@@ -6,6 +6,7 @@
 
 #include "nodes/node.h"
 #include "reports/store.h"
+#include "scenarios/engine/outside/outside.h"
 #include "sim/injector.h"
 
 typedef struct recording recording;
@@ -13,6 +14,9 @@ typedef struct recording recording;
 /* It lives on `heap`, and sets itself as the loop's recorder and the cluster's observer. */
 recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster, store *results,
                            FILE *log);
+/* Over TCP: also records the clients that are not the cluster's own. */
+outside *recording_watch_outside(recording *self, sim_network *network,
+                                 const node_cluster *cluster);
 const struct census *recording_census(const recording *self);
 void recording_add_strike(recording *self, const sim_strike *strike);
 /* Closes the interval of the time series that began at `began_ns`. */

@@ -22,6 +22,7 @@ struct run {
     rpc_loop *loop;
     live_cluster cluster;
     sim_injector *injector;
+    outside *outside; /* NULL in simulation */
     int64_t began_us;
     int64_t sample_began_ns;
 };
@@ -159,6 +160,8 @@ run *run_begin(const scenario *plan, const run_options *options, store *results,
     cluster->nodes.superuser = options->superuser ? options->superuser : "hdfs";
     cluster->recording =
         recording_start(&self->heap, self->loop, &cluster->nodes, results, options->log);
+    if (options->transport == RUN_OVER_TCP)
+        self->outside = recording_watch_outside(cluster->recording, network, &cluster->nodes);
     self->injector = sim_injector_create(network, &cluster->levers);
     cluster_start(cluster, false);
     return self;
@@ -181,6 +184,26 @@ live_cluster *run_cluster(run *self)
 sim_injector *run_injector(run *self)
 {
     return self->injector;
+}
+
+outside *run_outside(run *self)
+{
+    return self->outside;
+}
+
+/* A rule with too little evidence is no check at all. */
+static void check_outside(run *self, verdict *given)
+{
+    *given = outside_verdict(self->outside);
+    outside_finish(self->outside);
+    for (verdict_rule rule = 0; rule < RULE_COUNT; rule++) {
+        const verdict_finding *finding = &given->findings[rule];
+        bool passed = finding->result == VERDICT_PASSED;
+        if (finding->result != VERDICT_INCONCLUSIVE)
+            add_check(self,
+                      (store_check){rpc_format(&self->heap, "verdict: %s", verdict_rule_name(rule)),
+                                    passed ? "passed" : finding->evidence, passed});
+    }
 }
 
 static void check_fired(void *context, const fault *spec, const char *why)
@@ -229,6 +252,8 @@ bool run_end(run *self, run_result *result, rpc_problem *problem)
             },
     };
     self->failures_end = &result->failures;
+    if (self->outside)
+        check_outside(self, &result->verdict);
     shut_down(self);
     if (!release(self, self->cluster.network, problem))
         return false;

@@ -35,6 +35,7 @@ typedef struct run_result {
     int64_t run_id;
     store_run row;
     run_failure *failures; /* in the order checked */
+    verdict verdict;       /* on outside clients */
 } run_result;
 
 /* Whether the scenario can run on this transport at all. */
@@ -62,5 +63,6 @@ bool run_end(run *self, run_result *result, rpc_problem *problem);
 /* Lent until run_end. */
 live_cluster *run_cluster(run *self);
 sim_injector *run_injector(run *self);
+outside *run_outside(run *self); /* NULL in simulation */
 
 #endif
