@@ -28,7 +28,7 @@ static int64_t running_ms(const application *app)
 static float progress_of(const application *app)
 {
     if (application_has_ended(app))
-        return app->record.attempt ? 1 : 0;
+        return app->record.node_host ? 1 : 0;
     int64_t whole_ms = app->rm->self->group->application_ns / RPC_MS;
     return rm_fraction(RPC_MIN(running_ms(app), whole_ms), whole_ms);
 }

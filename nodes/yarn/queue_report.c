@@ -3,7 +3,7 @@
 #include "nodes/yarn/rm_clients.h"
 #include "rpc/message.h"
 
-/* Hadoop calls a user active who is waiting for a container. */
+/* Hadoop calls a user active who waits for a container in a cluster that has nodes. */
 static int64_t count_active_users(resourcemanager *rm)
 {
     rpc_host *host = rm_host(rm);
@@ -37,7 +37,7 @@ static Yarn__QueueStatistics statistics_of(resourcemanager *rm)
     YARN_SET(all, pending, admitted - allocated.cores);
     YARN_SET(all, completed, rm->counts.completed);
     YARN_SET(all, killed, rm->counts.killed);
-    YARN_SET(all, active_users, count_active_users(rm));
+    YARN_SET(all, active_users, total.memory_mb ? count_active_users(rm) : 0);
     YARN_SET(all, available_mb, RPC_MAX(total.memory_mb - allocated.memory_mb, 0));
     YARN_SET(all, allocated_mb, allocated.memory_mb);
     YARN_SET(all, pending_mb, pending.memory_mb);

@@ -1,5 +1,5 @@
 /* submitApplication, with the checks of Hadoop's ClientRMService and RMAppManager in their order.
- * The queue is checked later, so a bad one fails the application and not the call. */
+ * The queue is looked up later, so an unknown one fails the application and not the call. */
 #include "nodes/yarn/rm_clients.h"
 
 enum {
@@ -146,6 +146,10 @@ void rm_submit_application(void *context, rpc_incoming *call, const void *reques
     }
     if (!given->am_container_spec) {
         refuse(call, YARN_NULL_EXCEPTION, "The submission has no container for its master");
+        return;
+    }
+    if (!is_given(given->queue)) {
+        refuse(call, YARN_EXCEPTION, "The submission names no queue");
         return;
     }
     if (!take_lifetime(given, &record, call) || !take_resources(rm, given, &record, call))

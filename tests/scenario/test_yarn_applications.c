@@ -104,6 +104,9 @@ static void bad_tags_and_missing_parts_are_refused(void **state)
     draft.context.am_container_spec = NULL;
     assert_refused(&draft, "NullPointerException");
     draft.context.am_container_spec = &draft.launch;
+    draft.context.queue = "";
+    assert_refused(&draft, "YarnException");
+    draft.context.queue = "default";
     assert_int_equal(yarn_report(yarn_submit_draft(&draft))->n_tags, 10);
     draft.context.application_id = NULL;
     assert_refused(&draft, "NullPointerException");
