@@ -46,10 +46,7 @@ final class RealClients {
       conf.set("yarn.resourcemanager.ha.rm-ids",
           name(conf, "yarn.resourcemanager.address", managers));
     }
-    YarnClient client = YarnClient.createYarnClient();
-    client.init(conf);
-    client.start();
-    return client;
+    return YarnCalls.connect(conf);
   }
 
   static HAServiceProtocolClientSideTranslatorPB haAdmin(Configuration conf,

@@ -15,13 +15,14 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.ipc.RpcConstants;
+import org.apache.hadoop.ipc.Server.AuthProtocol;
 import org.apache.hadoop.ipc.protobuf.ProtobufRpcEngine2Protos.RequestHeaderProto;
 import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcRequestHeaderProto;
 import org.apache.hadoop.net.StandardSocketFactory;
 
 /** Records where the real client connects and what it sends, and keeps it on loopback. */
 public final class WireSpy extends StandardSocketFactory {
-  /** A call, or a ping with the method "ping". */
+  /** A call, or a frame of the connection's own with the method "ping" or "sasl". */
   record Sent(SocketAddress server, String method, int callId, int retryCount) {}
 
   private record Connection(SocketAddress server, ByteArrayOutputStream bytes) {}
@@ -55,6 +56,7 @@ public final class WireSpy extends StandardSocketFactory {
         InputStream frame = new ByteArrayInputStream(input.readNBytes(input.readInt()));
         var header = RpcRequestHeaderProto.parseDelimitedFrom(frame);
         String name = header.getCallId() == RpcConstants.PING_CALL_ID ? "ping"
+            : header.getCallId() == AuthProtocol.SASL.callId ? "sasl"
             : header.getCallId() < 0 ? ""
             : RequestHeaderProto.parseDelimitedFrom(frame).getMethodName();
         if (name.equals(method)) {

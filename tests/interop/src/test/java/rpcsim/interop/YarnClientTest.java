@@ -31,7 +31,6 @@ final class YarnClientTest {
     ApplicationSubmissionContext context =
         yarn.createApplication().getApplicationSubmissionContext();
     context.setApplicationName("word count");
-    context.setQueue("reports");
     context.setResource(Resource.newInstance(1024, 1));
     context.setAMContainerSpec(
         ContainerLaunchContext.newInstance(null, null, List.of("true"), null, null, null));
@@ -53,7 +52,7 @@ final class YarnClientTest {
       assertEquals(id, report.getApplicationId());
       assertEquals(YarnApplicationState.ACCEPTED, report.getYarnApplicationState());
       assertEquals("word count", report.getName());
-      assertEquals("reports", report.getQueue());
+      assertEquals("root.default", report.getQueue());
       assertEquals(UserGroupInformation.getCurrentUser().getUserName(), report.getUser());
       assertThrows(ApplicationNotFoundException.class,
           () -> yarn.getApplicationReport(ApplicationId.newInstance(1, 1)));
