@@ -127,7 +127,7 @@ void state_store_cancel(state_store *store)
 state_store *state_store_create(node *self, const state_store_ops *ops, void *context)
 {
     static const char *const connection_loss[] = {RPC_CONNECT_EXCEPTION,
-                                                  RPC_CONNECT_TIMEOUT_EXCEPTION,
+                                                  (RPC_CONNECT_TIMEOUT_EXCEPTION),
                                                   RPC_EOF_EXCEPTION,
                                                   RPC_SOCKET_EXCEPTION,
                                                   RPC_SOCKET_TIMEOUT_EXCEPTION,
