@@ -5,6 +5,9 @@
 
 #define HANDSHAKE_RETRY_NS (5 * RPC_SECOND)
 #define ERROR_PAUSE_NS RPC_SECOND
+/* A real cluster does not start in one instant, so at time 0 a large group joins in waves. */
+#define WAVE_NODES 1000
+#define WAVE_GAP_NS (250 * RPC_MS)
 
 static void handshake(void *context);
 static void send_registration(void *context);
@@ -229,7 +232,11 @@ void actor_start(datanode_actor *self, datanode *dn, const node *namenode)
     self->datanode = dn;
     self->proxy =
         node_proxy_to(dn->client, node_proxy_options(dn->self, &datanode_protocol), namenode, 0);
-    handshake(self);
+    uint32_t wave = dn->self->boots == 1 ? dn->self->index / WAVE_NODES : 0;
+    if (wave)
+        after(self, wave * WAVE_GAP_NS, handshake);
+    else
+        handshake(self);
 }
 
 void actor_stop(datanode_actor *self)
