@@ -65,6 +65,19 @@ static void shows_flushed_bytes_and_takes_their_chunk_again(void **state)
     }
 }
 
+/* hdfs-native closes its half of the connection before the last ack has come. */
+static void finishes_a_block_whose_writer_closes_after_the_last_packet(void **state)
+{
+    transferring_start("");
+    talk *writer = write_test_block("123", 700, false);
+    channel_send_packet(writer->channel, test_replica(1)->checksum,
+                        &(packet){.offset = 700, .seqno = 1, .is_last = true});
+    talk_close(writer);
+    assert_replica_reads(1, 1, 700);
+    for (int i = 1; i <= 3; i++)
+        assert_int_equal(test_replica(i)->state, REPLICA_STATE(FINALIZED));
+}
+
 static void appends_from_inside_a_chunk(void **state)
 {
     transferring_start("");
@@ -225,6 +238,7 @@ int main(void)
         cmocka_unit_test(computes_the_standard_check_values),
         cmocka_unit_test(a_replica_behaves_as_an_array),
         TRANSFER_TEST(shows_flushed_bytes_and_takes_their_chunk_again),
+        TRANSFER_TEST(finishes_a_block_whose_writer_closes_after_the_last_packet),
         TRANSFER_TEST(appends_from_inside_a_chunk),
         TRANSFER_TEST(names_the_first_bad_link),
         TRANSFER_TEST(reports_a_silent_node_and_recovers_with_a_new_one),

@@ -125,7 +125,7 @@ static void await_next(receiver *self)
                self->window_bytes < WINDOW_BYTES) {
         channel_expect_packets(self->upstream, on_packet);
     } else {
-        channel_expect_nothing(self->upstream);
+        channel_pause(self->upstream);
     }
 }
 

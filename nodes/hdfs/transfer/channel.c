@@ -325,6 +325,13 @@ void channel_expect_nothing(channel *self)
     self->expects = EXPECT_NOTHING;
 }
 
+void channel_pause(channel *self)
+{
+    channel_expect_nothing(self);
+    self->paused = true;
+    rpc_stream_pause(self->stream);
+}
+
 static void check_silence(void *context)
 {
     channel *self = context;

@@ -55,6 +55,9 @@ void channel_expect_messages(channel *self, const ProtobufCMessageDescriptor *ty
                              channel_got_message *got);
 void channel_expect_packets(channel *self, channel_got_packet *got);
 void channel_expect_nothing(channel *self);
+/* As that, but the stream's end waits too: a peer that has said all may close its half and listen.
+ */
+void channel_pause(channel *self);
 
 /* Fails after this long, from now, in which nothing arrives and nothing drains. 0: never. */
 void channel_set_timeout(channel *self, int64_t timeout_ns);
