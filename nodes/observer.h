@@ -18,6 +18,8 @@ typedef struct node_observer node_observer;
 struct node_observer {
     /* `name` is a string constant. An op that never ends is pending. */
     rpc_op *(*op_began)(node_observer *self, node *client, const char *name, int64_t due_ns);
+    /* It waits on purpose until its next call, as between polls. */
+    void (*op_sleeps)(node_observer *self, rpc_op *op);
     /* `error` is NULL on success. */
     void (*op_ended)(node_observer *self, rpc_op *op, const rpc_exception *error);
     /* An op that fell due and was still waiting its turn when the run ended. */

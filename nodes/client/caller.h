@@ -40,6 +40,8 @@ struct caller {
 };
 
 rpc_client *caller_client(caller *self);
+/* Pauses the op under way until its next call. */
+void caller_sleep(caller *self, int64_t sleep_ns, rpc_callback *next, void *context);
 /* Ends the op under way; `error` is NULL on success. */
 void caller_finish(caller *self, const rpc_exception *error);
 /* An rpc_done for an op that is one call, whatever its response. */

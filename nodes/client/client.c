@@ -91,6 +91,13 @@ void caller_finish(caller *self, const rpc_exception *error)
         await_round(self);
 }
 
+void caller_sleep(caller *self, int64_t sleep_ns, rpc_callback *next, void *context)
+{
+    node_observer *observer = self->self->cluster->observer;
+    observer->op_sleeps(observer, self->op);
+    rpc_timer_start(&self->self->host, &self->timer, sleep_ns, next, context);
+}
+
 void caller_on_reply(void *context, const void *response, const rpc_exception *error)
 {
     (void)response;

@@ -152,9 +152,9 @@ static void wait_and_locate(file_read *self)
     int64_t window_ns = node_conf(owner, CONF_DFS_RETRY_WINDOW);
     int64_t least_ns = rpc_scale(window_ns, self->failures++ * RPC_PPM);
     rpc_map_clear(&self->dead_nodes, rpc_free);
-    rpc_timer_start(&owner->host, &self->caller->timer,
-                    least_ns + rpc_random_below(&owner->host.random, least_ns + window_ns), locate,
-                    self);
+    caller_sleep(self->caller,
+                 least_ns + rpc_random_below(&owner->host.random, least_ns + window_ns), locate,
+                 self);
 }
 
 static uint64_t wanted_end(const file_read *self)

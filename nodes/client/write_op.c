@@ -60,7 +60,7 @@ static void wait_or_fail(file_write *self, rpc_callback *again, const rpc_except
     for (int64_t i = 0; i < self->waits && sleep_ns < longest_ns; i++)
         sleep_ns = RPC_MIN(2 * sleep_ns, longest_ns);
     self->waits++;
-    rpc_timer_start(&owner->host, &self->pipeline.caller->timer, sleep_ns, again, self);
+    caller_sleep(self->pipeline.caller, sleep_ns, again, self);
 }
 
 static void on_completed(void *context, const void *response, const rpc_exception *error)

@@ -42,8 +42,7 @@ static void judge(caller *self, const Yarn__ApplicationReport *report)
     else if (timeout_ns >= 0 && rpc_now_ns(host) - self->polling_since_ns >= timeout_ns)
         give_up(self, "timed out waiting for the application to be accepted");
     else
-        rpc_timer_start(host, &self->timer, node_conf(self->self, CONF_YARN_POLL_INTERVAL),
-                        poll_report, self);
+        caller_sleep(self, node_conf(self->self, CONF_YARN_POLL_INTERVAL), poll_report, self);
 }
 
 static void on_report(void *context, const void *response, const rpc_exception *error)

@@ -118,6 +118,12 @@ static void write_attempt(op_tracker *tracker, rpc_op *op, store_outcome outcome
 void op_tracker_end_attempt(op_tracker *tracker, rpc_op *op, const rpc_exception *error)
 {
     write_attempt(tracker, op, error ? STORE_FAILED : STORE_OK, error);
+    /* What follows a call that worked is a transfer of data, unless the op says that it sleeps. */
+    enter_phase(tracker, op, error ? &op->row.backoff_us : &op->row.network_us);
+}
+
+void op_tracker_sleep(op_tracker *tracker, rpc_op *op)
+{
     enter_phase(tracker, op, &op->row.backoff_us);
 }
 

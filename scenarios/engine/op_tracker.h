@@ -29,6 +29,7 @@ void op_tracker_leave_pending(op_tracker *tracker, rpc_op *op);
 void op_tracker_fail_all(op_tracker *tracker, const node *client);
 
 void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt *attempt);
+void op_tracker_sleep(op_tracker *tracker, rpc_op *op);
 void op_tracker_attempt_sent(op_tracker *tracker, rpc_op *op);
 void op_tracker_end_attempt(op_tracker *tracker, rpc_op *op, const rpc_exception *error);
 void op_tracker_server_step(op_tracker *tracker, const rpc_call_identity *call,

@@ -100,6 +100,11 @@ static rpc_op *op_began(node_observer *observer, node *client, const char *name,
     return op_tracker_begin(&of_observer(observer)->ops, client, name, due_ns);
 }
 
+static void op_sleeps(node_observer *observer, rpc_op *op)
+{
+    op_tracker_sleep(&of_observer(observer)->ops, op);
+}
+
 static void op_ended(node_observer *observer, rpc_op *op, const rpc_exception *error)
 {
     op_tracker_end(&of_observer(observer)->ops, op, error);
@@ -165,8 +170,9 @@ recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster
     recording *self = RPC_NEW(heap, recording);
     *self = (recording){
         .recorder = {attempt_began, attempt_sent, attempt_ended, server_step, mark, write_log},
-        .observer = {op_began, op_ended, op_never_began, role_changed, node_died, workers_forgotten,
-                     worker_changed, heartbeat_answered, writes_committed, read_served, note},
+        .observer = {op_began, op_sleeps, op_ended, op_never_began, role_changed, node_died,
+                     workers_forgotten, worker_changed, heartbeat_answered, writes_committed,
+                     read_served, note},
         .heap = heap,
         .loop = loop,
         .results = results,

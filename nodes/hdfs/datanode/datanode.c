@@ -153,6 +153,7 @@ const node_role datanode_role = {
     .protocols =
         (const rpc_protocol *const[]){&client_datanode_protocol, &inter_datanode_protocol, NULL},
     .ports = {[DATANODE_TRANSFER_PORT] = 9866, [DATANODE_IPC_PORT] = 9867},
+    .port_names = {[DATANODE_TRANSFER_PORT] = "data", [DATANODE_IPC_PORT] = "ipc"},
     .start = start,
     .stop = stop,
 };
