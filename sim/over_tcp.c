@@ -142,15 +142,16 @@ static void on_outside_ended(void *context, rpc_stream_end why)
 static void arrive_from_outside(end *self, const sim_segment *segment)
 {
     const sim_socket *from = &self->inbound;
+    bool is_broken =
+        segment->kind == SIM_GAVE_UP ||
+        (segment->kind == SIM_DATA &&
+         sim_links_have(&from->network->links, FAULT_RESET, from->host, from->peer_host));
     if (segment->kind == SIM_SYN) {
         hand_to_node(self, self->port);
-    } else if (segment->kind == SIM_GAVE_UP && self->socket.open) {
+    } else if (is_broken && self->socket.open) {
         reset(&self->socket);
     } else if (segment->kind != SIM_DATA) {
         on_ended(self, segment->kind == SIM_FIN ? RPC_END_EOF : RPC_END_RESET);
-    } else if (self->socket.open &&
-               sim_links_have(&from->network->links, FAULT_RESET, from->host, from->peer_host)) {
-        reset(&self->socket);
     } else {
         update_window(self);
         on_data(self, (rpc_bytes){segment->bytes, segment->size});

@@ -68,6 +68,27 @@ test_giving_up_is_no_failover() {
     done
 }
 
+test_leaving_a_server_that_turned_standby_is_no_failover_whatever_the_status() {
+    serve 1 healthy '"$RPCSIM" ctl fault "{when: {method: rename, nth: 1}, node: nn1, do: failover}"
+                     client gives-up; true'
+    broke failover
+}
+
+# The client is rpcsim's model of Hadoop's, at its defaults, in a process of its own.
+test_yarn_retries_are_found_by_their_request() {
+    cat >cluster.yaml <<<'{nodes: {rm: {role: resourcemanager, count: 2, failover: manual}},
+        faults: [{when: {method: submitApplication, nth: 1}, node: rm, do: [failover, drop-reply]}]}'
+    cat >client.jq <<<'{duration: "2s", nodes: {
+        rm: {role: "resourcemanager", count: 2, address: [.nodes.rm1.address, .nodes.rm2.address]},
+        app: {role: "client", workload: [{op: "submitApplication", at: "0s"}]}}}'
+    rpcsim 0 serve cluster.yaml --dir . -- bash -c '
+        "$RPCSIM" ctl status --json | jq -f client.jq >client.yaml
+        "$RPCSIM" run client.yaml --transport tcp --db client.db'
+    sql "SELECT server, call_id FROM attempts JOIN ops USING (op_id)
+         WHERE op = 'submitApplication' AND attempts = 2 ORDER BY n" $'rm1|1\nrm2|2'
+    has stderr 'failover +passed'
+}
+
 test_ctl_tells_of_a_client_that_is_stuck_on_the_standby() {
     serve 1 standby-first '"$RPCSIM" ctl verdict >before; echo $? >>before
                            client stays; "$RPCSIM" ctl verdict >after; echo $? >>after'
@@ -110,6 +131,19 @@ test_a_call_does_not_cross_a_partition() {
     serve 0 healthy '"$RPCSIM" ctl fault "{do: partition, between: [outside, nn1], oneway: true}"
                      client gives-up; true'
     sql "SELECT op, outcome, error FROM ops" 'mkdirs|failed|rpcsim.ClientHungUp'
+}
+
+test_a_call_gets_through_once_a_partition_heals() {
+    serve 0 healthy '"$RPCSIM" ctl fault "{do: partition, between: [nn1, rest], for: 1s}"
+                     client waits'
+    sql "SELECT count(*), sum(attempts) FROM ops WHERE outcome = 'ok'" '4|4'
+    sql "SELECT (SELECT min(end_us) FROM ops) >= end_us FROM faults" 1
+}
+
+test_a_client_is_not_blamed_for_missing_an_active_that_resets_it() {
+    serve 1 standby-first '"$RPCSIM" ctl fault "{do: reset, between: [outside, nn2], for: 1m}"
+                           client gives-up'
+    broke ''
 }
 
 test_a_delay_applies_both_ways() {

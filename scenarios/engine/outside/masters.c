@@ -51,7 +51,7 @@ static bool is_reachable(const outside *self, const node *master)
 {
     const sim_links *links = &self->network->links;
     const rpc_host *client = &self->network->outside;
-    return !master->host.freezes &&
+    return !master->host.freezes && !sim_links_have(links, FAULT_RESET, client, &master->host) &&
            !sim_links_have(links, FAULT_PARTITION, client, &master->host) &&
            !sim_links_have(links, FAULT_PARTITION, &master->host, client);
 }
