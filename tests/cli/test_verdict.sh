@@ -74,18 +74,19 @@ test_leaving_a_server_that_turned_standby_is_no_failover_whatever_the_status() {
     broke failover
 }
 
-# The client is rpcsim's model of Hadoop's, at its defaults, in a process of its own.
+# The client is rpcsim's model of Hadoop's, in a process of its own.
 test_yarn_retries_are_found_by_their_request() {
     cat >cluster.yaml <<<'{nodes: {rm: {role: resourcemanager, count: 2, failover: manual}},
         faults: [{when: {method: submitApplication, nth: 1}, node: rm, do: [failover, drop-reply]}]}'
-    cat >client.jq <<<'{duration: "2s", nodes: {
+    cat >client.jq <<<'{duration: "2s",
+        conf: {"yarn.resourcemanager.connect.retry-interval.ms": 100}, nodes: {
         rm: {role: "resourcemanager", count: 2, address: [.nodes.rm1.address, .nodes.rm2.address]},
         app: {role: "client", workload: [{op: "submitApplication", at: "0s"}]}}}'
     rpcsim 0 serve cluster.yaml --dir . -- bash -c '
         "$RPCSIM" ctl status --json | jq -f client.jq >client.yaml
         "$RPCSIM" run client.yaml --transport tcp --db client.db'
-    sql "SELECT server, call_id FROM attempts JOIN ops USING (op_id)
-         WHERE op = 'submitApplication' AND attempts = 2 ORDER BY n" $'rm1|1\nrm2|2'
+    sql "SELECT server, retry_count FROM attempts JOIN ops USING (op_id)
+         WHERE op = 'submitApplication' AND attempts = 2 ORDER BY n" $'rm1|0\nrm2|0'
     has stderr 'failover +passed'
 }
 
