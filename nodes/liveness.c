@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    WORKER_BYTES = 320
+}; /* about what a master reads of its record for a heartbeat */
+
 static void set_state(liveness *self, worker *changed, worker_state state)
 {
     worker_state from = changed->state;
@@ -85,6 +89,9 @@ void *liveness_find(const liveness *self, const char *key)
 {
     size_t size = strlen(key);
     worker *likely = TAILQ_FIRST(&self->fresh);
+    /* The one after the next, because unlisting this one writes to the next. */
+    if (likely && TAILQ_NEXT(likely, link))
+        rpc_prefetch(TAILQ_NEXT(TAILQ_NEXT(likely, link), link), WORKER_BYTES);
     return likely && rpc_map_has_key(likely, key, size) ? likely
                                                         : rpc_map_find(&self->workers, key, size);
 }

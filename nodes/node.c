@@ -105,6 +105,19 @@ void node_set_active(node *self, bool active)
         report_role(self);
 }
 
+char *node_share_text(node *self, const char *text)
+{
+    rpc_map *shared = &self->cluster->shared_texts;
+    rpc_heap *heap = &self->host.loop->heap;
+    size_t size = strlen(text) + 1;
+    rpc_map_entry *entry = rpc_map_find(shared, text, size);
+    if (!entry) {
+        entry = rpc_alloc(heap, sizeof *entry + size);
+        rpc_map_add(shared, heap, entry, memcpy(entry + 1, text, size), size);
+    }
+    return (char *)(entry + 1);
+}
+
 void node_heartbeat_answered(node *self, int64_t sent_ns)
 {
     observer_of(self)->heartbeat_answered(observer_of(self), self,

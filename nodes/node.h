@@ -3,6 +3,7 @@
 #define NODES_NODE_H
 
 #include "nodes/observer.h"
+#include "rpc/map.h"
 #include "rpc/proxy.h"
 #include "rpc/server.h"
 
@@ -18,7 +19,8 @@ struct node_cluster {
     bool stores_bytes;
     const char *superuser;                       /* who the daemons run as */
     struct initial_placement *initial_placement; /* made when nodes/hdfs first needs it */
-    int64_t origin_ns;     /* when the workloads' time 0 is */
+    rpc_map shared_texts;                        /* on the loop's heap */
+    int64_t origin_ns;                           /* when the workloads' time 0 is */
 
     /* Whether a new connection from one could reach the other's machine just now. */
     bool (*can_reach)(node_cluster *self, const node *from, const node *to);
@@ -55,6 +57,10 @@ void node_exit(node *self);
 void node_note(node *self, const char *format, ...) RPC_PRINTF(2, 3);
 void node_log_address(node *self, const char *what, size_t port_index);
 void node_set_active(node *self, bool active);
+
+/* One copy for the whole run of a text that many nodes keep, such as a cluster's id. Do not change
+ * or free it. */
+char *node_share_text(node *self, const char *text);
 
 /* For workers. */
 void node_heartbeat_answered(node *self, int64_t sent_ns);

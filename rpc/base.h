@@ -25,6 +25,13 @@
 #define RPC_PRINTF(format_index, first_argument)                                                   \
     __attribute__((format(printf, format_index, first_argument)))
 
+/* Starts to bring memory into the cache. Any address is safe. */
+static inline void rpc_prefetch(const void *memory, size_t size)
+{
+    for (size_t offset = 0; memory && offset < size + 63; offset += 64)
+        __builtin_prefetch((const char *)memory + offset);
+}
+
 /* `value` times a fraction in parts per million, at most RPC_NEVER. */
 static inline int64_t rpc_scale(int64_t value, int64_t ppm)
 {

@@ -1,6 +1,6 @@
 #include "rpc/loop.h"
 
-#include "rpc/host.h"
+#include "rpc/transport.h"
 
 rpc_loop *rpc_loop_create(rpc_heap *heap, uint64_t seed)
 {
@@ -39,11 +39,38 @@ void rpc_loop_cancel(rpc_loop *loop, rpc_timer *timer)
     rpc_timers_cancel(&loop->timers, slot);
 }
 
+/* In a large cluster, a node that wakes after a long sleep has left the cache, and waiting for its
+ * memory would take longer than its work. So each of the next few is fetched one step further. */
+static void prefetch_sleepers(const rpc_loop *loop)
+{
+    enum {
+        CONTEXT_BYTES = 768,
+        STREAM_BYTES = 512,
+        HANDLER_BYTES = 256
+    };
+    const rpc_timer_slot *slot = rpc_timers_upcoming(&loop->timers, 3);
+    if (!slot)
+        return;
+    rpc_prefetch(slot, sizeof *slot);
+    slot = rpc_timers_upcoming(&loop->timers, 2);
+    rpc_prefetch(slot->context, CONTEXT_BYTES);
+    rpc_prefetch(slot->host, 2 * sizeof *slot->host);
+    const rpc_host *host = rpc_timers_upcoming(&loop->timers, 1)->host;
+    if (host) {
+        rpc_prefetch(host->name, 1);
+        rpc_prefetch(TAILQ_FIRST(&host->streams), STREAM_BYTES);
+    }
+    host = rpc_timers_upcoming(&loop->timers, 0)->host;
+    if (host && !TAILQ_EMPTY(&host->streams))
+        rpc_prefetch(TAILQ_FIRST(&host->streams)->context, HANDLER_BYTES);
+}
+
 bool rpc_loop_fire_next(rpc_loop *loop, int64_t limit_ns)
 {
     rpc_timer_entry entry;
     if (loop->stopped || !rpc_timers_pop(&loop->timers, limit_ns, &entry))
         return false;
+    prefetch_sleepers(loop);
     loop->now_ns = RPC_MAX(loop->now_ns, entry.due_ns);
     rpc_timer_slot *slot = rpc_timers_find(&loop->timers, entry.timer);
     rpc_timer_slot timer = *slot;

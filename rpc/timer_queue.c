@@ -61,6 +61,50 @@ static void remove_first(rpc_buffer *heap)
     all[hole] = moved;
 }
 
+static const rpc_timer_entry *lane_front(const rpc_timer_lane *lane)
+{
+    return entries(&lane->entries) + lane->taken;
+}
+
+static void find_first_lane(rpc_timer_queue *queue)
+{
+    queue->first_lane = NULL;
+    for (uint64_t left = queue->busy_lanes; left; left &= left - 1) {
+        int index = __builtin_ctzll(left);
+        rpc_timer_lane *lane = &queue->lanes[index];
+        if (!lane->entries.size)
+            queue->busy_lanes &= ~(UINT64_C(1) << index);
+        else if (!queue->first_lane || before(*lane_front(lane), *lane_front(queue->first_lane)))
+            queue->first_lane = lane;
+    }
+}
+
+static void push_long(rpc_timer_queue *queue, int64_t delay_ns, rpc_timer_entry entry)
+{
+    int index = 63 - __builtin_clzll((uint64_t)delay_ns);
+    rpc_buffer *lane = &queue->lanes[index].entries;
+    if (lane->size && before(entry, entries(lane)[length(lane) - 1])) {
+        push(queue, &queue->later, entry);
+        return;
+    }
+    *(rpc_timer_entry *)(void *)rpc_buffer_extend(lane, &queue->memory, sizeof entry) = entry;
+    queue->busy_lanes |= UINT64_C(1) << index;
+    if (lane->size == sizeof entry)
+        find_first_lane(queue);
+}
+
+/* Moves what is left of the lane to its start, without the cancelled if asked. */
+static void pack_lane(rpc_timer_queue *queue, rpc_timer_lane *lane, bool drops_cancelled)
+{
+    rpc_timer_entry *all = entries(&lane->entries);
+    size_t kept = 0;
+    for (size_t i = lane->taken; i < length(&lane->entries); i++)
+        if (!drops_cancelled || rpc_timers_find(queue, all[i].timer))
+            all[kept++] = all[i];
+    lane->entries.size = kept * sizeof *all;
+    lane->taken = 0;
+}
+
 rpc_timer rpc_timers_add(rpc_timer_queue *queue, int64_t now_ns, int64_t due_ns,
                          rpc_timer_slot timer)
 {
@@ -74,40 +118,71 @@ rpc_timer rpc_timers_add(rpc_timer_queue *queue, int64_t now_ns, int64_t due_ns,
     }
     timer.timer = ++queue->started << SLOT_BITS | index;
     slots(queue)[index] = timer;
-    push(queue, due_ns - now_ns < SOON_NS ? &queue->soon : &queue->later,
-         (rpc_timer_entry){due_ns, timer.timer});
+    rpc_timer_entry entry = {due_ns, timer.timer};
+    queue->queued++;
+    if (due_ns - now_ns < SOON_NS)
+        push(queue, &queue->soon, entry);
+    else
+        push_long(queue, due_ns - now_ns, entry);
     return timer.timer;
 }
 
 void rpc_timers_put_back(rpc_timer_queue *queue, rpc_timer_entry entry)
 {
+    queue->queued++;
     push(queue, &queue->soon, entry);
 }
 
-static bool soon_is_first(const rpc_timer_queue *queue)
+static const rpc_timer_entry *earlier(const rpc_timer_entry *first, const rpc_buffer *heap)
 {
-    return queue->soon.size &&
-           (!queue->later.size || before(*entries(&queue->soon), *entries(&queue->later)));
+    return heap->size && (!first || before(*entries(heap), *first)) ? entries(heap) : first;
+}
+
+static const rpc_timer_entry *first_entry(const rpc_timer_queue *queue)
+{
+    const rpc_timer_entry *in_lane = queue->first_lane ? lane_front(queue->first_lane) : NULL;
+    return earlier(earlier(in_lane, &queue->later), &queue->soon);
+}
+
+static void take_from_lane(rpc_timer_queue *queue)
+{
+    rpc_timer_lane *lane = queue->last_lane = queue->first_lane;
+    if (2 * ++lane->taken >= length(&lane->entries))
+        pack_lane(queue, lane, false);
+    find_first_lane(queue);
 }
 
 bool rpc_timers_pop(rpc_timer_queue *queue, int64_t limit_ns, rpc_timer_entry *entry)
 {
-    for (;;) {
-        rpc_buffer *heap = soon_is_first(queue) ? &queue->soon : &queue->later;
-        if (!heap->size || entries(heap)->due_ns > limit_ns)
-            return false;
-        *entry = *entries(heap);
-        remove_first(heap);
+    for (const rpc_timer_entry *first; (first = first_entry(queue)) && first->due_ns <= limit_ns;) {
+        *entry = *first;
+        queue->queued--;
+        queue->last_lane = NULL;
+        if (first == entries(&queue->soon))
+            remove_first(&queue->soon);
+        else if (first == entries(&queue->later))
+            remove_first(&queue->later);
+        else
+            take_from_lane(queue);
         if (rpc_timers_find(queue, entry->timer))
             return true;
         queue->cancelled -= queue->cancelled > 0;
     }
+    return false;
+}
+
+const rpc_timer_slot *rpc_timers_upcoming(const rpc_timer_queue *queue, size_t distance)
+{
+    const rpc_timer_lane *lane = queue->last_lane;
+    if (!lane || lane->taken + distance >= length(&lane->entries))
+        return NULL;
+    return &slots(queue)[lane_front(lane)[distance].timer & SLOT_MASK];
 }
 
 int64_t rpc_timers_next_ns(const rpc_timer_queue *queue)
 {
-    const rpc_buffer *heap = soon_is_first(queue) ? &queue->soon : &queue->later;
-    return heap->size ? entries(heap)->due_ns : RPC_NEVER;
+    const rpc_timer_entry *first = first_entry(queue);
+    return first ? first->due_ns : RPC_NEVER;
 }
 
 rpc_timer_slot *rpc_timers_find(const rpc_timer_queue *queue, rpc_timer timer)
@@ -138,10 +213,17 @@ static void drop_cancelled(rpc_timer_queue *queue, rpc_buffer *heap)
 void rpc_timers_cancel(rpc_timer_queue *queue, rpc_timer_slot *slot)
 {
     rpc_timers_release(queue, slot);
-    if (++queue->cancelled < 64 + (length(&queue->soon) + length(&queue->later)) / 2)
+    if (++queue->cancelled < 64 + queue->queued / 2)
         return;
     drop_cancelled(queue, &queue->soon);
     drop_cancelled(queue, &queue->later);
+    queue->queued = length(&queue->soon) + length(&queue->later);
+    for (rpc_timer_lane *lane = queue->lanes; lane < queue->lanes + RPC_COUNT(queue->lanes);
+         lane++) {
+        pack_lane(queue, lane, true);
+        queue->queued += length(&lane->entries);
+    }
+    find_first_lane(queue);
     queue->cancelled = 0;
 }
 

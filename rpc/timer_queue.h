@@ -22,14 +22,27 @@ typedef struct rpc_timer_entry {
     rpc_timer timer;
 } rpc_timer_entry;
 
+/* Entries in order, from `taken` on. */
+typedef struct rpc_timer_lane {
+    rpc_buffer entries;
+    size_t taken;
+} rpc_timer_lane;
+
 /* A zeroed queue is empty. */
 typedef struct rpc_timer_queue {
     rpc_heap memory;
     /* Most timers are deliveries that fall due at once. A small heap of their own spares them a
      * walk through every node's long timers. */
     rpc_buffer soon, later;
+    /* Long timers of about one length, such as heartbeats, mostly start in the order that they fall
+     * due. Those need no heap: there is a lane for each power of two. */
+    rpc_timer_lane lanes[64];
+    uint64_t busy_lanes;        /* a bit for each */
+    rpc_timer_lane *first_lane; /* the one that is due first; NULL if none is busy */
+    rpc_timer_lane *last_lane;  /* the one that the last pop took from, or NULL */
+    size_t queued;
     rpc_buffer slots, free_slots;
-    size_t cancelled; /* entries that are still in a heap */
+    size_t cancelled; /* of those queued */
     uint64_t started;
 } rpc_timer_queue;
 
@@ -39,6 +52,9 @@ rpc_timer rpc_timers_add(rpc_timer_queue *queue, int64_t now_ns, int64_t due_ns,
 void rpc_timers_put_back(rpc_timer_queue *queue, rpc_timer_entry entry);
 /* Removes the first live entry if it is due by `limit_ns`. Its slot stays until released. */
 bool rpc_timers_pop(rpc_timer_queue *queue, int64_t limit_ns, rpc_timer_entry *entry);
+/* If the last pop took from a lane, the slot that is `distance` places from its front; or NULL.
+ * Only a hint: its timer may have been cancelled. */
+const rpc_timer_slot *rpc_timers_upcoming(const rpc_timer_queue *queue, size_t distance);
 /* No timer is due before this. */
 int64_t rpc_timers_next_ns(const rpc_timer_queue *queue);
 /* NULL once the timer has been released. Valid until the next rpc_timers_add. */

@@ -221,6 +221,8 @@ static void arrive(sim_socket *from, const sim_segment *segment)
 
 static void write_bytes(rpc_stream *stream, rpc_bytes bytes)
 {
+    /* Its reader is about to be wanted. */
+    rpc_prefetch(other((end *)stream)->socket.stream.context, 128);
     sim_socket_send((sim_socket *)stream, bytes);
 }
 

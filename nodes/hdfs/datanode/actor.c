@@ -210,8 +210,8 @@ static void on_version(void *context, const void *response, const rpc_exception 
     }
     const Hdfs__NamespaceInfo *info = ((const Hdfs__VersionResponse *)response)->info;
     if (!dn->cluster_id) {
-        dn->cluster_id = rpc_copy_text(&host_of(self)->heap, info->storage_info->cluster_id);
-        dn->block_pool_id = rpc_copy_text(&host_of(self)->heap, info->block_pool_id);
+        dn->cluster_id = node_share_text(dn->self, info->storage_info->cluster_id);
+        dn->block_pool_id = node_share_text(dn->self, info->block_pool_id);
         dn->namespace_id = info->storage_info->namespace_id;
         dn->creation_time = info->storage_info->creation_time;
     }

@@ -141,8 +141,7 @@ static void stop(void *state)
     if (dn->ipc_server)
         rpc_server_destroy(dn->ipc_server);
     rpc_client_destroy(dn->client);
-    rpc_free(dn->cluster_id);
-    rpc_free(dn->block_pool_id);
+
     rpc_free(dn);
 }
 

@@ -73,6 +73,8 @@ void report_heartbeat(datanode_actor *self, rpc_done *done)
     report.capacity = datanode_capacity_bytes(dn);
     report.dfs_used = report.block_pool_used = dn->store->used_bytes;
     report.remaining = datanode_free_bytes(dn);
+    /* Logs, on another volume, grow by a kilobyte a second. */
+    report.non_dfs_used = (uint64_t)(rpc_now_ns(datanode_host(dn)) / RPC_MS);
     Hdfs__HeartbeatRequest request = HDFS__HEARTBEAT_REQUEST__INIT;
     request.registration = &parts.registration;
     request.reports = (Hdfs__StorageReport *[]){&report};
