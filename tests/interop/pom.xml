@@ -74,6 +74,14 @@
           </compilerArgs>
         </configuration>
       </plugin>
+      <!-- For the programs that run outside Maven. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <configuration>
+          <outputFile>${project.build.directory}/classpath</outputFile>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.2</version>
@@ -81,6 +89,8 @@
           <failIfNoTests>true</failIfNoTests>
           <!-- Hadoop's log goes to target/surefire-reports. -->
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <!-- As in production, so that Hadoop's daemons answer as they do there. -->
+          <enableAssertions>false</enableAssertions>
           <argLine>-XX:TieredStopAtLevel=1</argLine>
           <properties>
             <configurationParameters>junit.jupiter.execution.timeout.default = 90s</configurationParameters>

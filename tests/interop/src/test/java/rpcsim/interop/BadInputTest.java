@@ -30,7 +30,7 @@ final class BadInputTest {
   private static final String BAD_REQUEST = "ERROR 1 id 7 InvalidProtocolBufferException; open";
 
   private static RealServer real;
-  private static Rpcsim ours;
+  private static Served ours;
 
   @BeforeAll
   static void start() throws Exception {
@@ -39,7 +39,11 @@ final class BadInputTest {
         throw new FileNotFoundException();
       }
     });
-    ours = Rpcsim.serve("conf: {dfs.namenode.handler.count: 1}\nnodes: {nn: {role: namenode}}");
+    ours = new Served("""
+        conf: {dfs.namenode.handler.count: 1}
+        nodes: {nn: {role: namenode}}
+        files: [{path: /, mode: 777}]
+        """);
   }
 
   @AfterAll
@@ -134,7 +138,7 @@ final class BadInputTest {
     RawClient.Outcome hadoops = RawClient.exchange(real.address(), input);
     assertEquals(expected, hadoops.summary(), "Hadoop, given " + name);
     assertEquals(hadoops,
-        RawClient.exchange(ours.listening("nn1", RealClients.NAMENODE_PORT), input),
+        RawClient.exchange(ours.address("nn1"), input),
         "rpcsim, given " + name);
   }
 }

@@ -4,15 +4,13 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static rpcsim.interop.RealClients.NAMENODE_PORT;
+import static rpcsim.interop.RealClients.names;
 
 import java.io.FileNotFoundException;
 import java.net.InetSocketAddress;
-import java.util.Arrays;
 import java.util.List;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.ParentNotDirectoryException;
 import org.apache.hadoop.fs.Path;
@@ -33,14 +31,15 @@ final class HdfsClientTest {
   private static final Path DIRECTORY = new Path("/data");
   private static final Path FILE = new Path(DIRECTORY, "naïve file");
 
-  private Rpcsim cluster;
+  private Served cluster;
   private InetSocketAddress namenode;
   private DistributedFileSystem fs;
 
   @BeforeEach
   void start() throws Exception {
-    cluster = Rpcsim.serve("conf: {dfs.ls.limit: 2}\nnodes: {nn: {role: namenode}}");
-    namenode = cluster.listening("nn1", NAMENODE_PORT);
+    cluster = new Served(
+        RealClients.USER_IS_ADMIN + "conf: {dfs.ls.limit: 2}\nnodes: {nn: {role: namenode}}");
+    namenode = cluster.address("nn1");
     fs = (DistributedFileSystem) RealClients.hdfs(WireSpy.watch(), namenode);
     assertTrue(fs.mkdirs(DIRECTORY, new FsPermission("750")));
     fs.create(FILE).close();
@@ -53,10 +52,6 @@ final class HdfsClientTest {
     } finally {
       cluster.close();
     }
-  }
-
-  private static List<String> names(FileSystem fs, Path directory) throws Exception {
-    return Arrays.stream(fs.listStatus(directory)).map(each -> each.getPath().getName()).toList();
   }
 
   @Test

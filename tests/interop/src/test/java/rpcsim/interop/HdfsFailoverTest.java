@@ -4,11 +4,13 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static rpcsim.interop.RealClients.NAMENODE_PORT;
 
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -31,14 +33,15 @@ final class HdfsFailoverTest {
       new StateChangeRequestInfo(RequestSource.REQUEST_BY_USER);
 
   private final Configuration conf = WireSpy.watch();
-  private Rpcsim cluster;
+  private Served cluster;
   private InetSocketAddress nn1;
   private InetSocketAddress nn2;
 
   private void serve(String groupKeys, String rest) throws Exception {
-    cluster = Rpcsim.serve("nodes: {nn: {role: namenode, count: 2, " + groupKeys + "}}\n" + rest);
-    nn1 = cluster.listening("nn1", NAMENODE_PORT);
-    nn2 = cluster.listening("nn2", NAMENODE_PORT);
+    cluster = new Served(RealClients.USER_IS_ADMIN
+        + "nodes: {nn: {role: namenode, count: 2, " + groupKeys + "}}\n" + rest);
+    nn1 = cluster.address("nn1");
+    nn2 = cluster.address("nn2");
   }
 
   @AfterEach
@@ -79,6 +82,29 @@ final class HdfsFailoverTest {
       assertTrue(renames.stream().anyMatch(sent -> sent.server().equals(nn2)));
       assertEquals(nn2, WireSpy.sent("getFileInfo").get(0).server());
     }
+  }
+
+  @Test
+  void aLoopLosesNothingWhenTheActiveCrashes() throws Exception {
+    serve("failover: automatic", "");
+    var rounds = new AtomicInteger();
+    var crash = new FutureTask<>(() -> {
+      YarnCalls.await(() -> rounds.get() >= 20);
+      cluster.fault("{do: crash, node: nn.active}");
+      return rounds.get();
+    });
+    new Thread(crash).start();
+    try (FileSystem fs = cluster.hdfs(RealClients.USER)) {
+      List<String> moved = new ArrayList<>();
+      while (!crash.isDone() || rounds.get() < crash.get() + 20) {
+        String name = "%06d".formatted(rounds.getAndIncrement());
+        assertTrue(fs.mkdirs(new Path("/made-" + name)));
+        assertTrue(fs.rename(new Path("/made-" + name), new Path("/moved-" + name)));
+        moved.add("moved-" + name);
+      }
+      assertEquals(moved, RealClients.names(fs, new Path("/")));
+    }
+    assertEquals(List.of("down", "active"), List.of(cluster.state("nn1"), cluster.state("nn2")));
   }
 
   @Test
@@ -125,12 +151,12 @@ final class HdfsFailoverTest {
   /** This is why rpcsim does not model dfs.client.failover.connection.retries. */
   @Test
   void anHaClientNeverRetriesARefusedConnect() throws Exception {
-    cluster = Rpcsim.serve("""
+    cluster = new Served("""
         nodes: {nn: {role: namenode, count: 2, failover: manual}}
         faults: [{at: 0s, do: crash, node: nn}]
         """);
-    nn1 = cluster.address("nn1", NAMENODE_PORT);
-    nn2 = cluster.address("nn2", NAMENODE_PORT);
+    nn1 = cluster.address("nn1");
+    nn2 = cluster.address("nn2");
     conf.setInt("ipc.client.connect.max.retries", 3);
     conf.setInt("ipc.client.connect.retry.interval", 1);
     // A bare proxy does retry, which shows that retries would be seen.

@@ -4,9 +4,12 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.ha.protocolPB.HAServiceProtocolClientSideTranslatorPB;
 import org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider;
 import org.apache.hadoop.net.NetUtils;
@@ -15,9 +18,8 @@ import org.apache.hadoop.yarn.client.api.YarnClient;
 /** Hadoop's own clients. Each gets every address explicitly: the defaults are not loopback. */
 final class RealClients {
   static final String USER = "alice";
-  static final int NAMENODE_PORT = 8020;
-  static final int RM_CLIENT_PORT = 8032;
-  static final int RM_ADMIN_PORT = 8033;
+  /** A scenario's line that lets USER do anything. */
+  static final String USER_IS_ADMIN = "users: {" + USER + ": [supergroup]}\n";
 
   private RealClients() {}
 
@@ -36,6 +38,17 @@ final class RealClients {
         ConfiguredFailoverProxyProvider.class.getName());
     conf.setBoolean("dfs.client.failover.random.order", false);
     return FileSystem.newInstance(URI.create("hdfs://cluster"), conf, USER);
+  }
+
+  static List<String> names(FileSystem fs, Path directory) throws Exception {
+    return Arrays.stream(fs.listStatus(directory)).map(each -> each.getPath().getName()).toList();
+  }
+
+  /** The same for the same size. */
+  static byte[] noise(int size) {
+    byte[] bytes = new byte[size];
+    new Random(size).nextBytes(bytes);
+    return bytes;
   }
 
   static YarnClient yarn(Configuration conf, InetSocketAddress... managers) {

@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.server.namenode.NameNode;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
@@ -31,15 +33,29 @@ final class RealDaemons {
 
   private RealDaemons() {}
 
-  static NameNode namenode(Path folder) throws IOException {
+  private static Configuration hdfsConf(Path folder) {
     Configuration conf = new Configuration();
     conf.set("hadoop.tmp.dir", folder.toString());
     conf.set("fs.defaultFS", "hdfs://" + ANY_PORT);
     for (String port : List.of("rpc", "http", "https")) {
       conf.set("dfs.namenode." + port + "-address", ANY_PORT);
     }
+    for (String port : List.of("", "http.", "https.", "ipc.")) {
+      conf.set("dfs.datanode." + port + "address", ANY_PORT);
+    }
+    return conf;
+  }
+
+  static NameNode namenode(Path folder) throws IOException {
+    Configuration conf = hdfsConf(folder);
     NameNode.format(conf);
     return new NameNode(conf);
+  }
+
+  static MiniDFSCluster.Builder miniCluster(Path folder, Map<String, String> settings) {
+    Configuration conf = hdfsConf(folder);
+    settings.forEach(conf::set);
+    return new MiniDFSCluster.Builder(conf, folder.toFile());
   }
 
   /**

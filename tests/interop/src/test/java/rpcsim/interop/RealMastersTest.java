@@ -9,7 +9,6 @@ import static rpcsim.interop.RealClients.text;
 import java.net.URI;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Random;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -31,7 +30,6 @@ import org.junit.jupiter.api.io.TempDir;
 /** Our client, DataNode and NodeManager against Hadoop's NameNode and ResourceManager. */
 @Tag("slow")
 final class RealMastersTest {
-  private static final int DATANODE_PORT = 9866;
 
   @TempDir
   java.nio.file.Path folder;
@@ -95,17 +93,15 @@ final class RealMastersTest {
     String address = text(namenode.getNameNodeAddress());
     try (var fs = (DistributedFileSystem) FileSystem.newInstance(
             URI.create("hdfs://" + address), new Configuration());
-        Rpcsim cluster = Rpcsim.serve("""
+        Served cluster = new Served("""
             nodes: {nn: {role: namenode, address: "%s"}, dn: {role: datanode, count: 2}}
             """.formatted(address))) {
-      cluster.listening("dn2", DATANODE_PORT);
       YarnCalls.await(() -> Arrays.stream(fs.getDataNodeStats(DatanodeReportType.LIVE))
           .filter(datanode -> datanode.getLastBlockReportTime() > 0).count() == 2);
       for (DatanodeInfo datanode : fs.getDataNodeStats()) {
-        assertEquals("127.0.0.1", datanode.getIpAddr());
+        assertEquals(text(cluster.address(datanode.getHostName())), datanode.getXferAddr());
       }
-      byte[] bytes = new byte[1_500_000];
-      new Random(1).nextBytes(bytes);
+      byte[] bytes = RealClients.noise(1_500_000);
       Path file = new Path("/two-blocks");
       try (var output = fs.create(file, false, 4096, (short) 2, 1 << 20)) {
         output.write(bytes);

@@ -3,8 +3,6 @@ package rpcsim.interop;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static rpcsim.interop.RealClients.RM_ADMIN_PORT;
-import static rpcsim.interop.RealClients.RM_CLIENT_PORT;
 
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -39,12 +37,12 @@ final class YarnClientTest {
 
   @Test
   void submissionPollsWhileTheApplicationIsBeingSaved() throws Exception {
-    try (Rpcsim cluster = Rpcsim.serve("""
+    try (Served cluster = new Served("""
             conf: {yarn.resourcemanager.recovery.enabled: true}
             nodes: {rm: {role: resourcemanager}}
             faults: [{at: 0s, do: delay, node: zk1, by: 500ms}]
             """);
-        YarnClient yarn = RealClients.yarn(conf, cluster.listening("rm1", RM_CLIENT_PORT))) {
+        YarnClient yarn = RealClients.yarn(conf, cluster.address("rm1"))) {
       ApplicationId id = submit(yarn);
       assertEquals(1, WireSpy.sent("submitApplication").size());
       assertTrue(WireSpy.sent("getApplicationReport").size() > 1);
@@ -61,16 +59,16 @@ final class YarnClientTest {
 
   @Test
   void aStandbyRefusesClientsAndTheActiveRunsTheApplication() throws Exception {
-    try (Rpcsim cluster = Rpcsim.serve("""
+    try (Served cluster = new Served("""
         conf: {yarn.resourcemanager.nodemanagers.heartbeat-interval-ms: 50}
         nodes:
           rm: {role: resourcemanager, count: 2, active: rm2, application_time: 100ms}
           nm: {role: nodemanager}
         """)) {
-      InetSocketAddress rm1 = cluster.address("rm1", RM_CLIENT_PORT);
-      InetSocketAddress rm2 = cluster.listening("rm2", RM_CLIENT_PORT);
+      InetSocketAddress rm1 = cluster.address("rm1");
+      InetSocketAddress rm2 = cluster.address("rm2");
       try (YarnClient yarn = RealClients.yarn(conf, rm1, rm2);
-          var admin = RealClients.haAdmin(conf, cluster.listening("rm1", RM_ADMIN_PORT))) {
+          var admin = RealClients.haAdmin(conf, cluster.address("rm1", "admin"))) {
         ApplicationId id = submit(yarn);
         assertEquals(List.of(rm1, rm2), WireSpy.connects());
         assertEquals(HAServiceState.STANDBY, admin.getServiceStatus().getState());
@@ -89,12 +87,12 @@ final class YarnClientTest {
   @Tag("slow")
   void aSubmissionSurvivesTheActivesCrash() throws Exception {
     conf.setInt("yarn.resourcemanager.connect.retry-interval.ms", 500);
-    try (Rpcsim cluster = Rpcsim.serve("""
+    try (Served cluster = new Served("""
         nodes: {rm: {role: resourcemanager, count: 2}}
         faults: [{when: {method: submitApplication, stage: committed}, node: rm1, do: crash}]
         """)) {
-      InetSocketAddress rm1 = cluster.listening("rm1", RM_CLIENT_PORT);
-      InetSocketAddress rm2 = cluster.address("rm2", RM_CLIENT_PORT);
+      InetSocketAddress rm1 = cluster.address("rm1");
+      InetSocketAddress rm2 = cluster.address("rm2");
       try (YarnClient yarn = RealClients.yarn(conf, rm1, rm2)) {
         assertEquals("word count", yarn.getApplicationReport(submit(yarn)).getName());
         assertEquals(List.of(rm1, rm2),
