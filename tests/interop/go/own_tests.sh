@@ -17,6 +17,7 @@ cp fixtures.yaml "$work"
 ln -s "$module_folder/testdata" "$work"
 
 # Two tests dial localhost:100, expecting a refusal. Only on a loopback of our own is that port ours.
+# shellcheck disable=SC2016
 isolated=(unshare --net --map-root-user sh -ec 'PATH=$PATH:/usr/sbin; ip link set lo up; "$@"' sh)
 left_out='^$'
 if ! "${isolated[@]}" true; then
