@@ -1,7 +1,5 @@
-/* COMMAND runs in a session of its own, so that all it starts can be ended together. */
+/* Signals, and COMMAND as seen through its keeper. */
 #include <errno.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,11 +7,13 @@
 
 #define PATIENCE_NS (5 * RPC_SECOND)
 
+static const int watched_signals[WATCHED_SIGNALS] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
 static void kill_child(void *context)
 {
     const serving *self = context;
     if (self->child)
-        kill(-self->child, SIGKILL);
+        kill(self->child, KEEPER_KILL_SIGNAL);
 }
 
 static void start_patience(void *context)
@@ -27,21 +27,18 @@ void begin_stopping(serving *self, int signal_number)
     if (!self->child)
         self->loop->stopped = true;
     else
-        kill(-self->child, self->stop_signal ? SIGKILL : signal_number);
+        kill(self->child, self->stop_signal ? KEEPER_KILL_SIGNAL : signal_number);
     if (self->child && !self->stop_signal)
         rpc_loop_at(self->loop, 0, start_patience, self);
     self->stop_signal = signal_number;
 }
 
-/* The group is killed while its leader is still a zombie, so its id cannot have been reused. */
-static void reap(serving *self)
+static void reap(serving *self, int options)
 {
     siginfo_t ended = {0};
-    if (!self->child ||
-        waitid(P_PID, (id_t)self->child, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || !ended.si_pid)
+    if (!self->child || waitid(P_PID, (id_t)self->child, &ended, WEXITED | options) != 0 ||
+        !ended.si_pid)
         return;
-    kill_child(self);
-    waitpid(self->child, NULL, 0);
     self->child = 0;
     self->child_status =
         ended.si_code == CLD_EXITED ? ended.si_status : SIGNAL_STATUS_BASE + ended.si_status;
@@ -51,18 +48,21 @@ static void reap(serving *self)
 static void on_signal(uv_signal_t *handle, int signal_number)
 {
     if (signal_number == SIGCHLD)
-        reap(handle->data);
+        reap(handle->data, WNOHANG);
     else
         begin_stopping(handle->data, signal_number);
 }
 
 void watch_signals(serving *self)
 {
-    static const int numbers[WATCHED_SIGNALS] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     for (size_t i = 0; i < WATCHED_SIGNALS; i++) {
         uv_signal_init(self->uv, &self->signals[i]);
         self->signals[i].data = self;
-        uv_signal_start(&self->signals[i], on_signal, numbers[i]);
+        struct sigaction inherited;
+        sigaction(watched_signals[i], NULL, &inherited);
+        /* Under nohup, a hang-up stays ignored. */
+        if (watched_signals[i] != SIGHUP || inherited.sa_handler != SIG_IGN)
+            uv_signal_start(&self->signals[i], on_signal, watched_signals[i]);
     }
 }
 
@@ -88,26 +88,8 @@ void watch_input(serving *self)
         begin_stopping(self, SIGTERM);
 }
 
-static _Noreturn void become_command(const serving *self, const sigset_t *mask)
-{
-    setsid();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (size_t i = 0; i < WATCHED_SIGNALS; i++)
-        signal(self->signals[i].signum, SIG_DFL);
-    signal(SIGPIPE, SIG_DFL);
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    if (self->watches_input && !freopen("/dev/null", "r", stdin))
-        _exit(CANNOT_RUN_STATUS);
-    setenv("HADOOP_CONF_DIR", self->directory, true);
-    setenv(DIRECTORY_VARIABLE, self->directory, true);
-    execvp(self->command[0], self->command);
-    int error = errno;
-    fprintf(stderr, "rpcsim serve: cannot run `%s`: %s\n", self->command[0], strerror(error));
-    _exit(error == ENOENT ? NOT_FOUND_STATUS : CANNOT_RUN_STATUS);
-}
-
 /* Signals are blocked over the fork, or the child would pass one on to this process's loop. The
- * pipe closes on exec, by when the child has its own group and can be signalled by it. */
+ * pipe closes on exec, by when COMMAND has its own group and can be signalled by it. */
 bool child_start(serving *self, rpc_problem *problem)
 {
     uv_file started[2];
@@ -119,9 +101,9 @@ bool child_start(serving *self, rpc_problem *problem)
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
     fflush(NULL);
-    pid_t child = fork();
+    pid_t parent = getpid(), child = fork();
     if (child == 0)
-        become_command(self, &before);
+        become_keeper(self, parent, &before);
     error = errno;
     close(started[1]);
     for (char nothing; read(started[0], &nothing, 1) > 0;)
@@ -133,16 +115,18 @@ bool child_start(serving *self, rpc_problem *problem)
            rpc_fail(problem, RPC_EXIT_MACHINE, "cannot start a process: %s", strerror(error));
 }
 
-/* From here a signal is ignored, so that it cannot cost the results that are being stored. */
+/* From here a signal is blocked, so that it cannot cost the results that are being stored. */
 void stop_watching(serving *self)
 {
+    sigset_t watched;
+    sigemptyset(&watched);
+    for (size_t i = 0; i < WATCHED_SIGNALS; i++)
+        sigaddset(&watched, watched_signals[i]);
+    sigprocmask(SIG_BLOCK, &watched, NULL);
     kill_child(self);
-    for (size_t i = 0; i < WATCHED_SIGNALS; i++) {
-        int signal_number = self->signals[i].signum;
+    reap(self, 0);
+    for (size_t i = 0; i < WATCHED_SIGNALS; i++)
         uv_close((uv_handle_t *)&self->signals[i], NULL);
-        if (signal_number != SIGCHLD)
-            signal(signal_number, SIG_IGN);
-    }
     if (self->watches_input)
         uv_close((uv_handle_t *)&self->input, NULL);
 }

@@ -1,6 +1,6 @@
 /* Shared by the parts of `rpcsim serve`: command.c (options, and a cluster's life from start to
- * verdict), directory.c, child.c (COMMAND and signals), control.c (the socket for `rpcsim ctl`),
- * requests.c (what ctl asks for), status.c and outcome.c. */
+ * verdict), directory.c, child.c (COMMAND and signals), keeper.c, control.c (the socket for `rpcsim
+ * ctl`), requests.c (what ctl asks for), status.c and outcome.c. */
 #ifndef CLI_SERVE_SERVE_H
 #define CLI_SERVE_SERVE_H
 
@@ -10,6 +10,7 @@
 
 #define DIRECTORY_VARIABLE "RPCSIM_DIR"
 #define OUTCOME_FILE "outcome.json"
+#define KEEPER_KILL_SIGNAL SIGUSR1
 
 enum {
     WATCHED_SIGNALS = 5,
@@ -31,7 +32,7 @@ typedef struct serving {
     int directory_fd;      /* locked while the cluster is up */
 
     char **command; /* or NULL */
-    pid_t child;    /* also its process group; 0 when there is none */
+    pid_t child;    /* COMMAND's keeper; 0 when there is none */
     int child_status;
     int64_t timeout_ns; /* 0: none */
     bool timed_out;
@@ -64,6 +65,12 @@ bool child_start(serving *self, rpc_problem *problem);
 /* Ends the serving: at once without a child, and otherwise once the signal has ended it. */
 void begin_stopping(serving *self, int signal_number);
 void stop_watching(serving *self);
+
+/* keeper.c */
+
+/* Call it after a fork, with all signals blocked. It runs COMMAND under `mask`, passes signals on
+ * to it, and exits with its status once all that it started has ended. */
+_Noreturn void become_keeper(const serving *self, pid_t parent, const sigset_t *mask);
 
 /* control.c */
 

@@ -118,6 +118,25 @@ test_what_the_command_leaves_behind_is_ended() {
     await is_gone "$(<stdout)"
 }
 
+test_a_daemon_is_ended_too_even_if_serve_is_killed() {
+    local daemon='setsid sh -c "sleep 60 & echo \$! >pid; wait" & until test -s pid; do sleep 0.01; done'
+    rpcsim 0 serve -- sh -c "$daemon"
+    absent "/proc/$(<pid)"
+    rm pid
+    start -- sh -c "$daemon; wait"
+    await test -s pid
+    kill -KILL "$server"
+    await is_gone "$(<pid)"
+}
+
+test_a_hang_up_that_was_ignored_stays_ignored() {
+    trap '' HUP
+    start
+    kill -HUP "$server"
+    state_is nn1 active
+    state_is nn2 standby
+}
+
 test_it_can_stop_when_its_input_closes() {
     echo | rpcsim 0 serve --exit-on-stdin-close
     has stdout '^ready: HADOOP_CONF_DIR=/'
