@@ -140,6 +140,8 @@ static int serve(request *asked)
     rpc_problem problem;
     if (!directory_take(self, asked->directory, &problem))
         return complain(&problem);
+    /* An earlier cluster's must not pass for this one's. */
+    unlinkat(self->directory_fd, OUTCOME_FILE, 0);
     const char *database = rpc_format(&self->heap, "%s/" DEFAULT_DATABASE, self->directory);
     store *results = store_open(database, STORE_APPEND, &problem);
     if (!results)

@@ -158,6 +158,16 @@ test_it_takes_no_directory_that_is_in_use_or_holds_other_site_files() {
     absent conf/core-site.xml
 }
 
+test_a_directory_is_made_with_its_parents_and_can_be_used_again() {
+    rpcsim 0 serve --dir a/b/c/ -- true
+    rpcsim 0 serve --dir a/b/c -- test ! -e a/b/c/outcome.json
+    sql 'SELECT count(*) FROM runs' 2 a/b/c/rpcsim.db
+}
+
+test_standard_streams_may_be_closed() {
+    "$program" serve -- echo <&- >&- 2>&- || fail "serve exited with $?"
+}
+
 test_conf_reaches_the_site_files_as_text() {
     printf '%s\n' 'conf: {dfs.replication: 2, io.note: "a<b&c"}' >a.yaml
     rpcsim 0 serve a.yaml --dir cluster -- true
