@@ -1,4 +1,5 @@
 /* ClientProtocol's table, and the methods that are more than a namespace operation. */
+#include "nodes/hdfs/fs/access.h"
 #include "nodes/hdfs/fs/file_ops.h"
 #include "nodes/hdfs/namenode.h"
 #include "proto/hdfs_client.pb-c.h"
@@ -48,6 +49,11 @@ static void set_safe_mode(void *context, rpc_incoming *call, const void *message
     const Hdfs__SetSafeModeRequest *request = message;
     if (request->checked && !namenode_is_active_or_throw(nn, call))
         return;
+    fs_call check = namenode_new_call(nn, rpc_incoming_user(call));
+    if (request->action != HDFS__SAFE_MODE_ACTION__SAFEMODE_GET && !fs_check_superuser(&check)) {
+        rpc_throw(call, check.exception.class_name, "%s", check.exception.message);
+        return;
+    }
     safe_mode wanted = request->action == HDFS__SAFE_MODE_ACTION__SAFEMODE_ENTER ? SAFE_MODE_MANUAL
                                                                                  : SAFE_MODE_OFF;
     if (request->action != HDFS__SAFE_MODE_ACTION__SAFEMODE_GET && wanted != nn->safe_mode) {

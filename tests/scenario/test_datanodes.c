@@ -55,6 +55,15 @@ static void manual_safe_mode_refuses_writes_and_serves_reads(void **state)
                 "getFileInfo -, mkdirs SafeModeException, mkdirs -");
 }
 
+static void only_the_superuser_changes_safe_mode(void **state)
+{
+    run_sim(
+        "duration: 1s\nnodes:\n  nn: {role: namenode}\n"
+        "  app: {role: client, user: alice, workload: [{op: setSafeMode, action: get, at: 0s},\n"
+        "  {op: setSafeMode, action: enter, at: 250ms}]}");
+    assert_rows("SELECT short(error) FROM ops", "-, AccessControlException");
+}
+
 static void write_in_startup_safe_mode(int namenodes)
 {
     run_sim("duration: 90s\nconf: {dfs.namenode.safemode.min.datanodes: 2}\nnodes:\n"
@@ -82,6 +91,7 @@ int main(void)
         cmocka_unit_test(a_restarted_datanode_is_the_same_one),
         cmocka_unit_test(datanodes_register_with_a_restarted_namenode),
         ON_BOTH_TRANSPORTS(manual_safe_mode_refuses_writes_and_serves_reads),
+        cmocka_unit_test(only_the_superuser_changes_safe_mode),
         cmocka_unit_test(startup_safe_mode_lasts_until_enough_datanodes_register),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -100,6 +100,33 @@ static void test_defaults_are_inherited_with_the_unmasked_mode(void **state)
     assert_string_equal(shown("/d/h"), "600");
 }
 
+static void test_a_repeated_key_is_settled_only_where_it_replaces_or_is_a_mask(void **state)
+{
+    (void)state;
+    EXPECT("ok", MODIFY("/d/f", "o::0 o::7"));
+    assert_string_equal(shown("/d/f"), "640");
+    EXPECT("ok", MODIFY("/d/f", "o::1 o::7 g::4"));
+    assert_string_equal(shown("/d/f"), "641");
+    EXPECT("ok", MODIFY("/d/f", "o::1 o::7 o::2"));
+    assert_string_equal(shown("/d/f"), "647");
+    EXPECT("AclException", MODIFY("/d/f", "u:eve:1 u:eve:2"));
+    EXPECT("AclException", SET("/d/f", "u::6 g::4 o::0 o::7"));
+    EXPECT("ok", SET("/d/f", "u::6 g::4 m::1 m::2 o::0"));
+    assert_string_equal(shown("/d/f"), "620 g::4");
+}
+
+static void test_a_rename_may_take_each_right_from_another_entry(void **state)
+{
+    (void)state;
+    metadata_add("/d/to/", "alice", 0750);
+    metadata_add("/from/", "bob", 0755);
+    metadata_add("/from/f", "bob", 0644);
+    EXPECT(DENIED, metadata_rename("bob", "/from/f", "/d/to"));
+    EXPECT("ok", MODIFY("/d/to", "g:ops:2"));
+    EXPECT("ok", metadata_rename("bob", "/from/f", "/d/to"));
+    assert_non_null(metadata_status("/d/to/f"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +134,8 @@ int main(void)
         METADATA_TEST(test_invalid_lists_are_refused),
         METADATA_TEST(test_each_scope_is_replaced_on_its_own),
         METADATA_TEST(test_defaults_are_inherited_with_the_unmasked_mode),
+        METADATA_TEST(test_a_repeated_key_is_settled_only_where_it_replaces_or_is_a_mask),
+        METADATA_TEST(test_a_rename_may_take_each_right_from_another_entry),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -55,6 +55,7 @@ static void test_who_may_take_snapshots_where(void **state)
     EXPECT(REFUSED, TAKE("hdfs", "/", "s"));
     EXPECT(DENIED, ALLOW("alice", "/d"));
     EXPECT("PathIsNotDirectoryException", ALLOW("hdfs", "/d/f"));
+    EXPECT("FileNotFoundException", ALLOW("hdfs", "/.reserved/raw/d"));
     EXPECT("ok", ALLOW("hdfs", "/other"));
     EXPECT("ok", ALLOW("hdfs", "/d"));
     EXPECT(REFUSED, ALLOW("hdfs", "/"));

@@ -52,13 +52,40 @@ static void note_change(edit *self, const fs_acl_entry *entry)
     self->mask_changed[entry->scope] |= entry->type == FS_ACL_MASK;
 }
 
+/* Hadoop lets a spec repeat a key in two cases. Of entries that replace an old one, it takes the
+ * one that a binary search of the sorted spec meets; of other masks, the last. */
+static bool yields_to_twin(const fs_acl *spec, size_t index, bool replaces)
+{
+    size_t first = 0, twins = 0, place = 0;
+    for (size_t i = 0; i < spec->count; i++) {
+        int order = fs_acl_compare(spec->entries[i], spec->entries[index]);
+        first += order < 0;
+        twins += order == 0;
+        place += order < 0 || (order == 0 && i < index);
+    }
+    if (!replaces)
+        return spec->entries[index]->type == FS_ACL_MASK && place != first + twins - 1;
+    for (size_t low = 0, high = spec->count - 1;;) {
+        size_t middle = (low + high) / 2;
+        if (middle < first)
+            low = middle + 1;
+        else if (middle >= first + twins)
+            high = middle - 1;
+        else
+            return middle != place;
+    }
+}
+
 static void combine(edit *self, edit_kind kind, const fs_acl *spec)
 {
-    for (size_t i = 0; kind != SUBTRACT && i < spec->count; i++) {
-        fs_acl_add_copy(&self->result, spec->entries[i]);
-        note_change(self, spec->entries[i]);
-    }
     fs_acl old = fs_acl_read(self->call->arena, self->path.inode);
+    for (size_t i = 0; kind != SUBTRACT && i < spec->count; i++) {
+        const fs_acl_entry *entry = spec->entries[i];
+        bool replaces = kind == MERGE && fs_acl_find(&old, entry->scope, entry->type, entry->name);
+        if (!yields_to_twin(spec, i, replaces))
+            fs_acl_add_copy(&self->result, entry);
+        note_change(self, entry);
+    }
     for (size_t i = 0; i < old.count; i++) {
         const fs_acl_entry *entry = old.entries[i];
         if (fs_acl_find(spec, entry->scope, entry->type, entry->name))

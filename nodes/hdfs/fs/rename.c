@@ -36,6 +36,13 @@ static bool move(fs_call *call, const fs_path *from, const fs_path *to)
     return true;
 }
 
+/* Two checks, because one ACL entry may grant the first and another the second. */
+static bool check_may_add_to(fs_call *call, const fs_inode *directory)
+{
+    return fs_check_access(call, directory, FS_EXECUTE) &&
+           fs_check_access(call, directory, FS_WRITE);
+}
+
 const void *fs_rename(fs_call *call, const void *request)
 {
     const Hdfs__RenameRequest *asked = request;
@@ -51,7 +58,7 @@ const void *fs_rename(fs_call *call, const void *request)
         return NULL;
     }
     if (!fs_check_removable(call, &from) ||
-        !(into_directory ? fs_check_access(call, to.inode, FS_WRITE | FS_EXECUTE)
+        !(into_directory ? check_may_add_to(call, to.inode)
                          : fs_check_ancestor(call, &to, FS_WRITE)))
         return NULL;
     if (!from.inode || !from.parent)

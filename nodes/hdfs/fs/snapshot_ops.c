@@ -22,11 +22,20 @@ static bool resolve_plainly(fs_call *call, const char *text, fs_purpose purpose,
            fs_path_resolve(call, text, purpose, path);
 }
 
+/* Hadoop looks these calls' paths up as they are written, so /.reserved leads nowhere. */
+static bool check_not_reserved(fs_call *call, const char *text)
+{
+    const char *rest = text;
+    return *text != '/' || !fs_name_is(fs_next_name(&rest), FS_DOT_RESERVED) ||
+           FS_REFUSE(call, FS_NOT_FOUND, "Directory does not exist: %s", text);
+}
+
 /* NULL if it throws. */
 static fs_inode *resolve_as_superuser(fs_call *call, const char *text)
 {
     fs_path path;
-    bool resolved = fs_check_superuser(call) && resolve_plainly(call, text, FS_TO_CHANGE, &path) &&
+    bool resolved = fs_check_superuser(call) && check_not_reserved(call, text) &&
+                    resolve_plainly(call, text, FS_TO_CHANGE, &path) &&
                     fs_check_directory(call, path.inode, text);
     return resolved ? path.inode : NULL;
 }
