@@ -8,6 +8,7 @@ nodes:
   nn: {role: namenode}
   admin:
     role: client
+    user: hdfs
     workload:
       - {op: setSafeMode, action: enter, at: 9500ms}
       - {op: setSafeMode, action: leave, at: 29500ms}

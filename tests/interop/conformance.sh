@@ -20,7 +20,7 @@ status=0
 # check NAME COLUMN COMMAND...
 check() {
     local exit_status=0
-    "$rpcsim" conform --json --dir "$work/$2" --timeout 30s -- "${@:3}" >"$work/json" ||
+    "$rpcsim" conform --json --dir "$work/$2" --timeout 20s -- "${@:3}" >"$work/json" ||
         exit_status=$?
     jq -r '"\(.case) \(.result)"' "$work/json" >"$work/results"
     if ((exit_status > 1)) || [[ $1 == Hadoop && $exit_status != 0 ]] ||

@@ -48,7 +48,8 @@ static void datanodes_register_with_a_restarted_namenode(void **state)
 static void manual_safe_mode_refuses_writes_and_serves_reads(void **state)
 {
     run_on(transport_of(state),
-           "duration: 500ms\nnodes:\n  nn: {role: namenode}\n  app: {role: client, workload: [\n"
+           "duration: 500ms\nnodes:\n  nn: {role: namenode}\n"
+           "  app: {role: client, user: hdfs, workload: [\n"
            "  {steps: [{op: setSafeMode, action: enter}, getFileInfo, mkdirs], at: 0s},\n"
            "  {steps: [{op: setSafeMode, action: leave}, mkdirs], at: 250ms}]}");
     assert_rows("SELECT op, short(error) FROM ops WHERE op != 'setSafeMode'",

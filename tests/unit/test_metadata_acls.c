@@ -121,9 +121,9 @@ static void test_a_rename_may_take_each_right_from_another_entry(void **state)
     metadata_add("/d/to/", "alice", 0750);
     metadata_add("/from/", "bob", 0755);
     metadata_add("/from/f", "bob", 0644);
-    EXPECT(DENIED, metadata_rename("bob", "/from/f", "/d/to"));
+    EXPECT(DENIED, RUN("bob", fs_rename, Rename, .src = "/from/f", .dst = "/d/to"));
     EXPECT("ok", MODIFY("/d/to", "g:ops:2"));
-    EXPECT("ok", metadata_rename("bob", "/from/f", "/d/to"));
+    EXPECT("ok", RUN("bob", fs_rename, Rename, .src = "/from/f", .dst = "/d/to"));
     assert_non_null(metadata_status("/d/to/f"));
 }
 

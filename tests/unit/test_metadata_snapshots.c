@@ -88,6 +88,9 @@ static void test_a_snapshot_keeps_what_was_there(void **state)
     EXPECT("ok", metadata_delete("alice", "/d/e"));
     assert_string_equal(names_in("/d"), "f");
     assert_string_equal(names_in("/d/.snapshot"), "s1 s2");
+    const Hdfs__DirectoryListing *snapshots =
+        RUN("eve", fs_get_listing, GetListing, .src = "/d/.snapshot")->dir_list;
+    assert_int_equal(snapshots->partial_listing[0]->children_num, 1);
     assert_string_equal(names_in("/d/.snapshot/s1/e"), "g");
     assert_int_equal(metadata_status("/d/.snapshot/s1/f")->permission->perm, 0640);
     assert_int_equal(metadata_status("/d/.snapshot/s2/f")->permission->perm, 0600);

@@ -128,6 +128,9 @@ static Hdfs__DirectoryListing *list_directory(fs_call *call, const fs_inode *dir
          child = fs_children_next(child)) {
         Hdfs__HdfsFileStatus *status = listed_status(call, child, located);
         status->path = (ProtobufCBinaryData){child->name_bytes, (uint8_t *)child->name};
+        /* In a list of snapshots, Hadoop gives each the live directory's count. */
+        if (directory->parent && directory == directory->parent->snapshots)
+            status->children_num = (int32_t)fs_children_count(directory->parent);
         if (status->locations)
             replicas += status->locations->n_blocks * status->block_replication;
         listing->partial_listing[listed++] = status;

@@ -112,7 +112,14 @@ final class RandomCalls {
   }
 
   Call next() {
-    String path = path();
+    String method = oneOf("mkdirs mkdirs mkdirs create create create rename rename rename2 rename2"
+        + " delete getFileInfo getListing getContentSummary checkAccess setPermission setPermission"
+        + " setOwner setTimes setReplication append truncate setXAttr setXAttr getXAttrs listXAttrs"
+        + " removeXAttr setAcl modifyAclEntries removeAclEntries removeDefaultAcl removeAcl"
+        + " getAclStatus setSafeMode allowSnapshot disallowSnapshot createSnapshot"
+        + " renameSnapshot deleteSnapshot");
+    // Left to chance, these would seldom meet a directory that has snapshots.
+    String path = method.endsWith("Snapshot") && random.nextBoolean() ? oneOf("/a /b /c") : path();
     String other = path();
     boolean flag = random.nextBoolean();
     // Hadoop keeps the parents that it made before it refused this name, and rpcsim does not.
@@ -131,12 +138,6 @@ final class RandomCalls {
     String snapshot = oneOf("s t");
     String second = oneOf("s t u");
     byte[] after = (flag ? "" : name()).getBytes(UTF_8);
-    String method = oneOf("mkdirs mkdirs mkdirs create create create rename rename rename2 rename2"
-        + " delete getFileInfo getListing getContentSummary checkAccess setPermission setPermission"
-        + " setOwner setTimes setReplication append truncate setXAttr setXAttr getXAttrs listXAttrs"
-        + " removeXAttr setAcl modifyAclEntries removeAclEntries removeDefaultAcl removeAcl"
-        + " getAclStatus setSafeMode allowSnapshot disallowSnapshot createSnapshot"
-        + " renameSnapshot deleteSnapshot");
     List<AclEntry> acl = method.equals("setAcl") && flag
         ? acl(true, "user::rwx", "group::r-x", "other::r-x") : acl(!method.startsWith("remove"));
     Query query = switch (method) {
