@@ -48,11 +48,21 @@ static void datanodes_register_with_a_restarted_namenode(void **state)
 static void manual_safe_mode_refuses_writes_and_serves_reads(void **state)
 {
     run_on(transport_of(state),
-           "duration: 500ms\nnodes:\n  nn: {role: namenode}\n  app: {role: client, workload: [\n"
+           "duration: 500ms\nnodes:\n  nn: {role: namenode}\n"
+           "  app: {role: client, user: hdfs, workload: [\n"
            "  {steps: [{op: setSafeMode, action: enter}, getFileInfo, mkdirs], at: 0s},\n"
            "  {steps: [{op: setSafeMode, action: leave}, mkdirs], at: 250ms}]}");
     assert_rows("SELECT op, short(error) FROM ops WHERE op != 'setSafeMode'",
                 "getFileInfo -, mkdirs SafeModeException, mkdirs -");
+}
+
+static void only_the_superuser_changes_safe_mode(void **state)
+{
+    run_sim(
+        "duration: 1s\nnodes:\n  nn: {role: namenode}\n"
+        "  app: {role: client, user: alice, workload: [{op: setSafeMode, action: get, at: 0s},\n"
+        "  {op: setSafeMode, action: enter, at: 250ms}]}");
+    assert_rows("SELECT short(error) FROM ops", "-, AccessControlException");
 }
 
 static void write_in_startup_safe_mode(int namenodes)
@@ -82,6 +92,7 @@ int main(void)
         cmocka_unit_test(a_restarted_datanode_is_the_same_one),
         cmocka_unit_test(datanodes_register_with_a_restarted_namenode),
         ON_BOTH_TRANSPORTS(manual_safe_mode_refuses_writes_and_serves_reads),
+        cmocka_unit_test(only_the_superuser_changes_safe_mode),
         cmocka_unit_test(startup_safe_mode_lasts_until_enough_datanodes_register),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
