@@ -1,7 +1,6 @@
 /* Faults of every kind on every process at random instants. Nothing may leak or assert, and once
  * all has healed the cluster serves again. RPCSIM_TEST_SEEDS=FIRST..LAST tries other seeds. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "rpc/random.h"
@@ -152,15 +151,6 @@ static bool recovers(draw *self)
     }
     assert_rows("SELECT name FROM faults WHERE end_us IS NULL", "");
     return true;
-}
-
-static void choose_seeds(uint64_t *first, uint64_t *last)
-{
-    char *range = getenv("RPCSIM_TEST_SEEDS");
-    if (!range)
-        return;
-    *first = strtoull(range, &range, 10);
-    *last = strtoull(range + strspn(range, "."), NULL, 10);
 }
 
 static void the_cluster_serves_again_once_all_has_healed(void **state)

@@ -131,3 +131,12 @@ int64_t query_number(const char *sql)
         fail_msg("%s gave \"%s\", not one number", sql, text);
     return (int64_t)number;
 }
+
+void choose_seeds(uint64_t *first, uint64_t *last)
+{
+    char *range = getenv("RPCSIM_TEST_SEEDS");
+    if (!range)
+        return;
+    *first = strtoull(range, &range, 10);
+    *last = strtoull(range + strspn(range, "."), NULL, 10);
+}

@@ -30,6 +30,9 @@ int64_t query_number(const char *sql);
 #define assert_between(sql, least, most) assert_in_range(query_number(sql), least, most)
 #define assert_at_least(sql, least) assert_between(sql, least, INT64_MAX)
 
+/* Replaces the range if RPCSIM_TEST_SEEDS=FIRST..LAST is set. */
+void choose_seeds(uint64_t *first, uint64_t *last);
+
 /* Lists a test twice. It reads its transport with transport_of(state). */
 #define ON_BOTH_TRANSPORTS(test)                                                                   \
     cmocka_unit_test(test), ((struct CMUnitTest){#test " over tcp", test, NULL, NULL, "tcp"})
