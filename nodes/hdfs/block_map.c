@@ -1,8 +1,8 @@
 #include "nodes/hdfs/block_map.h"
 
-/* BlockManager.BLOCK_RECOVERY_TIMEOUT_MULTIPLIER */
 enum {
-    RECOVERY_TIMEOUT_HEARTBEATS = 30
+    RECOVERY_TIMEOUT_HEARTBEATS = 30, /* BlockManager.BLOCK_RECOVERY_TIMEOUT_MULTIPLIER */
+    DELETION_TIMEOUT_HEARTBEATS = 5
 };
 
 typedef struct known_replica {
@@ -11,6 +11,7 @@ typedef struct known_replica {
     LIST_ENTRY(known_replica) of_block, on_storage, among_useless;
     uint64_t generation_stamp;
     uint64_t size_bytes;
+    int64_t deletion_deadline_ns; /* 0 until its deletion is ordered */
     bool is_finalized;
     bool is_corrupt;
     bool is_listed_useless;
@@ -134,6 +135,7 @@ void block_map_add(block_map *self, known_storage *storage, const reported_repli
     LIST_INSERT_HEAD(&storage->replicas, replica, on_storage);
     replica->storage = storage;
     replica->is_unconfirmed = false;
+    replica->deletion_deadline_ns = 0;
     /* A report can be overtaken by the news of a recovery, but a generation never goes back. */
     if (reported->generation_stamp < replica->generation_stamp)
         return;
@@ -178,17 +180,27 @@ void block_map_mark_corrupt(block_map *self, const known_datanode *datanode,
     }
 }
 
-bool block_map_take_useless(block_map *self, known_datanode *datanode, reported_replica *taken)
+size_t block_map_take_useless(block_map *self, known_datanode *datanode, reported_replica *taken,
+                              size_t limit)
 {
-    known_replica *replica;
-    while ((replica = LIST_FIRST(&datanode->useless)) && !is_useless(self, replica))
-        list_as_useless(replica, false);
-    if (!replica)
-        return false;
-    *taken = (reported_replica){replica->set->block_id, replica->generation_stamp,
-                                replica->size_bytes, replica->is_finalized};
-    drop(self, replica);
-    return true;
+    const node *master = self->datanodes->liveness.master;
+    int64_t now_ns = rpc_now_ns(&master->host);
+    int64_t timeout_ns = rpc_scale(node_conf(master, CONF_DFS_HEARTBEAT_INTERVAL),
+                                   DELETION_TIMEOUT_HEARTBEATS * RPC_PPM);
+    size_t count = 0;
+    for (known_replica *replica = LIST_FIRST(&datanode->useless), *next; replica && count < limit;
+         replica = next) {
+        next = LIST_NEXT(replica, among_useless);
+        if (now_ns < replica->deletion_deadline_ns)
+            continue;
+        list_as_useless(replica, is_useless(self, replica));
+        if (!replica->is_listed_useless)
+            continue;
+        replica->deletion_deadline_ns = now_ns + timeout_ns;
+        taken[count++] = (reported_replica){replica->set->block_id, replica->generation_stamp,
+                                            replica->size_bytes, replica->is_finalized};
+    }
+    return count;
 }
 
 static bool is_readable(const known_replica *replica, const fs_block *block)

@@ -33,9 +33,11 @@ void block_map_replace(block_map *self, known_storage *storage, const reported_r
                        size_t count);
 void block_map_mark_corrupt(block_map *self, const known_datanode *datanode,
                             const Hdfs__ExtendedBlock *block);
-/* Takes out a replica that is of a deleted block, or was left behind by a later generation. Either
- * stays true whatever edits follow. False if the DataNode has none. */
-bool block_map_take_useless(block_map *self, known_datanode *datanode, reported_replica *taken);
+/* Gives up to `limit` replicas that are of a deleted block, or were left behind by a later
+ * generation. Either stays true whatever edits follow. An order can be lost, so one whose deletion
+ * is not reported is given again after a while. Returns how many. */
+size_t block_map_take_useless(block_map *self, known_datanode *datanode, reported_replica *taken,
+                              size_t limit);
 
 /* Counts of complete blocks. It takes time in proportion to them. */
 typedef struct block_census {

@@ -65,11 +65,11 @@ static Hdfs__BlockCommand *take_deletions(namenode *nn, known_datanode *datanode
     command->action = HDFS__BLOCK_COMMAND__ACTION__INVALIDATE;
     command->block_pool_id = (char *)nn->blocks.cluster.pool_id;
     command->blocks = rpc_arena_alloc(arena, MAX_DELETIONS * sizeof *command->blocks);
-    reported_replica replica;
-    while (command->n_blocks < MAX_DELETIONS &&
-           block_map_take_useless(&nn->blocks, datanode, &replica))
-        command->blocks[command->n_blocks++] =
-            new_block(arena, replica.block_id, replica.generation_stamp, replica.size_bytes);
+    reported_replica *useless = rpc_arena_alloc(arena, MAX_DELETIONS * sizeof *useless);
+    command->n_blocks = block_map_take_useless(&nn->blocks, datanode, useless, MAX_DELETIONS);
+    for (size_t i = 0; i < command->n_blocks; i++)
+        command->blocks[i] = new_block(arena, useless[i].block_id, useless[i].generation_stamp,
+                                       useless[i].size_bytes);
     return command->n_blocks ? command : NULL;
 }
 

@@ -76,6 +76,22 @@ static void fails_when_every_node_is_full(void **state)
     assert_rows("select outcome, count(*) from ops group by 1 order by 1", "failed 2, ok 3");
 }
 
+static void overwritten_files_do_not_fill_the_nodes(void **state)
+{
+    run_sim("duration: 15s\nconf: {rpcsim.datanode.capacity: 8m, dfs.blocksize: 1m}\n" CLUSTER(
+                3) "expect: [ops.ok == 70]",
+            "{op: write, path: /f, every: 100ms, from: 5s, until: 12s}");
+}
+
+static void room_is_freed_though_the_order_to_delete_was_lost(void **state)
+{
+    run_sim("duration: 1m\nconf: {rpcsim.datanode.capacity: 4m, dfs.blocksize: 1m}\n" CLUSTER(
+                1) "expect: [ops.ok == 3]\n"
+                   "faults: [{at: 10s, when: {method: sendHeartbeat}, do: drop-reply, for: 5s}]",
+            "{op: write, path: /f, size: 4MiB, at: 5s}, {op: delete, path: /f, at: 10s},"
+            " {op: write, path: /g, at: 50s}");
+}
+
 static void reads_what_survives_a_restart(void **state)
 {
     run_sim("duration: 1m\n" OPEN_TO_ALL CLUSTER(
@@ -108,6 +124,8 @@ int main(void)
         cmocka_unit_test(recovers_from_the_loss_of_any_node),
         cmocka_unit_test(replaces_a_node_when_one_is_left),
         cmocka_unit_test(fails_when_every_node_is_full),
+        cmocka_unit_test(overwritten_files_do_not_fill_the_nodes),
+        cmocka_unit_test(room_is_freed_though_the_order_to_delete_was_lost),
         cmocka_unit_test(reads_what_survives_a_restart),
         cmocka_unit_test(misses_a_block_that_no_node_serves),
         cmocka_unit_test(renews_its_lease_and_stops_cleanly_in_mid_block),

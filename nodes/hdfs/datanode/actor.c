@@ -24,11 +24,23 @@ static void after(datanode_actor *self, int64_t delay_ns, rpc_callback *next)
     rpc_timer_start(host_of(self), &self->timer, delay_ns, next, self);
 }
 
+/* Memory is filled much faster than Hadoop's disks, and only a heartbeat brings orders to delete or
+ * tells of room. So one goes early if the room has halved, or has grown from being scarce. */
+static bool has_news_of_room(const datanode_actor *self)
+{
+    const datanode *dn = self->datanode;
+    uint64_t was_bytes = self->reported_used_bytes, is_bytes = dn->store->used_bytes;
+    if (is_bytes > was_bytes)
+        return is_bytes - was_bytes > datanode_free_bytes(dn);
+    return is_bytes < was_bytes && was_bytes >= datanode_capacity_bytes(dn) / 2;
+}
+
 /* Heartbeats and reports take turns, so that neither can starve the other. */
 static void carry_on(void *context)
 {
     datanode_actor *self = context;
-    int64_t left_ns = self->next_heartbeat_ns - rpc_now_ns(host_of(self));
+    int64_t left_ns =
+        has_news_of_room(self) ? 0 : self->next_heartbeat_ns - rpc_now_ns(host_of(self));
     self->is_idle = !self->report_lease_id && !rpc_map_first(&self->changes);
     if (self->is_idle || left_ns <= 0)
         after(self, left_ns, send_heartbeat);
@@ -170,6 +182,7 @@ static void send_heartbeat(void *context)
     datanode_actor *self = context;
     node *owner = self->datanode->self;
     self->is_idle = false;
+    self->reported_used_bytes = self->datanode->store->used_bytes;
     self->heartbeat_sent_ns = rpc_now_ns(host_of(self));
     self->next_heartbeat_ns =
         self->heartbeat_sent_ns +

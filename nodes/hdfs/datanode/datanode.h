@@ -30,6 +30,7 @@ typedef struct datanode_actor {
     int64_t heartbeat_sent_ns;
     int64_t next_heartbeat_ns;
     int64_t next_report_ns;
+    uint64_t reported_used_bytes;
     uint64_t report_lease_id; /* not 0: a full report is to be sent */
     bool report_follows_registration;
     bool has_phase;
