@@ -363,10 +363,22 @@ static bool is_in_force(const fault_state *state, fault_kind kind, fault_origin 
     return false;
 }
 
+/* A transition makes calls of its own, and these must not set its fault off again without end. */
+static bool is_in_transition(const fault_state *state)
+{
+    const strike *other;
+    TAILQ_FOREACH(other, &state->injector->strikes, link)
+        if (other->record.fault == state->fault && fault_is_transition(other->record.kind) &&
+            (other->healing || !other->heal))
+            return true;
+    return false;
+}
+
 void sim_strike_nodes(fault_state *state, fault_kind kind, fault_origin origin, rpc_callback *done,
                       void *context)
 {
-    if (origin.trigger && !fault_is_transition(kind) && is_in_force(state, kind, origin)) {
+    if (origin.trigger &&
+        (fault_is_transition(kind) ? is_in_transition(state) : is_in_force(state, kind, origin))) {
         done(context);
         return;
     }

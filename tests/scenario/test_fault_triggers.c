@@ -147,6 +147,16 @@ static void transitions_work_through_the_protocol(void **state)
     assert_rows(ROLES, "nn1 standby, nn2 active, nn1 active");
 }
 
+static void a_transition_does_not_set_its_own_fault_off(void **state)
+{
+    MANUAL("{at: 1500ms, do: standby, node: nn1},"
+           "{when: {method: transitionToStandby}, do: standby}");
+    assert_rows(STRIKES, "standby nn1, standby nn1");
+    MANUAL("{at: 1500ms, do: active, node: nn1},"
+           "{when: {method: [transitionToStandby, transitionToActive]}, do: failover}");
+    assert_rows(STRIKES, "active nn1, failover nn1");
+}
+
 static void a_do_list_goes_on_if_the_administrator_dies_midway(void **state)
 {
     MANUAL("{when: {method: rename, nth: 1}, do: [failover, drop-reply]},"
@@ -188,6 +198,7 @@ int main(void)
         cmocka_unit_test(transitions_are_undone_after_for),
         cmocka_unit_test(undoing_standby_takes_the_role_back_from_a_successor),
         ON_BOTH_TRANSPORTS(transitions_work_through_the_protocol),
+        cmocka_unit_test(a_transition_does_not_set_its_own_fault_off),
         cmocka_unit_test(a_do_list_goes_on_if_the_administrator_dies_midway),
         cmocka_unit_test(a_fault_that_never_fires_fails_the_run_unless_optional),
     };
