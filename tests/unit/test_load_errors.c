@@ -182,6 +182,7 @@ static void bad_faults(void **state)
         {FAULT("{at: 1s, do: crash, node: ^zkfc}"), "did you mean `nn.zkfc`?"},
         {FAULT("{at: 1s, do: reset, between: ^[nn, dn, app]}"), "two sides"},
         {FAULT("{at: 1s, do: reset, between: ^[rest, rest]}"), "only one side"},
+        {FAULT("{at: 1s, do: partition, between: ^[nn1, nn1]}"), "both sides"},
         {FAULT("{at: 1s, do: reset, node: nn, ^between: [nn, dn]}"), "both `node` and `between`"},
         {FAULT("{at: 1s, do: delay, by: ^-1s}"), "cannot be negative"},
         {FAULT("{at: 1s, do: loss, rate: ^10}"), "10%"},
@@ -197,6 +198,9 @@ static void bad_faults(void **state)
         {FAULT("{at: 1s, do: failover, node: nn, to: ^app1}"), "use nn1 or nn2"},
         {FAULT("{at: 1s, do: hang, node: ^app}"), "serves no calls"},
         {FAULT("{when: {method: ^getFileInf}, do: hang}"), "did you mean `getFileInfo`?"},
+        {"duration: 1s\nnodes: {rm: {role: resourcemanager}}\n"
+         "faults: {when: {method: ^rename}, do: hang}",
+         "serves `rename`; a namenode does"},
         {FAULT("{when: {method: ^rename}, do: hang, node: dn}"), "`nn` does"},
         {FAULT("{when: {nth: 1, ^first: 2}, do: hang}"), "both `nth` and `first`"},
         {FAULT("{when: {stage: ^commited}, do: crash}"), "did you mean `committed`?"},

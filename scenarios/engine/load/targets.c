@@ -46,6 +46,12 @@ static _Noreturn void refuse_method(loader *self, const tree *at, const char *na
             load_refuse(self, at, "the fault's nodes do not serve `%s`; `%s` does", name,
                         servers.groups[i]->name);
     }
+    for (const node_role *const *role = self->catalog->roles; *role; role++) {
+        rpc_buffer methods = {0};
+        if (add_methods(self, &methods, *role, name))
+            load_refuse(self, at, "no node of this cluster serves `%s`; a %s does", name,
+                        (*role)->name);
+    }
     load_refuse_name(self, at, "method", name, methods_of(self, watched));
 }
 
@@ -99,6 +105,13 @@ static selection load_nodes(loader *self, const fault_draft *draft)
     return (selection){.at = draft->given.at};
 }
 
+/* The one node that `targets` always means, or FAULT_ANY_NODE. */
+static uint32_t lone_node(const fault_targets *targets)
+{
+    return targets->range_count == 1 && targets->ranges[0].count == 1 ? targets->ranges[0].first
+                                                                      : FAULT_ANY_NODE;
+}
+
 static void load_sides(loader *self, const fault_draft *draft)
 {
     fault *loaded = draft->fault;
@@ -123,6 +136,10 @@ static void load_sides(loader *self, const fault_draft *draft)
     }
     if (loaded->between[0].rest && loaded->between[1].rest)
         load_refuse(self, between->value, "only one side of `between` can be `rest`");
+    uint32_t lone = lone_node(&loaded->between[0]);
+    if (lone != FAULT_ANY_NODE && lone == lone_node(&loaded->between[1]))
+        load_refuse(self, between->value, "both sides of `between` are `%.80s`, so it has no link",
+                    loaded->between[0].text);
 }
 
 static void load_transition(loader *self, const fault_draft *draft, const selection *nodes)
@@ -132,8 +149,7 @@ static void load_transition(loader *self, const fault_draft *draft, const select
         load_refuse(self, nodes->at,
                     "`%s` needs nodes of one group of 2 or more masters, not `%.80s`",
                     draft_action(draft, ACTIONS_TRANSITION), nodes->targets.text);
-    if (draft->actions & ACTION(ACTIVE) &&
-        (nodes->targets.range_count != 1 || nodes->targets.ranges[0].count != 1))
+    if (draft->actions & ACTION(ACTIVE) && lone_node(&nodes->targets) == FAULT_ANY_NODE)
         load_refuse(self, nodes->at, "`active` needs exactly one node, such as `%s`",
                     layout_node_name(self->heap, group, 0));
     if (draft->given.of[KEY_TO])
