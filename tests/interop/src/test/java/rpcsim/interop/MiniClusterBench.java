@@ -48,6 +48,8 @@ public final class MiniClusterBench {
         cluster.getFileSystem(0).setOwner(new org.apache.hadoop.fs.Path("/"), RealClients.USER, null);
         System.out.println("ready " + cluster.getNameNodePort(0) + " " + cluster.getNameNodePort(1));
         System.in.readAllBytes();
+        // DataNodes log their orderly end as an error.
+        Logger.getLogger("").setLevel(Level.OFF);
       }
       System.exit(0);
     }
