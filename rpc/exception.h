@@ -30,9 +30,9 @@ static inline const char *rpc_short_class_name(const char *class_name)
 #define RPC_SOCKET_EXCEPTION "java.net.SocketException"
 #define RPC_SOCKET_TIMEOUT_EXCEPTION "java.net.SocketTimeoutException"
 #define RPC_CONNECT_TIMEOUT_EXCEPTION "org.apache.hadoop.net.ConnectTimeoutException"
-#define RPC_STANDBY_EXCEPTION RPC_HADOOP "ipc.StandbyException"
-#define RPC_RETRIABLE_EXCEPTION RPC_HADOOP "ipc.RetriableException"
-#define RPC_ACCESS_CONTROL_EXCEPTION RPC_HADOOP "security.AccessControlException"
+#define RPC_STANDBY_EXCEPTION "org.apache.hadoop.ipc.StandbyException"
+#define RPC_RETRIABLE_EXCEPTION "org.apache.hadoop.ipc.RetriableException"
+#define RPC_ACCESS_CONTROL_EXCEPTION "org.apache.hadoop.security.AccessControlException"
 #define RPC_BAD_MESSAGE_EXCEPTION RPC_HADOOP "thirdparty.protobuf.InvalidProtocolBufferException"
 
 #endif

@@ -50,11 +50,11 @@ json_t *status_as_json(serving *self)
          member++)
         json_object_set_new(nodes, member->host.name, describe_node(member, &heap));
     sim_injector_each_strike(run_injector(self->run), describe_strike, faults);
+    int64_t time_ms = (self->loop->now_ns - cluster->origin_ns) / RPC_MS;
     json_t *status =
         json_pack("{s:b, s:o, s:i, s:f, s:s?, s:o, s:o}", "ready", self->is_ready, "dir",
-                  json_text(self->directory), "pid", getpid(), "time_s",
-                  (double)((self->loop->now_ns - cluster->origin_ns) / RPC_MS) / 1e3, "default_fs",
-                  site_default_fs(cluster, &heap), "nodes", nodes, "faults", faults);
+                  json_text(self->directory), "pid", getpid(), "time_s", (double)time_ms / 1e3,
+                  "default_fs", site_default_fs(cluster, &heap), "nodes", nodes, "faults", faults);
     rpc_heap_sweep(&heap);
     return status;
 }
