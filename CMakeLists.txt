@@ -61,8 +61,11 @@ add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConf
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_subdirectory(scenarios/conformance)
-add_executable(rpcsim ${cli_sources} ${CMAKE_BINARY_DIR}/scenarios/conformance/cases.c)
-target_link_libraries(rpcsim rpcsim_engine PkgConfig::JANSSON)
+list(REMOVE_ITEM cli_sources ${PROJECT_SOURCE_DIR}/cli/program.c)
+add_library(rpcsim_cli STATIC ${cli_sources} ${PROJECT_BINARY_DIR}/scenarios/conformance/cases.c)
+target_link_libraries(rpcsim_cli PUBLIC rpcsim_engine PkgConfig::JANSSON)
+add_executable(rpcsim cli/program.c)
+target_link_libraries(rpcsim rpcsim_cli)
 
 if(RPCSIM_TESTS)
   enable_testing()

@@ -39,9 +39,9 @@ static int check(scenario_set *set, int argc, char **argv)
     return status;
 }
 
-int command_check(int argc, char **argv)
+int command_check(int argc, char **argv, const node_catalog *catalog)
 {
-    scenario_set set = {0};
+    scenario_set set = {.catalog = catalog};
     int status = check(&set, argc, argv);
     rpc_heap_sweep(&set.heap);
     return status;

@@ -1,4 +1,5 @@
-/* The commands. Each returns the process's exit status, and `argv[0]` is its name. */
+/* The commands. Each returns the process's exit status, and `argv[0]` is its name. `catalog` is
+ * the built-in one with the program's own additions, and outlives the command. */
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
@@ -9,12 +10,12 @@
 
 #define DEFAULT_DATABASE "rpcsim.db"
 
-int command_run(int argc, char **argv);
-int command_check(int argc, char **argv);
-int command_serve(int argc, char **argv);
-int command_ctl(int argc, char **argv);
-int command_conform(int argc, char **argv);
-int command_report(int argc, char **argv);
+int command_run(int argc, char **argv, const node_catalog *catalog);
+int command_check(int argc, char **argv, const node_catalog *catalog);
+int command_serve(int argc, char **argv, const node_catalog *catalog);
+int command_ctl(int argc, char **argv, const node_catalog *catalog);
+int command_conform(int argc, char **argv, const node_catalog *catalog);
+int command_report(int argc, char **argv, const node_catalog *catalog);
 
 /* Both print to stderr and return the status. */
 int complain(const rpc_problem *problem);
@@ -33,6 +34,7 @@ int next_option(int argc, char **argv, const char *short_options, const struct o
 /* The scenarios that a command was given, each followed by its variants. */
 typedef struct scenario_set {
     rpc_heap heap;
+    const node_catalog *catalog; /* the command's */
     bool is_for_serving;
     rpc_buffer overrides; /* of const char * */
     rpc_buffer scenarios; /* of const scenario * */

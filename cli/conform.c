@@ -208,8 +208,9 @@ static int run_suite(suite *self)
     return *evidence ? RPC_EXIT_FAILED : RPC_EXIT_OK;
 }
 
-int command_conform(int argc, char **argv)
+int command_conform(int argc, char **argv, const node_catalog *catalog)
 {
+    (void)catalog;
     static const struct option options[] = {
         {"only", required_argument, NULL, 'o'}, {"timeout", required_argument, NULL, 'T'},
         {"dir", required_argument, NULL, 'd'},  {"json", no_argument, NULL, 'j'},

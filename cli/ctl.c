@@ -62,8 +62,9 @@ static int ask(const char *directory, const char *verb, const char *argument)
     return RPC_EXIT_MACHINE;
 }
 
-int command_ctl(int argc, char **argv)
+int command_ctl(int argc, char **argv, const node_catalog *catalog)
 {
+    (void)catalog;
     static const struct option options[] = {{"dir", required_argument, NULL, 'd'},
                                             {"json", no_argument, NULL, 'j'},
                                             {"help", no_argument, NULL, 'h'},

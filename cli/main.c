@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/rpcsim.h"
 
 static const char help[] =
     "rpcsim runs master/worker RPC clusters under faults, simulated or over TCP.\n"
@@ -60,11 +61,11 @@ int next_option(int argc, char **argv, const char *short_options, const struct o
     return OPTIONS_DONE;
 }
 
-static int dispatch(int argc, char **argv)
+static int dispatch(int argc, char **argv, const node_catalog *catalog)
 {
     static const struct {
         const char *name;
-        int (*run)(int argc, char **argv);
+        int (*run)(int argc, char **argv, const node_catalog *catalog);
     } commands[] = {{"run", command_run},       {"check", command_check},
                     {"report", command_report}, {"serve", command_serve},
                     {"ctl", command_ctl},       {"conform", command_conform}};
@@ -72,7 +73,7 @@ static int dispatch(int argc, char **argv)
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < RPC_COUNT(commands); i++)
         if (strcmp(name, commands[i].name) == 0)
-            return commands[i].run(argc - 1, argv + 1);
+            return commands[i].run(argc - 1, argv + 1, catalog);
     if (strcmp(name, "--version") == 0) {
         puts("rpcsim " RPCSIM_VERSION);
         return RPC_EXIT_OK;
@@ -87,9 +88,13 @@ static int dispatch(int argc, char **argv)
     return RPC_EXIT_INPUT;
 }
 
-int main(int argc, char **argv)
+int rpcsim_main(int argc, char **argv, const node_catalog *additions)
 {
-    int status = dispatch(argc, argv);
+    rpc_heap heap = {0};
+    rpc_problem problem;
+    const node_catalog *catalog = catalog_extend(additions, &heap, &problem);
+    int status = catalog ? dispatch(argc, argv, catalog) : complain(&problem);
+    rpc_heap_sweep(&heap);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     perror("rpcsim: cannot write the output");

@@ -104,8 +104,9 @@ static int report(rpc_heap *heap, int argc, char **argv)
     return RPC_EXIT_OK;
 }
 
-int command_report(int argc, char **argv)
+int command_report(int argc, char **argv, const node_catalog *catalog)
 {
+    (void)catalog;
     rpc_heap heap = {0};
     int status = report(&heap, argc, argv);
     rpc_heap_sweep(&heap);

@@ -118,9 +118,9 @@ static int parse_and_run(request *asked, int argc, char **argv)
     return status == RPC_EXIT_OK ? run_all(asked) : status;
 }
 
-int command_run(int argc, char **argv)
+int command_run(int argc, char **argv, const node_catalog *catalog)
 {
-    request asked = {.options.log = stderr, .database = DEFAULT_DATABASE};
+    request asked = {.set.catalog = catalog, .options.log = stderr, .database = DEFAULT_DATABASE};
     int status = parse_and_run(&asked, argc, argv);
     rpc_heap_sweep(&asked.set.heap);
     return status;

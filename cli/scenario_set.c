@@ -35,7 +35,7 @@ int scenario_set_load_file(scenario_set *set, const char *path, const char *text
         .overrides = (const void *)set->overrides.bytes,
         .override_count = set->overrides.size / sizeof(char *),
         .text = text,
-        .catalog = &hadoop_catalog,
+        .catalog = set->catalog,
         .is_for_serving = set->is_for_serving,
     };
     rpc_problem problem;

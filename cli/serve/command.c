@@ -210,9 +210,9 @@ static int parse_and_serve(request *asked, int argc, char **argv)
     return serve(asked);
 }
 
-int command_serve(int argc, char **argv)
+int command_serve(int argc, char **argv, const node_catalog *catalog)
 {
-    request asked = {.options = {.transport = RUN_OVER_TCP, .log = stderr}};
+    request asked = {.set.catalog = catalog, .options = {.transport = RUN_OVER_TCP, .log = stderr}};
     int status = parse_and_serve(&asked, argc, argv);
     rpc_heap_sweep(&asked.serving.heap);
     rpc_heap_sweep(&asked.set.heap);

@@ -54,7 +54,7 @@ static void add_fault(serving *self, control_request *request, const char *text)
 {
     rpc_problem problem;
     const fault *spec =
-        scenario_load_fault(self->plan, &hadoop_catalog, text, &self->heap, &problem);
+        scenario_load_fault(self->plan, self->plan->catalog, text, &self->heap, &problem);
     if (!spec) {
         control_answer(request, problem.status,
                        rpc_arena_format(&self->loop->arena, "%s\n", problem.text));

@@ -54,9 +54,10 @@ typedef struct scenario {
     const char *name;     /* `name` or else the file's stem; for a variant, "NAME/VARIANT" */
     const char *resolved; /* YAML with the variant and --set applied: loads to the same scenario */
     uint64_t seed;
-    int64_t duration_ns; /* RPC_NEVER if it is for serving and has none */
-    int64_t latency_ns;  /* one way; -1 if not stated */
-    int64_t jitter_ns;   /* -1 if not stated */
+    int64_t duration_ns;         /* RPC_NEVER if it is for serving and has none */
+    int64_t latency_ns;          /* one way; -1 if not stated */
+    int64_t jitter_ns;           /* -1 if not stated */
+    const node_catalog *catalog; /* the source's */
     node_layout layout;
     const written_setting *settings; /* all of the top-level `conf`, modelled or not */
     size_t setting_count;

@@ -70,6 +70,7 @@ static const char *write_resolved(loader *self, const tree *root)
 static scenario *load_one(loader *self, const tree *root, const char *path)
 {
     scenario *loaded = self->loaded = RPC_NEW(self->heap, scenario);
+    loaded->catalog = self->catalog;
     fields given = fields_read(self, root, SHAPE_SCENARIO);
     loaded->name = given.of[KEY_NAME] ? load_text(self, given.of[KEY_NAME]) : file_stem(self, path);
     if (self->variant)
