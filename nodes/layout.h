@@ -177,6 +177,7 @@ typedef struct node_catalog {
     const node_role *const *roles;
     const workload_op *const *ops;
     const char *const *marks;
+    const struct node_invariant *const *invariants; /* may be NULL */
 } node_catalog;
 
 extern const node_catalog hadoop_catalog;

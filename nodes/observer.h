@@ -13,6 +13,8 @@ typedef enum worker_state {
     WORKER_STATE_COUNT
 } worker_state;
 
+struct node_event;
+
 /* Embed this in a struct of your own. Every function must be set, and borrows its strings. */
 typedef struct node_observer node_observer;
 struct node_observer {
@@ -41,6 +43,9 @@ struct node_observer {
 
     /* A phrase that follows the node's name in the run's story. */
     void (*note)(node_observer *self, node *subject, const char *text);
+
+    /* Optional. What a role has told the invariants (nodes/invariant.h). */
+    void (*told)(node_observer *self, struct node_event *event);
 };
 
 #endif

@@ -172,7 +172,7 @@ recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster
         .recorder = {attempt_began, attempt_sent, attempt_ended, server_step, mark, write_log},
         .observer = {op_began, op_sleeps, op_ended, op_never_began, role_changed, node_died,
                      workers_forgotten, worker_changed, heartbeat_answered, writes_committed,
-                     read_served, note},
+                     read_served, note, NULL},
         .heap = heap,
         .loop = loop,
         .results = results,
