@@ -36,6 +36,13 @@ typedef enum role_trait {
 /* The file is lent for the call, but its `content` must last as long as the run. */
 typedef void node_path_visitor(void *context, const initial_file *file);
 
+/* A method that a role is called with: by an op of another name, or else by the cluster itself. */
+typedef struct role_traffic {
+    const char *method;
+    const char *op;                 /* only in scenarios with this op; or NULL */
+    const struct node_role *caller; /* without `op`: only in clusters with this role; or NULL */
+} role_traffic;
+
 typedef struct node_role {
     const char *name;
     unsigned traits;
@@ -43,6 +50,9 @@ typedef struct node_role {
     const rpc_protocol *const *protocols;   /* those it serves, ending with NULL; or NULL */
     uint16_t ports[NODE_MAX_PORTS];         /* Hadoop's defaults; clients use the first */
     const char *port_names[NODE_MAX_PORTS]; /* needed if there are several */
+    /* Optional, ending with a zeroed row. Chaos watches these methods and those that the workloads'
+     * ops are named after; without a list, every method. */
+    const role_traffic *traffic;
     /* Starts one incarnation and returns its state, allocated on the node's host. */
     void *(*start)(node *self);
     /* A clean shutdown: gives back everything that the incarnation holds. */

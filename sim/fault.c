@@ -16,6 +16,7 @@ const char *fault_kind_name(fault_kind kind)
         [FAULT_LOSS] = "loss",
         [FAULT_THROTTLE] = "throttle",
         [FAULT_RESET] = "reset",
+        [FAULT_HEAL] = "heal",
         [FAULT_THROW] = "throw",
         [FAULT_HANG] = "hang",
         [FAULT_DROP_REQUEST] = "drop-request",

@@ -21,6 +21,8 @@ typedef enum fault_kind {
     FAULT_LOSS,
     FAULT_THROTTLE,
     FAULT_RESET,
+    /* Ends the others, and restarts nodes that are down. */
+    FAULT_HEAL,
     /* On one call. */
     FAULT_THROW,
     FAULT_HANG,
@@ -87,6 +89,7 @@ typedef struct fault {
     size_t method_count;
     uint64_t nth;   /* 0 if not given */
     uint64_t first; /* 0 if not given */
+    uint64_t next;  /* 0 if not given */
     rpc_stage stage;
 
     int64_t by_ns;         /* skew (may be negative), delay, delay-reply */

@@ -2,6 +2,8 @@
  * at the fault's stage, and the actions run from the loop, so that one may crash that server. */
 #include "sim/injector_internal.h"
 
+#define REVIVE_INTERVAL_NS RPC_SECOND
+
 /* The faults that a call has matched and that have not yet fired on it. */
 typedef struct call_note {
     size_t count;
@@ -55,17 +57,37 @@ static void act_on_call(firing *self, fault_kind kind)
         rpc_incoming_disconnect(call);
 }
 
+/* A deposed master may only find out, and stop, long after the faults have ended. */
+static void keep_reviving(void *context)
+{
+    fault_state *state = context;
+    sim_injector_revive(state->injector);
+    int64_t next_ns = loop_of(state)->now_ns + REVIVE_INTERVAL_NS;
+    if (next_ns - state->opens_ns <= state->fault->for_ns)
+        rpc_loop_at(loop_of(state), next_ns, keep_reviving, state);
+}
+
+static void heal_cluster(fault_state *state)
+{
+    sim_injector_heal(state->injector);
+    sim_strike_note(state, FAULT_HEAL, "every node");
+    rpc_loop_at(loop_of(state), loop_of(state)->now_ns, keep_reviving, state);
+}
+
 static void next_action(void *context)
 {
     firing *self = context;
     const fault *spec = self->state->fault;
-    while (self->next_action < spec->action_count) {
+    while (self->next_action < spec->action_count && !self->state->is_disarmed) {
         fault_kind kind = spec->actions[self->next_action++];
-        if (!fault_is_on_call(kind)) {
+        if (kind == FAULT_HEAL) {
+            heal_cluster(self->state);
+        } else if (fault_is_on_call(kind)) {
+            act_on_call(self, kind);
+        } else {
             sim_strike_nodes(self->state, kind, self->origin, next_action, self);
             return;
         }
-        act_on_call(self, kind);
     }
     if (live_call(self))
         rpc_incoming_continue(self->call, self->delay_ns);
@@ -98,7 +120,7 @@ static int64_t window_ns(const fault *spec)
     size_t on_calls = 0;
     for (size_t i = 0; i < spec->action_count; i++)
         on_calls += fault_is_on_call(spec->actions[i]);
-    bool is_counted = spec->nth || spec->first;
+    bool is_counted = spec->nth || spec->first || spec->next;
     return on_calls == spec->action_count || (on_calls && !is_counted) ? spec->for_ns : RPC_NEVER;
 }
 
@@ -111,7 +133,8 @@ static bool matches(fault_state *state, const rpc_host *host, const rpc_method *
     state->arrivals++;
     int64_t now_ns = rpc_now_ns(host);
     if ((spec->nth && state->arrivals != spec->nth) ||
-        (spec->first && state->arrivals > spec->first) || now_ns < state->opens_ns ||
+        (spec->first && state->arrivals > spec->first) ||
+        (spec->next && state->matches == spec->next) || now_ns < state->opens_ns ||
         now_ns >= state->closes_ns)
         return false;
     state->matches++;
@@ -208,10 +231,20 @@ void sim_injector_heal(sim_injector *injector)
 {
     int64_t now_ns = injector->network->loop->now_ns;
     fault_state *state;
-    STAILQ_FOREACH(state, &injector->watching_calls, watching_link)
-        if (state->opens_ns <= now_ns)
-            state->closes_ns = now_ns;
+    STAILQ_FOREACH(state, &injector->watching_calls, watching_link) {
+        if (state->opens_ns > now_ns)
+            continue;
+        state->closes_ns = now_ns;
+        state->is_disarmed = true;
+    }
     sim_strikes_heal(injector);
+}
+
+void sim_injector_revive(sim_injector *injector)
+{
+    for (uint32_t node = 0; node < injector->network->host_count; node++)
+        if (!injector->holds_down[node])
+            injector->cluster->revive(injector->cluster, node);
 }
 
 void sim_injector_destroy(sim_injector *injector)

@@ -28,6 +28,8 @@ struct sim_cluster {
     /* Both do nothing if the node is already so. */
     void (*stop)(sim_cluster *self, uint32_t node, rpc_death death);
     void (*start)(sim_cluster *self, uint32_t node);
+    /* Starts a node that is down, unless it is already starting. */
+    void (*revive)(sim_cluster *self, uint32_t node);
     bool (*is_running)(sim_cluster *self, uint32_t node);
     /* Whether the master, or the master that this helper process belongs to, is active. */
     bool (*is_active)(sim_cluster *self, uint32_t node);
@@ -53,6 +55,8 @@ const fault_state *sim_injector_add(sim_injector *injector, const fault *spec, r
                                     void *context);
 /* Ends every fault that is in force or armed. Those whose time is yet to come stay. */
 void sim_injector_heal(sim_injector *injector);
+/* Restarts the nodes that stopped themselves or were fenced, as an administrator would. */
+void sim_injector_revive(sim_injector *injector);
 
 /* NULL if the fault has fired; else why it has not, lent until the loop's next event. */
 const char *sim_fault_why_unfired(const fault_state *state);

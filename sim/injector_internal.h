@@ -13,7 +13,8 @@ typedef struct fault_state {
     uint64_t arrivals;
     uint64_t matches;
     bool fired;
-    int64_t closes_ns;                         /* calls from here on are spared */
+    bool is_disarmed;  /* by healing: calls that it has matched are spared too */
+    int64_t closes_ns; /* calls from here on are spared */
     struct strike *on_calls[FAULT_KIND_COUNT]; /* one strike counts all the calls that it hits */
     STAILQ_ENTRY(fault_state) link;
     STAILQ_ENTRY(fault_state) watching_link;
@@ -42,6 +43,8 @@ bool sim_targets_include(sim_injector *injector, const fault_targets *targets, u
 void sim_strike_nodes(fault_state *state, fault_kind kind, fault_origin origin, rpc_callback *done,
                       void *context);
 void sim_strike_count_call(fault_state *state, fault_kind kind, fault_origin origin);
+/* Records an action that has no victim and no length. */
+void sim_strike_note(fault_state *state, fault_kind kind, const char *target);
 void sim_strikes_heal(sim_injector *injector);
 void sim_strikes_finish(sim_injector *injector);
 

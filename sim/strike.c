@@ -416,6 +416,13 @@ void sim_strike_count_call(fault_state *state, fault_kind kind, fault_origin ori
     self->record.end_ns = state->injector->network->loop->now_ns;
 }
 
+void sim_strike_note(fault_state *state, fault_kind kind, const char *target)
+{
+    strike *self = new_strike(state, kind, (fault_origin){.node = FAULT_ANY_NODE}, target);
+    self->record.end_ns = self->record.start_ns;
+    finish(self);
+}
+
 static bool is_unhealed(const strike *self)
 {
     return self->record.end_ns == RPC_NEVER && !self->healing;

@@ -66,18 +66,16 @@ static void add_fault(serving *self, control_request *request, const char *text)
     waiting->state = sim_injector_add(run_injector(self->run), spec, on_fault_done, waiting);
 }
 
-/* A node that stopped itself is started again, as an administrator would. */
 static void await_healed(void *context)
 {
     pending *waiting = context;
     serving *self = waiting->serving;
+    sim_injector_revive(run_injector(self->run));
     const node *behind = NULL;
     for (node *member = first_node(self); member < first_node(self) + self->plan->layout.node_count;
          member++) {
         if (member->group->addresses)
             continue;
-        if (!member->state && !rpc_timers_find(&self->loop->timers, member->fate))
-            node_restart(member);
         if (!member->state ||
             (member->group->role->protocols && LIST_EMPTY(&member->host.listeners)))
             behind = member;

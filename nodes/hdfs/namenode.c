@@ -150,11 +150,27 @@ static void stop(void *state)
     rpc_free(nn);
 }
 
+static const role_traffic traffic[] = {
+    {"create", "write", NULL},
+    {"addBlock", "write", NULL},
+    {"complete", "write", NULL},
+    {"getBlockLocations", "read", NULL},
+    {"registerDatanode", NULL, &datanode_role},
+    {"sendHeartbeat", NULL, &datanode_role},
+    {"blockReport", NULL, &datanode_role},
+    {"monitorHealth", NULL, &zkfc_role},
+    {"getServiceStatus", NULL, &zkfc_role},
+    {"transitionToActive", NULL, &haadmin_role},
+    {"transitionToStandby", NULL, &haadmin_role},
+    {0},
+};
+
 const node_role namenode_role = {
     .name = "namenode",
     .traits = ROLE_MASTER | ROLE_FENCED | ROLE_ONE_GROUP,
     .protocols = (const rpc_protocol *const[]){&hdfs_client_protocol, &datanode_protocol,
                                                &ha_service_protocol, NULL},
+    .traffic = traffic,
     .ports = {8020},
     .start = start,
     .stop = stop,

@@ -151,11 +151,20 @@ static void stop(void *state)
     rpc_free(rm);
 }
 
+static const role_traffic traffic[] = {
+    {"getNewApplication", "submitApplication", NULL},
+    {"getApplicationReport", "submitApplication", NULL},
+    {"registerNodeManager", NULL, &nodemanager_role},
+    {"nodeHeartbeat", NULL, &nodemanager_role},
+    {0},
+};
+
 const node_role resourcemanager_role = {
     .name = "resourcemanager",
     .traits = ROLE_MASTER | ROLE_ONE_GROUP | ROLE_RUNS_APPS,
     .protocols = (const rpc_protocol *const[]){&yarn_client_protocol, &resource_tracker_protocol,
                                                &ha_service_protocol, NULL},
+    .traffic = traffic,
     .ports = {[RM_CLIENT_PORT] = 8032, [RM_TRACKER_PORT] = 8031, [RM_ADMIN_PORT] = 8033},
     .port_names = {"client", "tracker", "admin"},
     .start = start,

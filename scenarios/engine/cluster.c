@@ -22,6 +22,14 @@ static void start(sim_cluster *levers, uint32_t id)
     node_restart(node_of(levers, id));
 }
 
+static void revive(sim_cluster *levers, uint32_t id)
+{
+    node *member = node_of(levers, id);
+    if (!member->state && !member->group->addresses &&
+        !rpc_timers_find(&member->host.loop->timers, member->fate))
+        node_restart(member);
+}
+
 static bool is_running(sim_cluster *levers, uint32_t id)
 {
     return node_of(levers, id)->state != NULL;
@@ -119,7 +127,7 @@ bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *lay
                   .nodes = rpc_alloc(heap, layout->node_count * sizeof(node)),
 
                   .can_reach = can_reach},
-        .levers = {stop, start, is_running, is_active, active_peer, transition, record},
+        .levers = {stop, start, revive, is_running, is_active, active_peer, transition, record},
         .network = network,
     };
     node *member = cluster->nodes.nodes;

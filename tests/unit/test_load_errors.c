@@ -57,7 +57,7 @@ static void bad_files(void **state)
         {FAULT("{when: {method: ^zebra}, do: hang}"), "the nearest is"},
         {CLUSTER "^latency: 1ms", "`latency` is a key of `network`, not of a scenario"},
         {CLUSTER "^ipc.client.ping: false", "go under `conf`"},
-        {CLUSTER "^chaos: {}", "`chaos` is not supported by this version"},
+        {CLUSTER "^racks: {}", "`racks` is not supported by this version"},
         {CLUSTER "seed: ^-1", "cannot be negative"},
         {CLUSTER "seed: ^9223372036854775808", "more than 9223372036854775807"},
         {CLUSTER "conf: {ipc.client.ping: ^maybe}", "true or false"},

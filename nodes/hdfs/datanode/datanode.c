@@ -151,6 +151,7 @@ const node_role datanode_role = {
     .needs = &namenode_role,
     .protocols =
         (const rpc_protocol *const[]){&client_datanode_protocol, &inter_datanode_protocol, NULL},
+    .traffic = (const role_traffic[]){{0}}, /* blocks do not travel by RPC */
     .ports = {[DATANODE_TRANSFER_PORT] = 9866, [DATANODE_IPC_PORT] = 9867},
     .port_names = {[DATANODE_TRANSFER_PORT] = "data", [DATANODE_IPC_PORT] = "ipc"},
     .start = start,

@@ -31,6 +31,8 @@ static inline const char *draft_action(const fault_draft *draft, unsigned set)
     return NULL;
 }
 
+name_list load_action_names(loader *self, unsigned set);
+
 /* Fills in whom the fault strikes: `node`, `between`, the methods and `to`. */
 void load_fault_targets(loader *self, const fault_draft *draft);
 

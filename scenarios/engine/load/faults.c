@@ -10,7 +10,7 @@ static const char *const stage_names[] = {[RPC_STAGE_RECEIVED] = "received",
                                           [RPC_STAGE_COMMITTED] = "committed",
                                           [RPC_STAGE_REPLIED] = "replied"};
 
-static name_list action_names(loader *self, unsigned set)
+name_list load_action_names(loader *self, unsigned set)
 {
     name_list names = {0};
     for (fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
@@ -61,7 +61,7 @@ static void check_parameters_fit(loader *self, const fault_draft *draft)
         if (entry && !(draft->actions & parameters[i].users))
             load_refuse(self, entry->key, "`%s` is not for the fault %s; it is for: %s",
                         key_name(parameters[i].key), draft_action(draft, draft->actions),
-                        names_join(self->heap, action_names(self, parameters[i].users), ", "));
+                        names_join(self->heap, load_action_names(self, parameters[i].users), ", "));
     }
     for (size_t i = 0; i < RPC_COUNT(parameters); i++) {
         const char *user = draft_action(draft, parameters[i].users);
@@ -147,6 +147,10 @@ static void load_trigger(loader *self, fault_draft *draft)
         draft->when = fields_read(self, when->value, SHAPE_WHEN);
     loaded->on_calls = when || draft->actions & ACTIONS_ON_CALL;
     fields_exclude(self, &draft->when, KEY_NTH, KEY_FIRST);
+    fields_exclude(self, &draft->when, KEY_NTH, KEY_NEXT);
+    fields_exclude(self, &draft->when, KEY_FIRST, KEY_NEXT);
+    if (draft->when.of[KEY_NEXT])
+        loaded->next = (uint64_t)load_count(self, draft->when.of[KEY_NEXT], 1, INT64_MAX);
     if (draft->when.of[KEY_NTH])
         loaded->nth = (uint64_t)load_count(self, draft->when.of[KEY_NTH], 1, INT64_MAX);
     if (draft->when.of[KEY_FIRST])
@@ -174,7 +178,7 @@ static const char *describe(loader *self, const fault *loaded)
     const fault_targets *sides = loaded->between;
     if (fault_is_on_network(loaded->actions[0]) && !(sides[0].rest && sides[1].rest))
         return rpc_format(self->heap, "%s %s/%s", does, sides[0].text, sides[1].text);
-    if (fault_is_on_network(loaded->actions[0]))
+    if (fault_is_on_network(loaded->actions[0]) || loaded->actions[0] == FAULT_HEAL)
         return does;
     return rpc_format(self->heap, "%s %s", does, loaded->node.text);
 }
@@ -199,6 +203,18 @@ static void generate_names(loader *self, fault *faults, size_t count, rpc_map *t
     }
 }
 
+static void check_heal(loader *self, const fault_draft *draft)
+{
+    const tree_entry *const *of = draft->given.of;
+    if (draft->actions != ACTION(HEAL))
+        load_refuse(self, of[KEY_DO]->value, "`heal` stands alone; make it a fault of its own");
+    const tree_entry *limit = of[KEY_NODE] ? of[KEY_NODE] : of[KEY_WHEN];
+    if (limit)
+        load_refuse(self, limit->key,
+                    "`heal` acts on the whole cluster at a time, and takes no `%s`",
+                    limit->key->text);
+}
+
 static void load_fault(loader *self, const tree *map, fault *loaded, name_list actions,
                        rpc_map *taken)
 {
@@ -208,14 +224,17 @@ static void load_fault(loader *self, const tree *map, fault *loaded, name_list a
     load_actions(self, &draft, actions);
     load_trigger(self, &draft);
     load_parameters(self, &draft);
-    load_fault_targets(self, &draft);
+    if (draft.actions & ACTION(HEAL))
+        check_heal(self, &draft);
+    else
+        load_fault_targets(self, &draft);
 }
 
 void load_faults(loader *self, const tree_entry *entry)
 {
     size_t count = load_item_count(entry);
     fault *faults = LOAD_ARRAY(self, fault, count);
-    name_list every_action = action_names(self, ~0U);
+    name_list every_action = load_action_names(self, ~0U);
     rpc_map taken = {0};
     for (size_t i = 0; i < count; i++)
         load_fault(self, load_item(entry, i).value, &faults[i], every_action, &taken);
@@ -229,7 +248,7 @@ const fault *load_lone_fault(loader *self, const tree *map)
     fault *loaded = RPC_NEW(self->heap, fault);
     rpc_map taken = {0};
     self->faults_may_be_now = true;
-    load_fault(self, map, loaded, action_names(self, ~0U), &taken);
+    load_fault(self, map, loaded, load_action_names(self, ~0U), &taken);
     generate_names(self, loaded, 1, &taken);
     return loaded;
 }

@@ -10,6 +10,8 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_CONF] = "conf",
     [KEY_NODES] = "nodes",
     [KEY_FAULTS] = "faults",
+    [KEY_CHAOS] = "chaos",
+    [KEY_KINDS] = "kinds",
     [KEY_EXPECT] = "expect",
     [KEY_VARIANTS] = "variants",
     [KEY_LATENCY] = "latency",
@@ -52,6 +54,7 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_METHOD] = "method",
     [KEY_NTH] = "nth",
     [KEY_FIRST] = "first",
+    [KEY_NEXT] = "next",
     [KEY_STAGE] = "stage",
     [KEY_SQL] = "sql",
     [KEY_IS] = "is",
@@ -80,7 +83,7 @@ static const struct {
 } shapes[SHAPE_LIMIT] = {
     [SHAPE_SCENARIO] = {"a scenario", HAS(NAME) | HAS(SEED) | HAS(DURATION) | HAS(NETWORK) |
                                           HAS(CONF) | HAS(NODES) | HAS(FAULTS) | HAS(EXPECT) |
-                                          HAS(VARIANTS) | HAS(FILES) | HAS(USERS)},
+                                          HAS(VARIANTS) | HAS(FILES) | HAS(USERS) | HAS(CHAOS)},
     [SHAPE_NETWORK] = {"`network`", HAS(LATENCY) | HAS(JITTER)},
     [SHAPE_GROUP] = {"a group", HAS(ROLE) | HAS(COUNT) | HAS(CONF) | HAS(STARTUP) |
                                     HAS(SERVICE_TIME) | HAS(ADDRESS) | HAS(ACTIVE) | HAS(FAILOVER) |
@@ -94,7 +97,8 @@ static const struct {
                                     HAS(BETWEEN) | HAS(ONEWAY) | HAS(FOR) | HAS(OPTIONAL) |
                                     HAS(BY) | HAS(FACTOR) | HAS(RATE) | HAS(BANDWIDTH) | HAS(TO) |
                                     HAS(EXCEPTION)},
-    [SHAPE_WHEN] = {"`when`", HAS(METHOD) | HAS(NTH) | HAS(FIRST) | HAS(STAGE)},
+    [SHAPE_WHEN] = {"`when`", HAS(METHOD) | HAS(NTH) | HAS(FIRST) | HAS(NEXT) | HAS(STAGE)},
+    [SHAPE_CHAOS] = {"`chaos`", HAS(FAULTS) | HAS(KINDS) | HAS(NODES) | HAS(FROM) | HAS(UNTIL)},
     [SHAPE_QUERY] = {"an SQL expectation", HAS(NAME) | HAS(SQL) | HAS(IS)},
     [SHAPE_VARIANT] = {"a variant", HAS(SET) | HAS(EXPECT)},
     [SHAPE_FILE] = {"an entry of `files`", HAS(PATH) | HAS(CONTENT) | HAS(FROM) | HAS(SIZE) |
@@ -109,7 +113,7 @@ const char *key_name(key_id key)
 
 bool key_is_planned(const char *name)
 {
-    static const char *const planned[] = {"hadoop_conf", "data",    "chaos", "racks",
+    static const char *const planned[] = {"hadoop_conf", "data",    "racks",
                                           "observers",   "rolling", "params"};
     return names_have(NAME_LIST(planned), name);
 }

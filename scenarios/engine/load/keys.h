@@ -12,6 +12,8 @@ typedef enum key_id {
     KEY_CONF,
     KEY_NODES,
     KEY_FAULTS,
+    KEY_CHAOS,
+    KEY_KINDS,
     KEY_EXPECT,
     KEY_VARIANTS,
     KEY_LATENCY,
@@ -54,6 +56,7 @@ typedef enum key_id {
     KEY_METHOD,
     KEY_NTH,
     KEY_FIRST,
+    KEY_NEXT,
     KEY_STAGE,
     KEY_SQL,
     KEY_IS,
@@ -80,6 +83,7 @@ typedef enum map_shape {
     SHAPE_STEP,
     SHAPE_FAULT,
     SHAPE_WHEN,
+    SHAPE_CHAOS,
     SHAPE_QUERY,
     SHAPE_VARIANT,
     SHAPE_FILE,
@@ -98,6 +102,9 @@ fields fields_read(loader *self, const tree *map, map_shape shape);
 const tree_entry *fields_need(loader *self, const fields *given, key_id key);
 /* Refuses the two keys together. */
 void fields_exclude(loader *self, const fields *given, key_id one, key_id other);
+
+/* chaos.c: returns `root` with its `chaos` turned into further `faults`. */
+const tree *load_chaos(loader *self, const tree *root, const fields *sections);
 
 const char *key_name(key_id key);
 name_list shape_keys(loader *self, map_shape shape);

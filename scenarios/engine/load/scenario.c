@@ -87,7 +87,8 @@ static scenario *load_one(loader *self, const tree *root, const char *path)
     load_users(self, given.of[KEY_USERS]);
     load_files(self, given.of[KEY_FILES], path);
     keep_written_settings(self, given.of[KEY_CONF]);
-    load_faults(self, given.of[KEY_FAULTS]);
+    root = load_chaos(self, root, &given);
+    load_faults(self, tree_find(root, key_name(KEY_FAULTS)));
     load_expectations(self, given.of[KEY_EXPECT]);
     loaded->ignored_keys = self->ignored_lines.names;
     loaded->ignored_key_count = self->ignored_lines.count;
