@@ -52,8 +52,9 @@ static void bad_files(void **state)
         {CLUSTER "---\n^seed: 2", "another starts here"},
         {CLUSTER "^Duration: 2m", "`Duration` is given twice"},
         {CLUSTER "^fualts: []", "unknown key `fualts` in a scenario; did you mean `faults`?"},
-        {CLUSTER "^zebra: 1", "use name, seed, duration, network, conf, nodes, faults, expect, "
-                              "variants, files or users"},
+        {CLUSTER "^zebra: 1",
+         "use name, seed, duration, network, conf, nodes, faults, chaos, expect, "
+         "variants, files or users"},
         {FAULT("{when: {method: ^zebra}, do: hang}"), "the nearest is"},
         {CLUSTER "^latency: 1ms", "`latency` is a key of `network`, not of a scenario"},
         {CLUSTER "^ipc.client.ping: false", "go under `conf`"},
