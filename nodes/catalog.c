@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stddef.h>
+#include <string.h>
 #include <strings.h>
 
 typedef const char *name_reader(const void *entry);
@@ -11,6 +12,24 @@ typedef struct joiner {
     rpc_problem *problem;
     bool worked;
 } joiner;
+
+/* Keeps the first refusal. */
+static void refuse(joiner *self, const char *kind, const char *name, const char *why)
+{
+    self->worked = self->worked &&
+                   rpc_fail(self->problem, RPC_EXIT_INPUT, "this program adds the %s `%s`, but %s",
+                            kind, name ? name : "", why);
+}
+
+/* A dot or a space would split the name in a metric or in --set. */
+static bool is_word(const char *name)
+{
+    static const char letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    return name && *name && !name[strspn(name, letters)];
+}
+
+#define NOT_A_WORD "a name is made of letters, digits, `_` and `-`"
 
 static const char *own_text(const void *entry)
 {
@@ -34,22 +53,68 @@ static const void *join(joiner *self, const char *kind, name_reader *name_of, co
     for (size_t i = 0; i < RPC_COUNT(lists); i++) {
         for (const void *const *entry = lists[i]; entry && *entry; entry++) {
             const char *name = name_of(*entry);
-            if (!name || !*name) {
-                self->worked = rpc_fail(self->problem, RPC_EXIT_INPUT,
-                                        "this program adds a nameless %s", kind);
+            if (!is_word(name)) {
+                refuse(self, kind, name, NOT_A_WORD);
                 continue;
             }
             const void *const *known = (const void *)all.bytes;
             for (size_t k = 0; k < all.size / sizeof *entry; k++)
                 if (strcasecmp(name, name_of(known[k])) == 0)
-                    self->worked = rpc_fail(self->problem, RPC_EXIT_INPUT,
-                                            "this program adds the %s `%s`, but that name is taken",
-                                            kind, name);
+                    refuse(self, kind, name, "that name is taken");
             rpc_buffer_append(&all, self->heap, entry, sizeof *entry);
         }
     }
     rpc_buffer_append(&all, self->heap, &(const void *){NULL}, sizeof(void *));
     return all.bytes;
+}
+
+static void check_params(joiner *self, const role_param *params)
+{
+    for (const role_param *param = params; param && param->name; param++) {
+        if (!is_word(param->name))
+            refuse(self, "parameter", param->name, NOT_A_WORD);
+        for (const role_param *earlier = params; earlier < param; earlier++)
+            if (strcasecmp(earlier->name, param->name) == 0)
+                refuse(self, "parameter", param->name, "that name is taken");
+    }
+}
+
+/* Roles may share a protocol, or each implement it, so its name need only be unique in one role. */
+static void check_protocols(joiner *self, const rpc_protocol *const *protocols)
+{
+    for (const rpc_protocol *const *each = protocols; each && *each; each++) {
+        const rpc_protocol *protocol = *each;
+        if (!protocol->name || !protocol->service) {
+            refuse(self, "protocol", protocol->name, "it needs a `name` and a `service`");
+            return;
+        }
+        for (const rpc_protocol *const *earlier = protocols; earlier < each; earlier++)
+            if (strcmp((*earlier)->name, protocol->name) == 0 &&
+                (*earlier)->version == protocol->version)
+                refuse(self, "protocol", protocol->name, "that name is taken");
+        for (size_t i = 0; i < protocol->method_count; i++) {
+            const char *name = protocol->methods[i].name;
+            if (!name || !protobuf_c_service_descriptor_get_method_by_name(protocol->service, name))
+                refuse(self, "method", name, "the service in its .proto file lacks it");
+        }
+    }
+}
+
+static void check_role(joiner *self, const node_role *role)
+{
+    const unsigned watcher = ROLE_MASTER | ROLE_ONE_GROUP;
+    if (!role->start || !role->stop)
+        refuse(self, "role", role->name, "it needs `start` and `stop`");
+    if (role->protocols && !role->ports[0])
+        refuse(self, "role", role->name, "it has `protocols` and no `ports`");
+    if (role->ports[1] && !role->port_names[1])
+        refuse(self, "role", role->name, "it has several `ports` and no `port_names`");
+    if (role->traits & ROLE_WORKER && (!role->needs || (role->needs->traits & watcher) != watcher))
+        refuse(self, "role", role->name,
+               "a worker's `needs` must be the role that watches it, with ROLE_MASTER and "
+               "ROLE_ONE_GROUP");
+    check_params(self, role->params);
+    check_protocols(self, role->protocols);
 }
 
 const node_catalog *catalog_extend(const node_catalog *additions, rpc_heap *heap,
@@ -62,5 +127,10 @@ const node_catalog *catalog_extend(const node_catalog *additions, rpc_heap *heap
     all->roles = join(&self, "role", first_field, all->roles, additions->roles);
     all->ops = join(&self, "op", first_field, all->ops, additions->ops);
     all->marks = join(&self, "mark", own_text, all->marks, additions->marks);
+    for (const node_role *const *role = additions->roles; role && *role; role++)
+        check_role(&self, *role);
+    for (const workload_op *const *op = additions->ops; op && *op; op++)
+        if (!(*op)->start)
+            refuse(&self, "op", (*op)->name, "it needs `start`");
     return self.worked ? all : NULL;
 }

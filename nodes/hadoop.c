@@ -2,6 +2,7 @@
 #include "nodes/hadoop.h"
 
 #include "nodes/client/ops.h"
+#include "nodes/ha/haadmin.h"
 #include "rpc/marks.h"
 
 const node_catalog hadoop_catalog = {
@@ -50,7 +51,7 @@ static void add_helpers(node_layout *layout, rpc_heap *heap, const node_group *o
     helpers->conf = owner->conf;
 }
 
-static void complete_masters(node_layout *layout, rpc_heap *heap, node_group *masters)
+void hadoop_imply(node_layout *layout, rpc_heap *heap, node_group *masters)
 {
     bool is_hdfs = masters->role == &namenode_role;
     if (masters->failover == FAILOVER_UNSTATED) {
@@ -72,13 +73,13 @@ static void complete_masters(node_layout *layout, rpc_heap *heap, node_group *ma
         add_helpers(layout, heap, masters, &disk_role);
 }
 
-void layout_complete(node_layout *layout, rpc_heap *heap)
+void hadoop_transition(node *master, master_transition change, rpc_callback *done, void *context)
 {
-    for (node_group *group = layout->groups; group; group = group->next) {
-        if (group->role->traits & ROLE_MASTER)
-            complete_masters(layout, heap, group);
-        group->index = layout->group_count++;
-        group->first_node = layout->node_count;
-        layout->node_count += group->count;
-    }
+    node *admin = node_find(master, &haadmin_role);
+    if (!admin->state)
+        rpc_loop_at(admin->host.loop, rpc_now_ns(&admin->host), done, context);
+    else if (change == TRANSITION_TAKE_OVER)
+        haadmin_failover(admin, master, done, context);
+    else
+        haadmin_transition(admin, master, change == TRANSITION_ACTIVE, done, context);
 }

@@ -47,6 +47,10 @@ enum {
 #define MARK_SESSION_EXPIRED "session_expired"
 #define MARK_FENCING "fencing"
 
+/* The `imply` and `transition` of Hadoop's masters. */
+void hadoop_imply(node_layout *layout, rpc_heap *heap, node_group *masters);
+void hadoop_transition(node *master, master_transition change, rpc_callback *done, void *context);
+
 /* A master group of two or more. */
 static inline bool group_is_ha(const node_group *group)
 {

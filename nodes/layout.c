@@ -37,3 +37,14 @@ char *layout_node_name(rpc_heap *heap, const node_group *group, uint32_t index)
         return rpc_format(heap, "%s%u.%s", group->owner->name, index + 1, group->name);
     return rpc_format(heap, "%s%u", group->name, index + 1);
 }
+
+void layout_complete(node_layout *layout, rpc_heap *heap)
+{
+    for (node_group *group = layout->groups; group; group = group->next) {
+        if (group->role->imply)
+            group->role->imply(layout, heap, group);
+        group->index = layout->group_count++;
+        group->first_node = layout->node_count;
+        layout->node_count += group->count;
+    }
+}

@@ -6,10 +6,12 @@
 #include "nodes/conf.h"
 #include "rpc/address.h"
 #include "rpc/protocol.h"
+#include "rpc/timer_queue.h"
 
 typedef struct node node;
 typedef struct caller caller;
 typedef struct node_group node_group;
+typedef struct node_layout node_layout;
 typedef struct initial_file initial_file;
 typedef struct workload_step workload_step;
 
@@ -23,15 +25,46 @@ typedef struct node_addresses {
 } node_addresses;
 
 typedef enum role_trait {
-    ROLE_MASTER = 1 << 0,    /* is active or standby: takes `active` and `failover` */
+    ROLE_MASTER = 1 << 0,    /* is active or standby: takes `active` */
     ROLE_FENCED = 1 << 1,    /* takes `fencing` */
-    ROLE_WORKER = 1 << 2,    /* is counted by `workers.GROUP` */
+    ROLE_WORKER = 1 << 2,    /* is counted by `workers.GROUP`, as the role it `needs` sees it */
     ROLE_CLIENT = 1 << 3,    /* takes `threads`, `user` and `workload` */
     ROLE_ONE_GROUP = 1 << 4, /* a cluster has at most one group of it */
     ROLE_ONE_NODE = 1 << 5,  /* stands for a whole quorum, so its count is 1 */
     ROLE_IMPLIED = 1 << 6,   /* only layout_complete adds it; a scenario cannot name the role */
     ROLE_RUNS_APPS = 1 << 7, /* takes `application_time` */
+    ROLE_ELECTS = 1 << 8,    /* takes `failover` */
 } role_trait;
+
+/* What a scenario may write for a parameter, and what node_param gives. */
+typedef enum param_type {
+    PARAM_BOOL,   /* 0 or 1 */
+    PARAM_COUNT,  /* a whole number, from 0 */
+    PARAM_TIME,   /* nanoseconds */
+    PARAM_PERIOD, /* the same, but never 0 */
+    PARAM_SIZE,   /* bytes */
+    PARAM_RATE,   /* a fraction or percentage, in parts per million */
+    PARAM_TEXT,   /* see node_param_text */
+} param_type;
+
+/* One key of a group's `params`. */
+typedef struct role_param {
+    const char *name;
+    param_type type;
+    const char *fallback; /* as a scenario would write it; NULL: the scenario must give it */
+} role_param;
+
+typedef struct param_value {
+    int64_t number;
+    const char *text;
+} param_value;
+
+/* What the faults `standby`, `active` and `failover` ask of a master. */
+typedef enum master_transition {
+    TRANSITION_STANDBY,
+    TRANSITION_ACTIVE,
+    TRANSITION_TAKE_OVER, /* from whichever of its group is active */
+} master_transition;
 
 /* The file is lent for the call, but its `content` must last as long as the run. */
 typedef void node_path_visitor(void *context, const initial_file *file);
@@ -48,11 +81,12 @@ typedef struct node_role {
     unsigned traits;
     const struct node_role *needs;          /* a role that the cluster must also have, or NULL */
     const rpc_protocol *const *protocols;   /* those it serves, ending with NULL; or NULL */
-    uint16_t ports[NODE_MAX_PORTS];         /* Hadoop's defaults; clients use the first */
+    uint16_t ports[NODE_MAX_PORTS];         /* in simulation; clients use the first */
     const char *port_names[NODE_MAX_PORTS]; /* needed if there are several */
     /* Optional, ending with a zeroed row. Chaos watches these methods and those that the workloads'
      * ops are named after; without a list, every method. */
     const role_traffic *traffic;
+    const role_param *params; /* ending with a NULL name; or NULL */
     /* Starts one incarnation and returns its state, allocated on the node's host. */
     void *(*start)(node *self);
     /* A clean shutdown: gives back everything that the incarnation holds. */
@@ -61,6 +95,11 @@ typedef struct node_role {
     void (*before_crash)(void *state);
     /* Optional. Lists what the node expects in the NameNodes' initial image. */
     void (*list_paths)(const node *self, node_path_visitor *visit, void *context);
+    /* Optional. Adds to the layout the groups that this one implies. */
+    void (*imply)(node_layout *layout, rpc_heap *heap, node_group *group);
+    /* Optional, for masters; without it, transitions are refused. `master` may be down or paused.
+     * `done` must run later, whatever came of it. See node_transition_at_once. */
+    void (*transition)(node *master, master_transition change, rpc_callback *done, void *context);
 } node_role;
 
 typedef enum workload_op_trait {
@@ -124,6 +163,7 @@ struct node_group {
     uint32_t first_node; /* nodes are numbered through all groups; set by layout_complete */
     uint32_t count;
     const conf *conf;
+    const param_value *params; /* in the order of the role's */
     /* Set on a group of helper processes, such as `zkfc`: its node i shares the machine of the
      * owner's node i, and is named after it, as in nn1.zkfc. */
     const node_group *owner;
@@ -171,7 +211,7 @@ typedef struct cluster_user {
     size_t group_count;
 } cluster_user;
 
-typedef struct node_layout {
+struct node_layout {
     node_group *groups; /* in the order written, then the implied ones */
     uint32_t group_count;
     uint32_t node_count;
@@ -180,7 +220,7 @@ typedef struct node_layout {
     size_t file_count;
     const cluster_user *users;
     size_t user_count;
-} node_layout;
+};
 
 /* The roles, ops and marks that a scenario can name. Each list ends with NULL. */
 typedef struct node_catalog {
@@ -199,7 +239,7 @@ extern const node_group outside_group;
 node_group *layout_add_group(node_layout *layout, rpc_heap *heap, const char *name,
                              const node_role *role);
 
-/* Adds what the masters imply (`zk`, `journal`, `NODE.zkfc`, `haadmin`) and numbers the nodes. */
+/* Adds what the roles imply, such as `zk` and `journal`, and numbers the nodes. */
 void layout_complete(node_layout *layout, rpc_heap *heap);
 
 /* The first group of `role`, or NULL. */

@@ -1,5 +1,6 @@
 #include "nodes/liveness.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -68,6 +69,7 @@ static void scan(void *context)
 
 void liveness_start(liveness *self, node *master, const liveness_rules *rules)
 {
+    assert(master->group->role->traits & ROLE_MASTER);
     *self = (liveness){.master = master, .rules = *rules};
     master->cluster->observer->workers_forgotten(master->cluster->observer, master);
     TAILQ_INIT(&self->fresh);

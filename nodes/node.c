@@ -1,6 +1,8 @@
 /* A node's life, and finding its peers. */
 #include "nodes/node.h"
 
+#include <assert.h>
+
 static node_observer *observer_of(const node *self)
 {
     return self->cluster->observer;
@@ -105,6 +107,37 @@ void node_set_active(node *self, bool active)
         report_role(self);
 }
 
+void node_transition_at_once(node *master, master_transition change, rpc_callback *done,
+                             void *context)
+{
+    node *deposed = change == TRANSITION_TAKE_OVER ? node_active_in(master, master->group) : NULL;
+    if (master->state && !master->host.freezes && !(deposed && deposed->host.freezes)) {
+        if (deposed && deposed != master)
+            node_set_active(deposed, false);
+        node_set_active(master, change != TRANSITION_STANDBY);
+    }
+    rpc_loop_at(master->host.loop, rpc_now_ns(&master->host), done, context);
+}
+
+static const param_value *param_at(const node *self, size_t index, bool is_text)
+{
+    const role_param *declared = self->group->role->params;
+    for (size_t i = 0; i <= index; i++)
+        assert(declared && declared[i].name && "the role has no such parameter");
+    assert((declared[index].type == PARAM_TEXT) == is_text && "the parameter has another type");
+    return &self->group->params[index];
+}
+
+int64_t node_param(const node *self, size_t index)
+{
+    return param_at(self, index, false)->number;
+}
+
+const char *node_param_text(const node *self, size_t index)
+{
+    return param_at(self, index, true)->text;
+}
+
 char *node_share_text(node *self, const char *text)
 {
     rpc_map *shared = &self->cluster->shared_texts;
@@ -120,6 +153,7 @@ char *node_share_text(node *self, const char *text)
 
 void node_heartbeat_answered(node *self, int64_t sent_ns)
 {
+    assert(self->group->role->traits & ROLE_WORKER);
     observer_of(self)->heartbeat_answered(observer_of(self), self,
                                           rpc_now_ns(&self->host) - sent_ns);
 }

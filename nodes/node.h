@@ -57,6 +57,14 @@ void node_exit(node *self);
 void node_note(node *self, const char *format, ...) RPC_PRINTF(2, 3);
 void node_log_address(node *self, const char *what, size_t port_index);
 void node_set_active(node *self, bool active);
+/* A `transition` for masters that need only their `active` changed. It does nothing if a node
+ * that it would change is paused, or if `master` is down. */
+void node_transition_at_once(node *master, master_transition change, rpc_callback *done,
+                             void *context);
+
+/* `index` is the parameter's place in the role's `params`. The text is lent for the run. */
+int64_t node_param(const node *self, size_t index);
+const char *node_param_text(const node *self, size_t index);
 
 /* One copy for the whole run of a text that many nodes keep, such as a cluster's id. Do not change
  * or free it. */

@@ -4,10 +4,16 @@
 
 #include "nodes/hadoop.h"
 
-/* One Hadoop client's identity and proxies, made when first needed. A node's callers share one. */
+/* A kind of state that ops keep for each client, such as a proxy. */
+typedef struct client_state {
+    void *(*create)(caller *first);
+    void (*destroy)(void *state);
+} client_state;
+
+/* One client's identity and states, made when first needed. A node's callers share one. */
 typedef struct client_session {
     rpc_client *client;
-    rpc_proxy *hdfs, *yarn;
+    rpc_buffer states;
 } client_session;
 
 /* What a caller has done to its own paths. It is durable, so a restart carries on from there. */
@@ -39,7 +45,11 @@ struct caller {
     int64_t polling_since_ns;
 };
 
+/* Both belong to the client, which ends with its process or, if it is `fresh`, with its round. */
 rpc_client *caller_client(caller *self);
+void *caller_state(caller *self, const client_state *kind);
+/* The `destroy` of a state that is just an rpc_proxy. */
+void caller_destroy_proxy(void *proxy);
 /* Pauses the op under way until its next call. */
 void caller_sleep(caller *self, int64_t sleep_ns, rpc_callback *next, void *context);
 /* Ends the op under way; `error` is NULL on success. */

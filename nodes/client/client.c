@@ -8,10 +8,17 @@ typedef struct client {
     caller callers[];
 } client;
 
+typedef struct kept_state {
+    const client_state *kind;
+    void *state;
+} kept_state;
+
 static void close_session(client_session *session)
 {
-    rpc_proxy_destroy(session->hdfs);
-    rpc_proxy_destroy(session->yarn);
+    const kept_state *kept = (const void *)session->states.bytes;
+    for (size_t i = session->states.size / sizeof *kept; i-- > 0;)
+        kept[i].kind->destroy(kept[i].state);
+    rpc_buffer_free(&session->states);
     if (session->client)
         rpc_client_destroy(session->client);
     *session = (client_session){0};
@@ -22,6 +29,23 @@ rpc_client *caller_client(caller *self)
     if (!self->session->client)
         self->session->client = rpc_client_create(&self->self->host);
     return self->session->client;
+}
+
+void *caller_state(caller *self, const client_state *kind)
+{
+    rpc_buffer *states = &self->session->states;
+    const kept_state *kept = (const void *)states->bytes;
+    for (size_t i = 0; i < states->size / sizeof *kept; i++)
+        if (kept[i].kind == kind)
+            return kept[i].state;
+    kept_state made = {kind, kind->create(self)};
+    rpc_buffer_append(states, &self->self->host.heap, &made, sizeof made);
+    return made.state;
+}
+
+void caller_destroy_proxy(void *proxy)
+{
+    rpc_proxy_destroy(proxy);
 }
 
 /* A workload's times count from the cluster's origin. */

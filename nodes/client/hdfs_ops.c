@@ -31,12 +31,10 @@ static void fail_over(const node *self, rpc_proxy_options *options)
 
 /* The client's one default policy is for connects, and without HA for calls too. So Hadoop never
  * reads `ipc.client.connect.max.retries` here, nor its failover counterpart. */
-rpc_proxy *hdfs_proxy(caller *self)
+static void *create_proxy(caller *self)
 {
     static const char *const retried[] = {RPC_HADOOP "hdfs.server.namenode.SafeModeException",
                                           NULL};
-    if (self->session->hdfs)
-        return self->session->hdfs;
     const node_group *namenodes = node_find(self->self, &namenode_role)->group;
     rpc_proxy_options options = node_proxy_options(self->self, &hdfs_client_protocol);
     if (node_conf(self->self, CONF_DFS_RETRY_POLICY)) {
@@ -46,8 +44,13 @@ rpc_proxy *hdfs_proxy(caller *self)
     options.connection.connect_policy = options.policy;
     if (group_is_ha(namenodes))
         fail_over(self->self, &options);
-    return self->session->hdfs =
-               node_proxy_to_group(self->self, caller_client(self), options, namenodes, 0);
+    return node_proxy_to_group(self->self, caller_client(self), options, namenodes, 0);
+}
+
+rpc_proxy *hdfs_proxy(caller *self)
+{
+    static const client_state proxy = {create_proxy, caller_destroy_proxy};
+    return caller_state(self, &proxy);
 }
 
 void hdfs_call(caller *self, const char *method, const void *request, rpc_done *done, void *context)

@@ -13,12 +13,15 @@ enum {
 static void submit(caller *self);
 static void poll_report(void *context);
 
+static void *create_proxy(caller *self)
+{
+    return rm_proxy_create(self->self, caller_client(self), &yarn_client_protocol);
+}
+
 static void call(caller *self, const char *method, const void *request, rpc_done *done)
 {
-    client_session *session = self->session;
-    if (!session->yarn)
-        session->yarn = rm_proxy_create(self->self, caller_client(self), &yarn_client_protocol);
-    rpc_call_for(self->op, session->yarn, method, request, done, self);
+    static const client_state proxy = {create_proxy, caller_destroy_proxy};
+    rpc_call_for(self->op, caller_state(self, &proxy), method, request, done, self);
 }
 
 static Yarn__ApplicationId id_of(const caller *self)

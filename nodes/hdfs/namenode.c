@@ -167,11 +167,13 @@ static const role_traffic traffic[] = {
 
 const node_role namenode_role = {
     .name = "namenode",
-    .traits = ROLE_MASTER | ROLE_FENCED | ROLE_ONE_GROUP,
+    .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_FENCED | ROLE_ONE_GROUP,
     .protocols = (const rpc_protocol *const[]){&hdfs_client_protocol, &datanode_protocol,
                                                &ha_service_protocol, NULL},
     .traffic = traffic,
     .ports = {8020},
     .start = start,
     .stop = stop,
+    .imply = hadoop_imply,
+    .transition = hadoop_transition,
 };

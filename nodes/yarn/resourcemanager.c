@@ -161,7 +161,7 @@ static const role_traffic traffic[] = {
 
 const node_role resourcemanager_role = {
     .name = "resourcemanager",
-    .traits = ROLE_MASTER | ROLE_ONE_GROUP | ROLE_RUNS_APPS,
+    .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_ONE_GROUP | ROLE_RUNS_APPS,
     .protocols = (const rpc_protocol *const[]){&yarn_client_protocol, &resource_tracker_protocol,
                                                &ha_service_protocol, NULL},
     .traffic = traffic,
@@ -169,4 +169,6 @@ const node_role resourcemanager_role = {
     .port_names = {"client", "tracker", "admin"},
     .start = start,
     .stop = stop,
+    .imply = hadoop_imply,
+    .transition = hadoop_transition,
 };

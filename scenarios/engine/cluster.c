@@ -1,7 +1,5 @@
 #include "scenarios/engine/cluster.h"
 
-#include "nodes/ha/haadmin.h"
-
 static live_cluster *of_levers(sim_cluster *levers)
 {
     return RPC_OWNER(levers, live_cluster, levers);
@@ -66,15 +64,12 @@ static void transition(sim_cluster *levers, sim_transition change, rpc_callback 
                        void *context)
 {
     node *master = node_of(levers, change.node);
-    node *admin = node_find(master, &haadmin_role);
-    if (!admin->state)
-        rpc_loop_at(admin->host.loop, rpc_now_ns(&admin->host), done, context);
-    else if (change.kind != FAULT_FAILOVER)
-        haadmin_transition(admin, master, change.kind == FAULT_ACTIVE, done, context);
-    else
-        haadmin_failover(
-            admin, change.to == FAULT_ANY_NODE ? successor(master) : node_of(levers, change.to),
-            done, context);
+    master_transition asked = change.kind == FAULT_ACTIVE ? TRANSITION_ACTIVE : TRANSITION_STANDBY;
+    if (change.kind == FAULT_FAILOVER) {
+        asked = TRANSITION_TAKE_OVER;
+        master = change.to == FAULT_ANY_NODE ? successor(master) : node_of(levers, change.to);
+    }
+    master->group->role->transition(master, asked, done, context);
 }
 
 static void record(sim_cluster *levers, const sim_strike *strike)

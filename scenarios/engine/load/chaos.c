@@ -41,15 +41,6 @@ static void find_methods(loader *self, chaos_target *target)
         add_method_names(self, methods, role);
 }
 
-static bool takes_transitions(const node_group *group)
-{
-    const rpc_method *method;
-    for (size_t i = 0; (method = role_method(group->role, i)); i++)
-        if (strcmp(method->name, "transitionToActive") == 0)
-            return group->role->traits & ROLE_MASTER && group->count > 1;
-    return false;
-}
-
 static void add_target(loader *self, rpc_buffer *targets, const node_group *group,
                        fault_range range)
 {
@@ -58,7 +49,7 @@ static void add_target(loader *self, rpc_buffer *targets, const node_group *grou
         find_methods(self, &target);
         target.kinds |= ACTIONS_ON_PROCESS | (target.methods.count ? ACTIONS_ON_CALL : 0);
     }
-    if (takes_transitions(group))
+    if (group->role->transition && group->count > 1)
         target.kinds |= ACTIONS_TRANSITION & ~(range.active_only ? ACTION(ACTIVE) : 0);
     rpc_buffer_append(targets, self->heap, &target, sizeof target);
 }

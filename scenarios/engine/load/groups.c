@@ -49,11 +49,13 @@ static const node_role *load_role(loader *self, const tree_entry *entry)
 static bool role_takes(const node_role *role, key_id key)
 {
     static const unsigned needed_trait[KEY_LIMIT] = {
-        [KEY_ACTIVE] = ROLE_MASTER,   [KEY_FAILOVER] = ROLE_MASTER,
+        [KEY_ACTIVE] = ROLE_MASTER,   [KEY_FAILOVER] = ROLE_ELECTS,
         [KEY_FENCING] = ROLE_FENCED,  [KEY_APPLICATION_TIME] = ROLE_RUNS_APPS,
         [KEY_THREADS] = ROLE_CLIENT,  [KEY_USER] = ROLE_CLIENT,
         [KEY_WORKLOAD] = ROLE_CLIENT,
     };
+    if (key == KEY_PARAMS)
+        return role->params != NULL;
     if (key == KEY_PORT)
         return role->ports[0] != 0;
     if (key == KEY_SERVICE_TIME || key == KEY_ADDRESS)
@@ -71,7 +73,9 @@ static void check_keys_fit(loader *self, const fields *given, const node_role *r
             if (!((*other)->traits & ROLE_IMPLIED) && role_takes(*other, key))
                 names_add(self->heap, &takers, (*other)->name);
         load_refuse(self, given->of[key]->key, "`%s` is not for the role %s; it is for: %s",
-                    key_name(key), role->name, names_join(self->heap, takers, ", "));
+                    key_name(key), role->name,
+                    takers.count ? names_join(self->heap, takers, ", ")
+                                 : "roles that a program adds");
     }
     fields_exclude(self, given, KEY_ADDRESS, KEY_PORT);
     fields_exclude(self, given, KEY_ADDRESS, KEY_STARTUP);
@@ -187,6 +191,7 @@ static void load_group(loader *self, const tree_entry *entry, node_group *group)
     if (given.of[KEY_PORT])
         load_ports(self, given.of[KEY_PORT], group);
     load_master(self, &given, group);
+    group->params = load_params(self, given.of[KEY_PARAMS], entry->key, group->role);
     if (given.of[KEY_THREADS])
         group->threads = (uint32_t)load_count(self, given.of[KEY_THREADS], 1, MOST_THREADS);
     if (given.of[KEY_USER])
@@ -214,6 +219,9 @@ const node_group *load_index_groups(loader *self)
 static void complete_layout(loader *self, const tree *map)
 {
     layout_complete(&self->loaded->layout, self->heap);
+    for (node_group *group = self->loaded->layout.groups; group; group = group->next)
+        if (!group->params)
+            group->params = load_params(self, NULL, map, group->role);
     const node_group *clash = load_index_groups(self);
     if (clash)
         load_refuse(self, tree_find(map, clash->name)->key,

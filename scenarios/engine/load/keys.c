@@ -28,6 +28,7 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_THREADS] = "threads",
     [KEY_USER] = "user",
     [KEY_WORKLOAD] = "workload",
+    [KEY_PARAMS] = "params",
     [KEY_OP] = "op",
     [KEY_STEPS] = "steps",
     [KEY_DO] = "do",
@@ -88,7 +89,7 @@ static const struct {
     [SHAPE_GROUP] = {"a group", HAS(ROLE) | HAS(COUNT) | HAS(CONF) | HAS(STARTUP) |
                                     HAS(SERVICE_TIME) | HAS(ADDRESS) | HAS(ACTIVE) | HAS(FAILOVER) |
                                     HAS(FENCING) | HAS(APPLICATION_TIME) | HAS(THREADS) |
-                                    HAS(USER) | HAS(WORKLOAD) | HAS(PORT)},
+                                    HAS(USER) | HAS(WORKLOAD) | HAS(PARAMS) | HAS(PORT)},
     [SHAPE_LINE] = {"a workload line", HAS(OP) | HAS(STEPS) | HAS(AT) | HAS(EVERY) | HAS(THINK) |
                                            HAS(FROM) | HAS(UNTIL) | HAS(FRESH) | HAS(PATH) |
                                            HAS(TO) | HAS(ACTION) | HAS(SIZE)},
@@ -113,8 +114,7 @@ const char *key_name(key_id key)
 
 bool key_is_planned(const char *name)
 {
-    static const char *const planned[] = {"hadoop_conf", "data",    "racks",
-                                          "observers",   "rolling", "params"};
+    static const char *const planned[] = {"hadoop_conf", "data", "racks", "observers", "rolling"};
     return names_have(NAME_LIST(planned), name);
 }
 

@@ -30,6 +30,7 @@ typedef enum key_id {
     KEY_THREADS,
     KEY_USER,
     KEY_WORKLOAD,
+    KEY_PARAMS,
     KEY_OP,
     KEY_STEPS,
     KEY_DO,

@@ -89,6 +89,9 @@ int64_t load_bytes_per_s(loader *self, const tree_entry *entry);
 const conf *load_settings(loader *self, const tree_entry *entry, const conf *base);
 name_list modelled_keys(loader *self);
 void load_groups(loader *self, const tree_entry *entry);
+/* NULL if the role has none. One that is missing is refused at `group`. */
+const param_value *load_params(loader *self, const tree_entry *entry, const tree *group,
+                               const node_role *role);
 void load_workload(loader *self, const tree_entry *entry, node_group *group);
 const workload_op *choose_op(loader *self, const tree *at, const char *name);
 /* An absolute path in HDFS, or NULL without an entry. */

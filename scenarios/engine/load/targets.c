@@ -149,6 +149,9 @@ static void load_transition(loader *self, const fault_draft *draft, const select
         load_refuse(self, nodes->at,
                     "`%s` needs nodes of one group of 2 or more masters, not `%.80s`",
                     draft_action(draft, ACTIONS_TRANSITION), nodes->targets.text);
+    if (!group->role->transition)
+        load_refuse(self, nodes->at, "`%s` is not for the role %s, which has no `transition`",
+                    draft_action(draft, ACTIONS_TRANSITION), group->role->name);
     if (draft->actions & ACTION(ACTIVE) && lone_node(&nodes->targets) == FAULT_ANY_NODE)
         load_refuse(self, nodes->at, "`active` needs exactly one node, such as `%s`",
                     layout_node_name(self->heap, group, 0));
