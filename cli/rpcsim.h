@@ -18,6 +18,7 @@
 
 #include "nodes/catalog.h"
 #include "nodes/client/caller.h"
+#include "nodes/invariant.h"
 #include "nodes/liveness.h"
 #include "nodes/node.h"
 #include "rpc/message.h"

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "nodes/invariant.h"
+
 typedef const char *name_reader(const void *entry);
 
 typedef struct joiner {
@@ -36,7 +38,8 @@ static const char *own_text(const void *entry)
     return entry;
 }
 
-static_assert(offsetof(node_role, name) == 0 && offsetof(workload_op, name) == 0,
+static_assert(offsetof(node_role, name) == 0 && offsetof(workload_op, name) == 0 &&
+                  offsetof(node_invariant, name) == 0,
               "first_field reads the name");
 
 static const char *first_field(const void *entry)
@@ -127,6 +130,10 @@ const node_catalog *catalog_extend(const node_catalog *additions, rpc_heap *heap
     all->roles = join(&self, "role", first_field, all->roles, additions->roles);
     all->ops = join(&self, "op", first_field, all->ops, additions->ops);
     all->marks = join(&self, "mark", own_text, all->marks, additions->marks);
+    all->invariants = join(&self, "invariant", first_field, all->invariants, additions->invariants);
+    for (const node_invariant *const *each = additions->invariants; each && *each; each++)
+        if (!(*each)->hears || !(*each)->hear)
+            refuse(&self, "invariant", (*each)->name, "it needs `hears` and `hear`");
     for (const node_role *const *role = additions->roles; role && *role; role++)
         check_role(&self, *role);
     for (const workload_op *const *op = additions->ops; op && *op; op++)
