@@ -15,6 +15,8 @@ int command_check(int argc, char **argv, const node_catalog *catalog);
 int command_serve(int argc, char **argv, const node_catalog *catalog);
 int command_ctl(int argc, char **argv, const node_catalog *catalog);
 int command_conform(int argc, char **argv, const node_catalog *catalog);
+int command_replay(int argc, char **argv, const node_catalog *catalog);
+int command_merge(int argc, char **argv, const node_catalog *catalog);
 int command_report(int argc, char **argv, const node_catalog *catalog);
 
 /* Both print to stderr and return the status. */
@@ -64,6 +66,10 @@ const scenario *scenario_set_at(const scenario_set *set, size_t index);
 /* The word's place in a list that ends with NULL, or -1. */
 int find_word(const char *word, const char *const *words);
 int take_run_option(const char *command, int option, scenario_set *set, run_options *options);
+/* A whole number up to INT64_MAX, or with a `separator`, two of them. */
+bool read_numbers(const char *text, const char *separator, uint64_t *first, uint64_t *second);
+/* Refuses a --break-at that lies past the scenario's end. */
+bool break_is_reached(const run_options *options, const scenario *plan, rpc_problem *problem);
 /* Finds what follows `--`, so that its options are not taken for ours. Returns the new `argc`. */
 int cut_command(int argc, char **argv, char ***command);
 void raise_descriptor_limit(void);

@@ -12,6 +12,8 @@ static const char help[] =
     "  run SCENARIO|DIR...     run scenarios and store the results\n"
     "  check SCENARIO|DIR...   validate scenarios without running them\n"
     "  report                  write an HTML report from the results\n"
+    "  replay RUN_ID           simulate a stored run again, and verify its digest\n"
+    "  merge OUT.db IN.db...   gather the results of a sweep's shards\n"
     "  serve [SCENARIO]        run a cluster on loopback for real clients\n"
     "  ctl REQUEST             inject a fault into a served cluster, ask about it, or stop it\n"
     "  conform -- COMMAND...   test an HDFS client against each way that a NameNode fails\n"
@@ -67,7 +69,8 @@ static int dispatch(int argc, char **argv, const node_catalog *catalog)
         const char *name;
         int (*run)(int argc, char **argv, const node_catalog *catalog);
     } commands[] = {{"run", command_run},       {"check", command_check},
-                    {"report", command_report}, {"serve", command_serve},
+                    {"report", command_report}, {"replay", command_replay},
+                    {"merge", command_merge},   {"serve", command_serve},
                     {"ctl", command_ctl},       {"conform", command_conform}};
 
     const char *name = argc > 1 ? argv[1] : "";

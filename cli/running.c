@@ -1,5 +1,7 @@
 /* What `run` and `serve` share: options, and how a result is printed. */
+#include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -20,6 +22,11 @@ int take_run_option(const char *command, int option, scenario_set *set, run_opti
     if (option == 's' || option == 'S') {
         scenario_set_override(set,
                               option == 's' ? rpc_format(&set->heap, "seed=%s", optarg) : optarg);
+    } else if (option == 'b') {
+        rpc_problem problem;
+        options->breaks = true;
+        if (!scenario_read_time("--break-at", optarg, &options->break_at_ns, &set->heap, &problem))
+            return complain(&problem);
     } else if (option == 't') {
         int found = find_word(optarg, (const char *[]){run_transport_name(RUN_SIMULATED),
                                                        run_transport_name(RUN_OVER_TCP), NULL});
@@ -35,6 +42,32 @@ int take_run_option(const char *command, int option, scenario_set *set, run_opti
         options->log_level = (rpc_log_level)found;
     }
     return RPC_EXIT_OK;
+}
+
+/* Returns what follows the number and its spaces, or NULL. */
+static const char *read_number(const char *text, uint64_t *number)
+{
+    text += strspn(text, " ");
+    char *end;
+    *number = strtoull(text, &end, 10);
+    return isdigit((unsigned char)*text) && *number <= INT64_MAX ? end + strspn(end, " ") : NULL;
+}
+
+bool read_numbers(const char *text, const char *separator, uint64_t *first, uint64_t *second)
+{
+    text = read_number(text, first);
+    if (text && separator)
+        text = strncmp(text, separator, strlen(separator)) == 0
+                   ? read_number(text + strlen(separator), second)
+                   : NULL;
+    return text && !*text;
+}
+
+bool break_is_reached(const run_options *options, const scenario *plan, rpc_problem *problem)
+{
+    return !options->breaks || options->break_at_ns <= plan->duration_ns ||
+           rpc_fail(problem, RPC_EXIT_INPUT, "--break-at is past the end of %s, at %s", plan->name,
+                    report_duration(plan->duration_ns / RPC_US).text);
 }
 
 int cut_command(int argc, char **argv, char ***command)

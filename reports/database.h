@@ -11,6 +11,13 @@
 #define STORE_APPLICATION_ID 0x72706373 /* "rpcs" */
 #define STORE_VERSION 1
 
+/* The columns of `runs` that store_set_run fills. */
+#define STORE_STAGED_COLUMNS                                                                       \
+    "scenario, seed, transport, passed, digest, version, rpcs, duration_us, wall_us, path, "       \
+    "resolved"
+/* For store_statement's format. */
+#define STORE_NOW "strftime('%%Y-%%m-%%dT%%H:%%M:%%SZ')"
+
 typedef enum store_table_id {
     TABLE_OPS,
     TABLE_ATTEMPTS,
@@ -19,7 +26,7 @@ typedef enum store_table_id {
     TABLE_EVENTS,
     TABLE_SAMPLES,
     TABLE_BUCKETS,
-    TABLE_TOTALS,
+    TABLE_TOTALS, /* a summary keeps the tables from here on */
     TABLE_CHECKS,
     TABLE_SETTINGS, /* last, because the file stores it differently from those before */
     TABLE_COUNT,
@@ -35,7 +42,7 @@ extern const store_table store_tables[TABLE_COUNT];
 
 /* Rows on their way into one staged table. */
 typedef struct store_batch {
-    sqlite3_stmt *insert_one, *insert_many, *copy; /* NULL until first needed */
+    sqlite3_stmt *insert_one, *insert_many, *copy, *unpack; /* NULL until first needed */
     size_t column_count;
     rpc_buffer cells;
     rpc_buffer texts;
@@ -52,12 +59,15 @@ struct store {
     store_access access;
     bool attached;
     bool has_tables;
-    bool wrote_ahead;   /* this store has switched the file to a write-ahead log */
-    int64_t command_id; /* 0 until a run is published */
+    bool wrote_ahead;           /* this store has switched the file to a write-ahead log */
+    int64_t command_id;         /* 0 until a run is published */
+    int64_t writing_command_id; /* the same, counting the open transaction */
 
     store_batch batches[TABLE_COUNT];
     tally ops;
     XXH64_hash_t settings_hash;
+    int64_t packed_settings_id; /* of the last parcel */
+    bool is_stage_only;
     bool in_user_query;
 };
 
@@ -71,6 +81,18 @@ void store_probe_file_tables(store *results);
 bool store_find_tables(store *results);
 /* Moves every batched row into its staged table. */
 void store_flush(store *results);
+void store_flush_table(store *results, store_table_id table);
+int64_t store_settings_id(const store *results);
+const char *store_file_table(store_table_id table);
+
+/* A transaction on the file, which gets its tables if it has none. */
+void store_begin_writing(store *results);
+bool store_end_writing(store *results, rpc_problem *problem);
+/* Runs an insert into `runs` whose first parameter is the command's id. Returns the run's id. */
+int64_t store_insert_run(store *results, sqlite3_stmt *insert);
+void store_pack_published(store *results, int64_t run_id, rpc_buffer *parcel, rpc_heap *heap);
+/* Within store_begin_writing. Returns the run's id. */
+int64_t store_unpack(store *results, rpc_bytes parcel);
 int store_authorize(void *results, int action, const char *table, const char *column,
                     const char *database, const char *view);
 

@@ -118,7 +118,7 @@ static bool write_run(FILE *page, store *results, int64_t run_id, rpc_problem *p
         write_element(page, "p", run.facts);
         write_sheet(page, &run.sheets[SHEET_CHECKS]);
         write_sheet(page, &run.sheets[SHEET_TIMELINE]);
-        good = write_charts(page, &run, problem);
+        good = run.is_summary || write_charts(page, &run, problem);
         for (size_t i = SHEET_OPS; i < SHEET_CHECKS; i++)
             write_sheet(page, &run.sheets[i]);
         fputs("</section>\n", page);

@@ -34,7 +34,7 @@ const store_table store_tables[TABLE_COUNT] = {
 #define RUN_COLUMNS                                                                                \
     "command_id INTEGER, ran_at TEXT, settings_id INTEGER, scenario TEXT, seed INTEGER, "          \
     "transport TEXT, passed INTEGER, digest TEXT, version TEXT, rpcs INTEGER, "                    \
-    "duration_us INTEGER, wall_us INTEGER, resolved TEXT"
+    "duration_us INTEGER, wall_us INTEGER, detailed INTEGER, path TEXT, resolved TEXT"
 
 void store_create_stage_tables(store *results)
 {

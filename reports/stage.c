@@ -5,6 +5,8 @@
 
 /* Larger batches are no faster. */
 #define BATCH_ROWS 50
+/* Nobody reads most runs of a store with no file, so it puts off writing them, up to a few MB. */
+#define STAGE_ONLY_ROWS (400 * BATCH_ROWS)
 
 typedef struct cell {
     int type; /* SQLITE_INTEGER, SQLITE_TEXT or SQLITE_NULL */
@@ -88,17 +90,24 @@ static void add_row(store *results, store_table_id table, const field *fields, s
                 (cell){fields[i].is_number ? SQLITE_INTEGER : SQLITE_NULL, 0, fields[i].number};
         }
     }
-    if (batch->cells.size == BATCH_ROWS * count * sizeof(cell))
+    size_t held_rows = results->is_stage_only ? STAGE_ONLY_ROWS : BATCH_ROWS;
+    if (batch->cells.size == held_rows * count * sizeof(cell))
         write_batch(results, table, &batch->insert_many, BATCH_ROWS);
+}
+
+void store_flush_table(store *results, store_table_id table)
+{
+    if (results->batches[table].cells.size == 0)
+        return;
+    STORE_EXECUTE(results, "BEGIN");
+    write_batch(results, table, &results->batches[table].insert_one, 1);
+    store_end_transaction(results);
 }
 
 void store_flush(store *results)
 {
-    STORE_EXECUTE(results, "BEGIN");
     for (store_table_id table = 0; table < TABLE_COUNT; table++)
-        if (results->batches[table].cells.size > 0)
-            write_batch(results, table, &results->batches[table].insert_one, 1);
-    store_end_transaction(results);
+        store_flush_table(results, table);
 }
 
 void store_begin(store *results)
@@ -192,9 +201,11 @@ void store_add_check(store *results, const store_check *row)
 void store_set_run(store *results, const store_run *row)
 {
     sqlite3_stmt *insert = store_statement(
-        results, "REPLACE INTO main.runs (id, scenario, transport, digest, version, resolved, "
-                 "seed, passed, rpcs, duration_us, wall_us) VALUES (1, ?,?,?,?,?, ?,?,?,?,?)");
-    const char *texts[] = {row->scenario, row->transport, row->digest, row->version, row->resolved};
+        results,
+        "REPLACE INTO main.runs (id, scenario, transport, digest, version, resolved, path, "
+        "seed, passed, rpcs, duration_us, wall_us) VALUES (1, ?,?,?,?,?,?, ?,?,?,?,?)");
+    const char *texts[] = {row->scenario, row->transport, row->digest,
+                           row->version,  row->resolved,  row->path};
     int64_t numbers[] = {(int64_t)row->seed, row->passed, row->rpcs, row->duration_us,
                          row->wall_us};
     int parameter = 1;
@@ -221,8 +232,17 @@ bool store_latency(store *results, const char *client_group, const char *op, int
 
 int64_t store_get_total(store *results, const char *name)
 {
-    store_flush(results);
+    store_flush_table(results, TABLE_TOTALS);
     sqlite3_stmt *find = store_statement(results, "SELECT value FROM main.totals WHERE name = ?");
     sqlite3_bind_text(find, 1, name, -1, SQLITE_STATIC);
     return store_finish(results, find);
+}
+
+void store_each_total(store *results, void (*visit)(void *context, const char *name, int64_t value),
+                      void *context)
+{
+    store_flush_table(results, TABLE_TOTALS);
+    sqlite3_stmt *row = store_statement(results, "SELECT name, value FROM main.totals");
+    while (store_step(results, row))
+        visit(context, (const char *)sqlite3_column_text(row, 0), sqlite3_column_int64(row, 1));
 }

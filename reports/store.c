@@ -92,6 +92,14 @@ store *store_open(const char *path, store_access access, rpc_problem *problem)
     return NULL;
 }
 
+store *store_open_stage(rpc_problem *problem)
+{
+    store *results = store_create(problem);
+    if (results)
+        results->is_stage_only = true;
+    return results;
+}
+
 /* A rollback journal writes a large run only once, but waits for the disk at every commit. From
  * its second run on, a command uses a write-ahead log, which is as safe and does not wait. */
 static void write_ahead(store *results)
@@ -104,8 +112,52 @@ static void write_ahead(store *results)
                                         NULL, NULL, NULL) == SQLITE_OK;
 }
 
+const char *store_file_table(store_table_id table)
+{
+    return table == TABLE_SETTINGS ? "setting_sets" : store_tables[table].name;
+}
+
+int64_t store_settings_id(const store *results)
+{
+    return (int64_t)(results->settings_hash >> 1);
+}
+
+void store_begin_writing(store *results)
+{
+    attach(results);
+    if (results->command_id != 0 && !results->wrote_ahead)
+        write_ahead(results);
+    STORE_EXECUTE(results, "BEGIN IMMEDIATE");
+    if (!results->has_tables && !holds_our_tables(results))
+        store_create_file_tables(results);
+    results->writing_command_id = results->command_id;
+}
+
+bool store_end_writing(store *results, rpc_problem *problem)
+{
+    store_end_transaction(results);
+    if (!store_status(results, problem))
+        return false;
+    results->has_tables = true;
+    results->command_id = results->writing_command_id;
+    return true;
+}
+
+int64_t store_insert_run(store *results, sqlite3_stmt *insert)
+{
+    sqlite3_bind_int64(insert, 1, results->writing_command_id);
+    store_finish(results, insert);
+    int64_t run_id = sqlite3_last_insert_rowid(results->db);
+    if (results->writing_command_id == 0) {
+        results->writing_command_id = run_id;
+        STORE_EXECUTE(results,
+                      "UPDATE file.runs SET command_id = id WHERE id = last_insert_rowid()");
+    }
+    return run_id;
+}
+
 /* Copies a staged table's rows into the file, with `id` in place of their run_id. */
-static void copy_rows(store *results, store_table_id table, const char *destination, int64_t id)
+static void copy_rows(store *results, store_table_id table, int64_t id)
 {
     store_batch *batch = &results->batches[table];
     if (batch->added == 0)
@@ -117,9 +169,10 @@ static void copy_rows(store *results, store_table_id table, const char *destinat
         for (int i = 1; i < sqlite3_column_count(all); i++)
             sqlite3_str_appendf(columns, ", %s", sqlite3_column_name(all, i));
         const char *list = sqlite3_str_value(columns);
-        batch->copy = store_statement(
-            results, "INSERT OR FAIL INTO file.%s (%s%s) SELECT ?%s FROM main.%s", destination,
-            table == TABLE_SETTINGS ? "settings_id" : "run_id", list, list, name);
+        batch->copy =
+            store_statement(results, "INSERT OR FAIL INTO file.%s (%s%s) SELECT ?%s FROM main.%s",
+                            store_file_table(table),
+                            table == TABLE_SETTINGS ? "settings_id" : "run_id", list, list, name);
         sqlite3_free(sqlite3_str_finish(columns));
     }
     sqlite3_bind_int64(batch->copy, 1, id);
@@ -128,34 +181,32 @@ static void copy_rows(store *results, store_table_id table, const char *destinat
 
 static int64_t copy_run(store *results)
 {
-    int64_t settings_id = (int64_t)(results->settings_hash >> 1);
+    int64_t settings_id = store_settings_id(results);
     sqlite3_stmt *known =
         store_statement(results, "SELECT 1 FROM file.setting_sets WHERE settings_id = ? LIMIT 1");
     sqlite3_bind_int64(known, 1, settings_id);
     if (!store_finish(results, known))
-        copy_rows(results, TABLE_SETTINGS, "setting_sets", settings_id);
+        copy_rows(results, TABLE_SETTINGS, settings_id);
 
-#define STAGED_COLUMNS                                                                             \
-    "scenario, seed, transport, passed, digest, version, rpcs, duration_us, wall_us, resolved"
     sqlite3_stmt *insert = store_statement(
         results,
-        "INSERT INTO file.runs (command_id, settings_id, ran_at, " STAGED_COLUMNS ") "
-        "SELECT ?, ?, strftime('%%Y-%%m-%%dT%%H:%%M:%%SZ'), " STAGED_COLUMNS " FROM main.runs");
-    sqlite3_bind_int64(insert, 1, results->command_id);
+        "INSERT INTO file.runs (command_id, settings_id, ran_at, detailed, " STORE_STAGED_COLUMNS
+        ") "
+        "SELECT ?, ?, " STORE_NOW ", 1, " STORE_STAGED_COLUMNS " FROM main.runs");
     sqlite3_bind_int64(insert, 2, settings_id);
-    store_finish(results, insert);
-    int64_t run_id = sqlite3_last_insert_rowid(results->db);
-    if (results->command_id == 0)
-        STORE_EXECUTE(results,
-                      "UPDATE file.runs SET command_id = id WHERE id = last_insert_rowid()");
-
+    int64_t run_id = store_insert_run(results, insert);
     for (store_table_id table = 0; table < TABLE_SETTINGS; table++)
-        copy_rows(results, table, store_tables[table].name, run_id);
+        copy_rows(results, table, run_id);
     return run_id;
 }
 
 bool store_publish(store *results, int64_t *run_id, rpc_problem *problem)
 {
+    if (results->is_stage_only) {
+        if (run_id)
+            *run_id = 0;
+        return store_status(results, problem);
+    }
     if (results->access != STORE_APPEND)
         return rpc_fail(problem, RPC_EXIT_INPUT, "%s: opened only for reading", results->path);
     store_flush(results);
@@ -165,20 +216,10 @@ bool store_publish(store *results, int64_t *run_id, rpc_problem *problem)
     if (!has_run)
         return rpc_fail(problem, RPC_EXIT_INPUT, "%s: no run is staged", results->path);
 
-    attach(results);
-    if (results->command_id != 0 && !results->wrote_ahead)
-        write_ahead(results);
-    STORE_EXECUTE(results, "BEGIN IMMEDIATE");
-    if (!results->has_tables && !holds_our_tables(results))
-        store_create_file_tables(results);
+    store_begin_writing(results);
     int64_t id = copy_run(results);
-    store_end_transaction(results);
-    if (!store_status(results, problem))
+    if (!store_end_writing(results, problem))
         return false;
-
-    results->has_tables = true;
-    if (results->command_id == 0)
-        results->command_id = id;
     if (run_id)
         *run_id = id;
     return true;

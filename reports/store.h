@@ -4,6 +4,7 @@
 #ifndef REPORTS_STORE_H
 #define REPORTS_STORE_H
 
+#include "rpc/heap.h"
 #include "rpc/problem.h"
 
 typedef struct store store;
@@ -16,6 +17,9 @@ typedef enum store_access {
 /* A file that is not ours, or is from a newer version, is refused untouched. The runs published
  * through one store count as one command's. A store must not be carried across a fork. */
 store *store_open(const char *path, store_access access, rpc_problem *problem);
+/* A store with no file, whose runs are judged and then packed or forgotten. Publishing to it does
+ * nothing, and gives the id 0. */
+store *store_open_stage(rpc_problem *problem);
 void store_close(store *results);
 
 typedef enum store_outcome {
@@ -130,6 +134,7 @@ typedef struct store_run {
     int64_t rpcs;
     int64_t duration_us;
     int64_t wall_us;
+    const char *path; /* of the scenario's file, or NULL */
 } store_run;
 
 /* Starts staging a run, and forgets any that was not published. The store_add functions report
@@ -149,6 +154,26 @@ void store_add_check(store *results, const store_check *row);
 void store_set_run(store *results, const store_run *row);
 bool store_publish(store *results, int64_t *run_id, rpc_problem *problem);
 
+/* Appends the staged run to `parcel`, for another process of this program to publish. Without
+ * detail it has only its totals, checks and settings. A store's parcels must be published in the
+ * order that it packed them, as they do not repeat settings. */
+bool store_pack(store *results, bool is_detailed, rpc_buffer *parcel, rpc_heap *heap,
+                rpc_problem *problem);
+/* All in one transaction. */
+bool store_publish_parcels(store *results, const rpc_bytes *parcels, size_t count, int64_t *run_ids,
+                           rpc_problem *problem);
+
+typedef struct store_merged {
+    int64_t added, skipped;
+} store_merged;
+
+/* Appends the runs of other files that this one lacks: all of them, or after an error, none. */
+bool store_merge(store *results, char *const *paths, size_t path_count, store_merged *counts,
+                 rpc_problem *problem);
+/* A published run. Its texts live on `heap`. */
+bool store_read_run(store *results, int64_t run_id, store_run *run, rpc_heap *heap,
+                    rpc_problem *problem);
+
 /* Questions about the staged run. A NULL group or op means all of them. */
 typedef struct store_op_counts {
     int64_t count, ok, failed, pending, retries;
@@ -160,6 +185,8 @@ bool store_latency(store *results, const char *client_group, const char *op, int
                    int64_t *latency_us);
 /* 0 if there is no such total. */
 int64_t store_get_total(store *results, const char *name);
+void store_each_total(store *results, void (*visit)(void *context, const char *name, int64_t value),
+                      void *context);
 
 /* Runs a user's read-only query, which sees the staged run alone, and gives the number in the
  * first column of its one row. Otherwise the problem says what it gave instead. */

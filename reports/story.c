@@ -24,8 +24,9 @@ char *story_column(story *run, sqlite3_stmt *query, int column)
 static void read_heading(story *run)
 {
     rpc_heap *heap = &run->heap;
-    sqlite3_stmt *row = story_query(run, "SELECT scenario, seed, transport, passed, duration_us, "
-                                         "wall_us, rpcs, digest FROM file.runs WHERE id = ?1");
+    sqlite3_stmt *row =
+        story_query(run, "SELECT scenario, seed, transport, passed, duration_us, "
+                         "wall_us, rpcs, digest, detailed FROM file.runs WHERE id = ?1");
     while (store_step(run->results, row)) {
         const char *transport = story_column(run, row, 2);
         run->title = rpc_format(heap, "%s, seed %s, %s", story_column(run, row, 0),
@@ -38,6 +39,14 @@ static void read_heading(story *run)
                        strcmp(transport, "sim") == 0 ? "simulated" : "of scenario",
                        text_duration(heap, sqlite3_column_int64(row, 5)),
                        text_count(heap, sqlite3_column_int64(row, 6)), story_column(run, row, 7));
+        run->is_summary = !sqlite3_column_int(row, 8);
+        if (sqlite3_column_bytes(row, 7) == 0)
+            run->facts = rpc_format(heap, "Run %lld never reached its end", (long long)run->run_id);
+        else if (run->is_summary)
+            run->facts = rpc_format(
+                heap,
+                "%s. Only its totals and checks were kept; `rpcsim replay %lld` gives the rest.",
+                run->facts, (long long)run->run_id);
     }
 }
 
@@ -158,8 +167,10 @@ bool story_read(story *run, store *results, int64_t run_id, rpc_problem *problem
         return store_status(results, problem) &&
                rpc_fail(problem, RPC_EXIT_INPUT, "%s: there is no run %lld", results->path,
                         (long long)run_id);
-    story_read_timeline(run);
-    story_read_ops(run);
+    if (!run->is_summary) {
+        story_read_timeline(run);
+        story_read_ops(run);
+    }
     read_totals(run);
     read_checks(run);
     return store_status(results, problem);

@@ -84,6 +84,7 @@ typedef struct story {
     const char *title; /* scenario, seed and transport */
     const char *facts; /* times, RPCs and digest */
     bool passed;
+    bool is_summary; /* a sweep kept only its totals and checks */
     int64_t duration_us;
 
     rpc_buffer moments; /* every moment */

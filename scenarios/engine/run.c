@@ -1,9 +1,11 @@
 #include "scenarios/engine/run.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <time.h>
 
 #include "scenarios/engine/measure.h"
+#include "scenarios/engine/trace.h"
 
 #define DEFAULT_LATENCY_NS (250 * RPC_US)
 #define DEFAULT_JITTER_NS (50 * RPC_US)
@@ -18,6 +20,8 @@ struct run {
     store *results;
     rpc_heap *result_heap;
     run_failure **failures_end;
+    run_fault **faults_end;
+    trace *earlier; /* the run that this one must equal, or NULL */
     rpc_heap heap;
     rpc_loop *loop;
     live_cluster cluster;
@@ -41,7 +45,7 @@ bool run_is_possible(const scenario *plan, run_transport transport, rpc_problem 
     return true;
 }
 
-static int64_t wall_us(void)
+int64_t run_wall_us(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -128,6 +132,8 @@ static bool release(run *self, sim_network *network, rpc_problem *problem)
     if (network)
         sim_network_destroy(network);
     *problem = self->loop->problem;
+    if (self->options->clock_ns)
+        *self->options->clock_ns = NULL;
     rpc_loop_destroy(self->loop);
     rpc_heap_sweep(&self->heap);
     return problem->status == RPC_EXIT_OK;
@@ -143,9 +149,11 @@ run *run_begin(const scenario *plan, const run_options *options, store *results,
                   .options = options,
                   .results = results,
                   .result_heap = heap,
-                  .began_us = wall_us()};
+                  .began_us = run_wall_us()};
     self->loop = rpc_loop_create(&self->heap, plan->seed);
     self->loop->log_level = options->log_level;
+    if (options->clock_ns)
+        *options->clock_ns = &self->loop->now_ns;
     live_cluster *cluster = &self->cluster;
     sim_network *network = create_network(self, &self->loop->problem);
     if (!network ||
@@ -209,6 +217,10 @@ static void check_outside(run *self, verdict *given)
 static void check_fired(void *context, const fault *spec, const char *why)
 {
     run *self = context;
+    run_fault *noted = RPC_NEW(self->result_heap, run_fault);
+    *noted = (run_fault){NULL, spec, !why};
+    *self->faults_end = noted;
+    self->faults_end = &noted->next;
     if (!spec->optional)
         add_check(self,
                   (store_check){rpc_format(&self->heap, "fault fired: %s", spec->name),
@@ -233,24 +245,27 @@ static void shut_down(run *self)
     recording_finish(cluster->recording);
 }
 
+store_run run_row(const scenario *plan, run_transport transport)
+{
+    return (store_run){.scenario = plan->name,
+                       .seed = plan->seed,
+                       .transport = run_transport_name(transport),
+                       .digest = "",
+                       .resolved = plan->resolved,
+                       .version = RPCSIM_VERSION,
+                       .path = plan->full_path};
+}
+
 bool run_end(run *self, run_result *result, rpc_problem *problem)
 {
     const scenario *plan = self->plan;
     rpc_loop *loop = self->loop;
-    *result = (run_result){
-        .row =
-            {
-                .scenario = plan->name,
-                .seed = plan->seed,
-                .transport = run_transport_name(self->options->transport),
-                .digest =
-                    rpc_format(self->result_heap, "%016" PRIx64, self->cluster.network->digest),
-                .resolved = plan->resolved,
-                .version = RPCSIM_VERSION,
-                .rpcs = (int64_t)loop->replies,
-                .duration_us = (loop->stopped ? loop->now_ns : plan->duration_ns) / RPC_US,
-            },
-    };
+    *result = (run_result){.row = run_row(plan, self->options->transport)};
+    result->row.digest =
+        rpc_format(self->result_heap, "%016" PRIx64, self->cluster.network->digest);
+    result->row.rpcs = (int64_t)loop->replies;
+    result->row.duration_us = (loop->stopped ? loop->now_ns : plan->duration_ns) / RPC_US;
+    self->faults_end = &result->faults;
     self->failures_end = &result->failures;
     if (self->outside)
         check_outside(self, &result->verdict);
@@ -261,19 +276,65 @@ bool run_end(run *self, run_result *result, rpc_problem *problem)
     for (size_t i = 0; i < plan->expectation_count; i++)
         add_check(self,
                   measure_expectation(&plan->expectations[i], self->results, self->result_heap));
+    if (self->earlier) {
+        const char *difference = trace_difference(self->earlier);
+        add_check(self,
+                  (store_check){"deterministic", difference ? difference : "yes", !difference});
+    }
     result->row.passed = !result->failures;
-    result->row.wall_us = wall_us() - self->began_us;
+    result->row.wall_us = run_wall_us() - self->began_us;
     store_set_run(self->results, &result->row);
     return store_publish(self->results, &result->run_id, problem);
+}
+
+/* A debugger stops at a signal even if it is ignored. Without one, the run goes on. */
+static void stop_for_debugger(void)
+{
+    struct sigaction usual;
+    sigaction(SIGTRAP, &(struct sigaction){.sa_handler = SIG_IGN}, &usual);
+    raise(SIGTRAP);
+    sigaction(SIGTRAP, &usual, NULL);
+}
+
+static bool play(run *self, run_result *result, rpc_problem *problem)
+{
+    run_start_script(self);
+    if (self->options->breaks) {
+        if (self->options->break_at_ns > 0)
+            run_until(self, self->options->break_at_ns - 1);
+        stop_for_debugger();
+    }
+    run_until(self, self->plan->duration_ns);
+    return run_end(self, result, problem);
+}
+
+/* A first run that is neither logged nor stored. NULL if it could not be made. */
+static trace *rehearse(const scenario *plan, run_options options, rpc_heap *heap,
+                       rpc_problem *problem)
+{
+    options.log_level = RPC_LOG_OFF;
+    options.breaks = false;
+    store *stage = store_open_stage(problem);
+    run *self = stage ? run_begin(plan, &options, stage, heap, problem) : NULL;
+    trace *events = trace_create(heap);
+    if (self)
+        trace_watch(events, self->cluster.network);
+    bool worked = self && play(self, &(run_result){0}, problem);
+    store_close(stage);
+    return worked ? events : NULL;
 }
 
 bool run_scenario(const scenario *plan, const run_options *options, store *results, rpc_heap *heap,
                   run_result *result, rpc_problem *problem)
 {
+    trace *earlier = options->checks_determinism ? rehearse(plan, *options, heap, problem) : NULL;
+    if (options->checks_determinism && !earlier)
+        return false;
     run *self = run_begin(plan, options, results, heap, problem);
     if (!self)
         return false;
-    run_start_script(self);
-    run_until(self, plan->duration_ns);
-    return run_end(self, result, problem);
+    self->earlier = earlier;
+    if (earlier)
+        trace_watch(earlier, self->cluster.network);
+    return play(self, result, problem);
 }

@@ -23,6 +23,12 @@ typedef struct run_options {
                            /* Optional. Called as time passes, some hundreds of times in a run. */
     void (*progress)(void *context, int64_t now_ns, int64_t duration_ns);
     void *context;
+    /* Optional. Points to the run's clock while it has one, for a signal handler to read. */
+    const int64_t *volatile *clock_ns;
+    /* These are for run_scenario, in simulation. */
+    bool checks_determinism; /* runs twice, and adds the check `deterministic` */
+    bool breaks;             /* raises SIGTRAP just before `break_at_ns` */
+    int64_t break_at_ns;
 } run_options;
 
 typedef struct run_failure {
@@ -31,12 +37,25 @@ typedef struct run_failure {
     const char *measured;
 } run_failure;
 
+typedef struct run_fault {
+    struct run_fault *next;
+    const fault *spec;
+    bool fired;
+} run_fault;
+
 typedef struct run_result {
     int64_t run_id;
     store_run row;
     run_failure *failures; /* in the order checked */
-    verdict verdict;       /* on outside clients */
+    run_fault *faults;
+    verdict verdict; /* on outside clients */
 } run_result;
+
+/* A monotonic clock. */
+int64_t run_wall_us(void);
+
+/* The parts of a run's row that are known before it runs. They are borrowed from the plan. */
+store_run run_row(const scenario *plan, run_transport transport);
 
 /* Whether the scenario can run on this transport at all. */
 bool run_is_possible(const scenario *plan, run_transport transport, rpc_problem *problem);

@@ -70,6 +70,11 @@ typedef struct scenario {
     /* One line for each Hadoop key that is not modelled, with its place. */
     const char *const *ignored_keys;
     size_t ignored_key_count;
+    const char *path;      /* as given */
+    const char *full_path; /* the same from the root */
+    /* For scenario_reseed. */
+    const struct tree *written;
+    const char *variant;
 } scenario;
 
 typedef struct scenario_source {
@@ -84,6 +89,15 @@ typedef struct scenario_source {
 /* Returns the scenario, with its variants chained behind it, or NULL and a problem that starts
  * with "file:line:column: ". Either way, what it allocates lives until `heap` is swept. */
 scenario *scenario_load(const scenario_source *source, rpc_heap *heap, rpc_problem *problem);
+
+/* The same scenario, without its variants, as if loaded with another seed. It borrows from `plan`.
+ */
+scenario *scenario_reseed(const scenario *plan, uint64_t seed, rpc_heap *heap,
+                          rpc_problem *problem);
+
+/* A time as scenarios write it. A problem starts with `option`. */
+bool scenario_read_time(const char *option, const char *text, int64_t *time_ns, rpc_heap *heap,
+                        rpc_problem *problem);
 
 /* One more fault for a scenario that is running, as an item of `faults` whose `at` is optional.
  * It lives on `heap`. */

@@ -1,6 +1,8 @@
 /* Reads a scenario file, and loads the base and then each variant from its own changed tree. */
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "scenarios/engine/load/keys.h"
 
@@ -67,10 +69,22 @@ static const char *write_resolved(loader *self, const tree *root)
     return tree_write(self, &resolved);
 }
 
+static const char *from_root(loader *self, const char *path)
+{
+    char folder[PATH_MAX];
+    return *path != '/' && getcwd(folder, sizeof folder)
+               ? rpc_format(self->heap, "%s/%s", folder, path)
+               : path;
+}
+
 static scenario *load_one(loader *self, const tree *root, const char *path)
 {
     scenario *loaded = self->loaded = RPC_NEW(self->heap, scenario);
     loaded->catalog = self->catalog;
+    loaded->path = rpc_copy_text(self->heap, path);
+    loaded->full_path = from_root(self, loaded->path);
+    loaded->written = root;
+    loaded->variant = self->variant;
     fields given = fields_read(self, root, SHAPE_SCENARIO);
     loaded->name = given.of[KEY_NAME] ? load_text(self, given.of[KEY_NAME]) : file_stem(self, path);
     if (self->variant)
@@ -193,6 +207,34 @@ scenario *scenario_load(const scenario_source *source, rpc_heap *heap, rpc_probl
                     .refused = &refused,
                     .is_for_serving = source->is_for_serving};
     return load_all(&blank, source);
+}
+
+scenario *scenario_reseed(const scenario *plan, uint64_t seed, rpc_heap *heap, rpc_problem *problem)
+{
+    jmp_buf refused;
+    if (setjmp(refused))
+        return NULL;
+    loader self = {.heap = heap,
+                   .catalog = plan->catalog,
+                   .problem = problem,
+                   .refused = &refused,
+                   .variant = plan->variant};
+    tree_entry change =
+        override_parse(&self, rpc_format(heap, "seed=%llu", (unsigned long long)seed));
+    return load_one(&self, override_apply(&self, plan->written, change), plan->path);
+}
+
+bool scenario_read_time(const char *option, const char *text, int64_t *time_ns, rpc_heap *heap,
+                        rpc_problem *problem)
+{
+    jmp_buf refused;
+    if (setjmp(refused))
+        return false;
+    loader self = {.heap = heap, .problem = problem, .refused = &refused};
+    tree_place place = {.origin = option};
+    *time_ns = load_time_ns(
+        &self, &(tree_entry){tree_text(&self, option, place), tree_text(&self, text, place)});
+    return true;
 }
 
 const fault *scenario_load_fault(const scenario *plan, const node_catalog *catalog,

@@ -1,0 +1,155 @@
+/* What a sweep made happen, and what it never did: marks, kinds of fault, and named faults. */
+#include <string.h>
+
+#include "cli/sweep/sweep.h"
+#include "reports/text.h"
+#include "rpc/map.h"
+
+enum {
+    LINE_WIDTH = 100
+};
+
+typedef struct counter {
+    rpc_map_entry entry;
+    const char *name;
+    int64_t runs, count;
+} counter;
+
+/* Drawn faults differ from seed to seed. Those that every run has are the scenario's own. */
+typedef struct scenario_faults {
+    rpc_map by_name; /* those of the first run: how many runs had each, and fired it */
+    int64_t runs;
+} scenario_faults;
+
+struct sweep_coverage {
+    const scenario_set *set;
+    rpc_heap *heap;
+    rpc_map marks;
+    int64_t planned[FAULT_KIND_COUNT], fired[FAULT_KIND_COUNT];
+    scenario_faults *scenarios;
+};
+
+static counter *counter_for(rpc_map *counters, rpc_heap *heap, const char *name)
+{
+    counter *found = rpc_map_find(counters, name, strlen(name));
+    if (!found) {
+        found = RPC_NEW(heap, counter);
+        found->name = rpc_copy_text(heap, name);
+        rpc_map_add(counters, heap, found, found->name, strlen(name));
+    }
+    return found;
+}
+
+sweep_coverage *sweep_coverage_create(const sweep *asked, rpc_heap *heap)
+{
+    sweep_coverage *self = RPC_NEW(heap, sweep_coverage);
+    self->set = &asked->set;
+    self->heap = heap;
+    self->scenarios = rpc_alloc(heap, scenario_set_count(self->set) * sizeof *self->scenarios);
+    for (const char *const *mark = asked->set.catalog->marks; *mark; mark++)
+        counter_for(&self->marks, heap, *mark);
+    return self;
+}
+
+static void add_fault(sweep_coverage *self, scenario_faults *faults, const json_t *told)
+{
+    long long fired = outcome_number(told, "fired"), kinds = outcome_number(told, "kinds");
+    for (int kind = 0; kind < FAULT_KIND_COUNT; kind++) {
+        self->planned[kind] += kinds >> kind & 1;
+        self->fired[kind] += kinds >> kind & fired;
+    }
+    const char *name = outcome_text(told, "name");
+    counter *named = faults->runs ? rpc_map_find(&faults->by_name, name, strlen(name))
+                                  : counter_for(&faults->by_name, self->heap, name);
+    if (named) {
+        named->runs++;
+        named->count += fired;
+    }
+}
+
+void sweep_coverage_add(sweep_coverage *self, size_t scenario_index, const json_t *outcome)
+{
+    json_t *marks = json_object_get(outcome, "marks"), *faults = json_object_get(outcome, "faults");
+    for (void *at = json_object_iter(marks); at; at = json_object_iter_next(marks, at)) {
+        counter *mark = counter_for(&self->marks, self->heap, json_object_iter_key(at));
+        int64_t count = json_integer_value(json_object_iter_value(at));
+        mark->count += count;
+        mark->runs += count > 0;
+    }
+    for (size_t i = 0; i < json_array_size(faults); i++)
+        add_fault(self, &self->scenarios[scenario_index], json_array_get(faults, i));
+    /* A run that crashed tells of no faults. */
+    self->scenarios[scenario_index].runs += json_array_size(faults) > 0;
+}
+
+/* A list that wraps, and whose title appears with its first item. */
+typedef struct listing {
+    const char *title;
+    size_t column;
+} listing;
+
+static void list_item(listing *list, const char *item)
+{
+    size_t width = text_width(item);
+    if (!list->column)
+        printf("%s\n  ", list->title);
+    else if (list->column + width + 3 > LINE_WIDTH)
+        fputs(",\n  ", stdout), list->column = 0;
+    else
+        fputs(", ", stdout);
+    fputs(item, stdout);
+    list->column += width + 2;
+}
+
+static void list_end(const listing *list)
+{
+    if (list->column)
+        fputs("\n\n", stdout);
+}
+
+static void print_marks(const sweep_coverage *self)
+{
+    rpc_heap *heap = self->heap;
+    listing reached = {"Marks reached", 0}, missed = {"Marks never reached", 0};
+    for (const counter *mark = rpc_map_first(&self->marks); mark; mark = rpc_map_next(mark))
+        if (mark->count)
+            list_item(&reached,
+                      rpc_format(heap, "%s %s in %s %s", text_clean(heap, mark->name),
+                                 text_count(heap, mark->count), text_count(heap, mark->runs),
+                                 mark->runs == 1 ? "run" : "runs"));
+    list_end(&reached);
+    for (const counter *mark = rpc_map_first(&self->marks); mark; mark = rpc_map_next(mark))
+        if (!mark->count)
+            list_item(&missed, text_clean(heap, mark->name));
+    list_end(&missed);
+}
+
+static void print_faults(const sweep_coverage *self)
+{
+    rpc_heap *heap = self->heap;
+    listing fired = {"Faults fired", 0}, missed = {"Faults that never fired", 0};
+    for (fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+        if (self->fired[kind])
+            list_item(&fired, rpc_format(heap, "%s %s of %s", fault_kind_name(kind),
+                                         text_count(heap, self->fired[kind]),
+                                         text_count(heap, self->planned[kind])));
+    list_end(&fired);
+    for (fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+        if (self->planned[kind] && !self->fired[kind])
+            list_item(&missed, rpc_format(heap, "any %s", fault_kind_name(kind)));
+    for (size_t i = 0; i < scenario_set_count(self->set); i++) {
+        const scenario_faults *faults = &self->scenarios[i];
+        for (const counter *each = rpc_map_first(&faults->by_name); each; each = rpc_map_next(each))
+            if (each->runs == faults->runs && !each->count)
+                list_item(&missed,
+                          text_clean(heap, rpc_format(heap, "`%s` in %s", each->name,
+                                                      scenario_set_at(self->set, i)->name)));
+    }
+    list_end(&missed);
+}
+
+void sweep_coverage_print(const sweep_coverage *self)
+{
+    print_marks(self);
+    print_faults(self);
+}
