@@ -3,6 +3,7 @@
 
 #include "nodes/client/ops.h"
 #include "nodes/ha/haadmin.h"
+#include "nodes/invariants/invariants.h"
 #include "rpc/marks.h"
 
 const node_catalog hadoop_catalog = {
@@ -34,6 +35,9 @@ const node_catalog hadoop_catalog = {
                                    MARK_PIPELINE_RECOVERY,
                                    MARK_REPLICA_FAILED,
                                    NULL},
+    .invariants = (const node_invariant *const[]){&one_active_invariant, &no_lost_write_invariant,
+                                                  &ran_once_invariant, &one_application_invariant,
+                                                  &recovers_invariant, NULL},
 };
 
 static void imply(node_layout *layout, rpc_heap *heap, const node_role *role)

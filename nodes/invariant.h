@@ -22,10 +22,10 @@ typedef enum node_event_kind {
     /* A master has run a write for a caller: call, method, name, request, succeeded. `number` is
      * its place in the log, or 0 if it changed nothing. */
     EVENT_WRITE_RAN = 1 << 10,
-    EVENT_WRITE_REPLAYED = 1 << 11, /* from the log: call, name, request, number */
+    EVENT_WRITE_REPLAYED = 1 << 11, /* from the log: name, request, number */
     EVENT_IMAGE_SAVED = 1 << 12,    /* of the log up to `number` */
     EVENT_IMAGE_LOADED = 1 << 13,
-    EVENT_APPLICATION_ADDED = 1 << 14,   /* `request` is its key; `succeeded` if it was recovered */
+    EVENT_APPLICATION_ADDED = 1 << 14,   /* `request` is its key */
     EVENT_APPLICATION_RETIRED = 1 << 15, /* it ended long ago, and is dropped on purpose */
     EVENT_CUSTOM = 1 << 16,              /* a role's own: name, and whatever else it likes */
 } node_event_kind;

@@ -43,6 +43,13 @@ typedef struct rpc_server_load {
     uint32_t busy_handlers;
 } rpc_server_load;
 
+typedef struct rpc_answer {
+    const struct rpc_protocol *protocol;
+    const struct rpc_method *method;
+    const rpc_call_identity *call;
+    rpc_bytes request, response; /* encoded */
+} rpc_answer;
+
 /* Embed this in a struct of your own. Every function must be set. */
 typedef struct rpc_recorder rpc_recorder;
 struct rpc_recorder {
@@ -55,6 +62,8 @@ struct rpc_recorder {
                         rpc_server_step step, rpc_server_load load);
     void (*mark)(rpc_recorder *self, rpc_host *host, const char *name);
     void (*log)(rpc_recorder *self, rpc_host *host, rpc_log_level level, const char *text);
+    /* Optional. A server is sending a successful answer. */
+    void (*call_answered)(rpc_recorder *self, rpc_host *host, const rpc_answer *answer);
 };
 
 #endif

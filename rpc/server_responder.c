@@ -48,6 +48,13 @@ void rpc_server_respond(server_connection *connection, const rpc_call_identity *
 static void send_answer(rpc_incoming *call)
 {
     rpc_server_record(call, RPC_CALL_ANSWERED);
+    rpc_recorder *recorder = host_of(call)->loop->recorder;
+    if (recorder && recorder->call_answered && call->connection->stream &&
+        !call->failure.class_name)
+        recorder->call_answered(recorder, host_of(call),
+                                &(rpc_answer){call->method->stub->protocol,
+                                              call->method->stub->method, &call->identity,
+                                              call->request, rpc_buffer_bytes(&call->result)});
     rpc_server_respond(call->connection, &call->identity,
                        call->failure.class_name ? &call->failure : NULL,
                        rpc_buffer_bytes(&call->result));

@@ -1,5 +1,6 @@
 #include "nodes/hdfs/edit_log.h"
 
+#include "nodes/invariant.h"
 #include "rpc/message.h"
 
 #define REPLAY_NS_PER_EDIT (10 * RPC_US)
@@ -87,6 +88,7 @@ static bool make_checkpoint(edit_log *log, Journal__Image *image)
         return false;
     rpc_buffer tree = {0};
     log->ops->save_image(log->context, &tree);
+    node_tell(log->self, (node_event){.kind = EVENT_IMAGE_SAVED, .number = (int64_t)log->txid});
     image->txid = log->checkpoint_txid = log->txid;
     image->tree = (ProtobufCBinaryData){tree.size, tree.bytes};
     log->checkpoint_ns = rpc_now_ns(host);
@@ -168,6 +170,8 @@ static bool apply(edit_log *log, const Journal__GetEditsResponse *response)
         if (!log->ops->load_image(log->context, (rpc_bytes){image->tree.data, image->tree.len}))
             return false;
         log->txid = log->checkpoint_txid = image->txid;
+        node_tell(log->self,
+                  (node_event){.kind = EVENT_IMAGE_LOADED, .number = (int64_t)log->txid});
     }
     for (size_t i = 0; i < response->n_edits; i++, log->txid++) {
         const Journal__Edit *edit =

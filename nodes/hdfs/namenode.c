@@ -2,6 +2,7 @@
 
 #include "nodes/hdfs/fs/inode.h"
 #include "nodes/hdfs/initial_image.h"
+#include "nodes/invariant.h"
 
 static fs_limits limits_of(const node *self)
 {
@@ -65,6 +66,7 @@ static void on_active(void *context)
 static void activate(ha_target *target)
 {
     namenode *nn = (namenode *)target;
+    node_tell(nn->self, (node_event){.kind = EVENT_TAKEOVER_BEGAN});
     nn->serves_clients = true;
     edit_log_begin_writing(nn->log, on_active);
 }

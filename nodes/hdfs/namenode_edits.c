@@ -5,6 +5,7 @@
 
 #include "nodes/hdfs/fs/file_ops.h"
 #include "nodes/hdfs/namenode.h"
+#include "nodes/invariant.h"
 #include "rpc/message.h"
 
 #define EXPIRE_LEASE "expireLease"
@@ -92,6 +93,11 @@ static Journal__Edit edit_of(const char *method, rpc_bytes request, const fs_cal
     return edit;
 }
 
+static int64_t next_txid(const namenode *nn)
+{
+    return (int64_t)edit_log_txid(nn->log) + 1;
+}
+
 static void log_call(namenode *nn, const rpc_incoming *call, const fs_call *operation,
                      const void *response)
 {
@@ -115,6 +121,13 @@ void namenode_serve_write(void *context, rpc_incoming *call, const void *request
         return;
     fs_call operation = namenode_new_call(nn, rpc_incoming_user(call));
     const void *response = operation_of(method)(&operation, request);
+    node_tell(nn->self, (node_event){.kind = EVENT_WRITE_RAN,
+                                     .name = method->name,
+                                     .call = rpc_incoming_identity(call),
+                                     .method = method,
+                                     .request = rpc_incoming_request(call),
+                                     .number = operation.changed ? next_txid(nn) : 0,
+                                     .succeeded = response != NULL});
     if (operation.changed)
         log_call(nn, call, &operation, response);
     else
@@ -136,6 +149,10 @@ void namenode_expire_lease(namenode *nn, uint64_t inode_id)
     rpc_buffer encoded = {0};
     rpc_message_append(&encoded, &operation.arena->overflow, &request);
     Journal__Edit edit = edit_of(EXPIRE_LEASE, rpc_buffer_bytes(&encoded), &operation, response);
+    node_tell(nn->self, (node_event){.kind = EVENT_WRITE_RAN,
+                                     .name = EXPIRE_LEASE,
+                                     .request = rpc_buffer_bytes(&encoded),
+                                     .number = next_txid(nn)});
     edit_log_append(nn->log, &edit);
     rpc_mark(&nn->self->host, MARK_LEASE_EXPIRED);
 }
@@ -172,6 +189,10 @@ bool namenode_replay(void *context, const Journal__Edit *edit)
     operation.answers =
         (fs_answers){.is_replay = true, .to_replay = {edit->answers.data, edit->answers.len}};
     const void *response = write(&operation, request);
+    node_tell(nn->self, (node_event){.kind = EVENT_WRITE_REPLAYED,
+                                     .name = edit->method,
+                                     .request = encoded,
+                                     .number = next_txid(nn)});
     if (response)
         rpc_retry_cache_put(
             nn->retry_cache,

@@ -1,6 +1,7 @@
 /* An application's states: NEW, NEW_SAVING while it is stored, SUBMITTED, then the scheduler's
  * ACCEPTED and RUNNING. From any of them it can end, and clients see FINISHED, FAILED or KILLED
  * only once that is stored. Its command is never executed. */
+#include "nodes/invariant.h"
 #include "nodes/yarn/resourcemanager.h"
 #include "rpc/message.h"
 
@@ -75,6 +76,12 @@ static void free_application(void *context)
         rpc_free(blocks[i]);
 }
 
+static void tell(const application *app, node_event_kind kind)
+{
+    node_tell(app->rm->self,
+              (node_event){.kind = kind, .request = {(const uint8_t *)app->key, sizeof app->key}});
+}
+
 static application *add(resourcemanager *rm, const Yarn__StoredApplication *record)
 {
     rpc_heap *heap = &rm_host(rm)->heap;
@@ -91,6 +98,7 @@ static application *add(resourcemanager *rm, const Yarn__StoredApplication *reco
     for (size_t i = 0; i < record->n_tags; i++)
         own->tags[i] = copy(app, record->tags[i]);
     rpc_map_add(&rm->applications, heap, app, app->key, sizeof app->key);
+    tell(app, EVENT_APPLICATION_ADDED);
     return app;
 }
 
@@ -112,6 +120,7 @@ static void remember_completed(application *app)
     TAILQ_REMOVE(&rm->completed, oldest, link);
     rm->completed_count--;
     save(oldest, NULL, NULL);
+    tell(oldest, EVENT_APPLICATION_RETIRED);
     rpc_map_remove(&rm->applications, oldest);
     free_application(oldest);
 }

@@ -1,6 +1,7 @@
 #include "nodes/yarn/resourcemanager.h"
 
 #include "nodes/ha/zk.h"
+#include "nodes/invariant.h"
 
 /* Hadoop takes the time of day, which a quick failover or a skewed clock can repeat. Here each
  * ResourceManager keeps to its own residue of the group's size, and never goes back. */
@@ -41,6 +42,7 @@ static void end_term(resourcemanager *rm)
 static void activate(ha_target *target)
 {
     resourcemanager *rm = (resourcemanager *)target;
+    node_tell(rm->self, (node_event){.kind = EVENT_TAKEOVER_BEGAN});
     rm->is_activating = true;
     begin_term(rm);
     state_store_load(rm->store);

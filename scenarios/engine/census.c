@@ -92,17 +92,18 @@ static const node *find_worker(const node *master, const char *name)
     return NULL;
 }
 
-void census_worker_changed(census *counts, const node *master, const char *name, worker_state from,
-                           worker_state to)
+const node *census_worker_changed(census *counts, const node *master, const char *name,
+                                  worker_state from, worker_state to)
 {
     const node *worker = find_worker(master, name);
     if (!worker)
-        return;
+        return NULL;
     int64_t *states = of_master(counts, master)->workers[worker->group->index];
     states[from]--;
     states[to]++;
     counts->groups[worker->group->index].false_deaths +=
         to == WORKER_DEAD && master->active && worker->state;
+    return worker;
 }
 
 static size_t bucket_of(uint64_t value)

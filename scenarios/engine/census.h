@@ -13,8 +13,9 @@ census *census_create(rpc_heap *heap, const node_cluster *cluster, store *result
 
 void census_role_changed(census *counts, const node *master);
 void census_forget_workers(census *counts, const node *master);
-void census_worker_changed(census *counts, const node *master, const char *name, worker_state from,
-                           worker_state to);
+/* Returns the worker, or NULL for an outsider. */
+const node *census_worker_changed(census *counts, const node *master, const char *name,
+                                  worker_state from, worker_state to);
 void census_heartbeat(census *counts, const node *worker, int64_t latency_ns);
 void census_server_step(census *counts, const node *server, rpc_server_step step,
                         rpc_server_load load);

@@ -12,6 +12,7 @@ typedef struct call_key {
 struct rpc_op {
     rpc_map_entry entry;
     call_key key;
+    const node *client;
     bool is_attempting;
     int64_t *phase_us; /* in `row` */
     int64_t phase_began_us;
@@ -41,6 +42,7 @@ void op_tracker_init(op_tracker *tracker, const rpc_loop *loop, store *results, 
 rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *name, int64_t due_ns)
 {
     rpc_op *op = RPC_NEW(&tracker->heap, rpc_op);
+    op->client = client;
     op->row = (store_op){
         .op_id = ++tracker->last_op_id,
         .client = client->host.name,
@@ -90,13 +92,32 @@ void op_tracker_attempt_sent(op_tracker *tracker, rpc_op *op)
     enter_phase(tracker, op, &op->row.network_us);
 }
 
+rpc_op *op_tracker_find(const op_tracker *tracker, const rpc_call_identity *call)
+{
+    call_key key;
+    return tracker->in_flight.first && make_key(call, &key)
+               ? rpc_map_find(&tracker->in_flight, &key, sizeof key)
+               : NULL;
+}
+
+node_event op_tracker_event(const rpc_op *op, node_event_kind kind)
+{
+    return (node_event){.kind = kind,
+                        .node = op->client,
+                        .name = op->row.op,
+                        .op_id = op->row.op_id,
+                        .op_call = op->row.calls};
+}
+
+rpc_op *op_tracker_any_open(const op_tracker *tracker, const node *client)
+{
+    return LIST_FIRST(&tracker->open[client->host.id]);
+}
+
 void op_tracker_server_step(op_tracker *tracker, const rpc_call_identity *call,
                             rpc_server_step step)
 {
-    call_key key;
-    rpc_op *op = tracker->in_flight.first && make_key(call, &key)
-                     ? rpc_map_find(&tracker->in_flight, &key, sizeof key)
-                     : NULL;
+    rpc_op *op = op_tracker_find(tracker, call);
     if (op)
         enter_phase(tracker, op,
                     step == RPC_CALL_QUEUED  ? &op->row.queue_us
@@ -149,13 +170,6 @@ void op_tracker_end(op_tracker *tracker, rpc_op *op, const rpc_exception *error)
 void op_tracker_leave_pending(op_tracker *tracker, rpc_op *op)
 {
     write_op(tracker, op, STORE_PENDING, NULL);
-}
-
-void op_tracker_fail_all(op_tracker *tracker, const node *client)
-{
-    static const rpc_exception died = {"rpcsim.ClientDied", "the client's process died", false};
-    while (!LIST_EMPTY(&tracker->open[client->host.id]))
-        op_tracker_end(tracker, LIST_FIRST(&tracker->open[client->host.id]), &died);
 }
 
 void op_tracker_finish(op_tracker *tracker)

@@ -2,7 +2,7 @@
 #ifndef SCENARIOS_ENGINE_OP_TRACKER_H
 #define SCENARIOS_ENGINE_OP_TRACKER_H
 
-#include "nodes/node.h"
+#include "nodes/invariant.h"
 #include "reports/store.h"
 #include "rpc/map.h"
 
@@ -25,8 +25,11 @@ rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *na
 /* Both free the op. */
 void op_tracker_end(op_tracker *tracker, rpc_op *op, const rpc_exception *error);
 void op_tracker_leave_pending(op_tracker *tracker, rpc_op *op);
-/* Fails the open ops of a client that has died. */
-void op_tracker_fail_all(op_tracker *tracker, const node *client);
+
+/* These give NULL if there is none: an open op of the client, and the op that awaits this try. */
+rpc_op *op_tracker_any_open(const op_tracker *tracker, const node *client);
+rpc_op *op_tracker_find(const op_tracker *tracker, const rpc_call_identity *call);
+node_event op_tracker_event(const rpc_op *op, node_event_kind kind);
 
 void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt *attempt);
 void op_tracker_sleep(op_tracker *tracker, rpc_op *op);

@@ -24,6 +24,7 @@ struct recording {
     FILE *log;
     op_tracker ops;
     census *census;
+    watchers watchers;
     outside *outside; /* NULL in simulation */
     rpc_map marks;
     event_count notes;
@@ -39,6 +40,42 @@ static recording *of_recorder(rpc_recorder *recorder)
 static recording *of_observer(node_observer *observer)
 {
     return RPC_OWNER(observer, recording, observer);
+}
+
+static void tell(recording *self, node_event event)
+{
+    watchers_tell(&self->watchers, &event, NULL);
+}
+
+static void tell_with_op(recording *self, node_event *event, const rpc_protocol *protocol)
+{
+    const rpc_op *op = event->call ? op_tracker_find(&self->ops, event->call) : NULL;
+    if (op) {
+        node_event of_op = op_tracker_event(op, event->kind);
+        event->op_id = of_op.op_id;
+        event->op_call = of_op.op_call;
+    }
+    watchers_tell(&self->watchers, event, protocol);
+}
+
+static void told(node_observer *observer, node_event *event)
+{
+    tell_with_op(of_observer(observer), event, NULL);
+}
+
+static void call_answered(rpc_recorder *recorder, rpc_host *host, const rpc_answer *answer)
+{
+    recording *self = of_recorder(recorder);
+    if (watchers_hear_answers_of(&self->watchers, answer->protocol))
+        tell_with_op(self,
+                     &(node_event){.kind = EVENT_CALL_ANSWERED,
+                                   .node = RPC_OWNER(host, node, host),
+                                   .name = answer->method->name,
+                                   .call = answer->call,
+                                   .method = answer->method,
+                                   .request = answer->request,
+                                   .response = answer->response},
+                     answer->protocol);
 }
 
 static void attempt_began(rpc_recorder *recorder, rpc_op *op, const rpc_attempt *attempt)
@@ -84,6 +121,7 @@ static void mark(rpc_recorder *recorder, rpc_host *host, const char *name)
     }
     rpc_log(host, RPC_LOG_DEBUG, "mark %s", name);
     add_event(self, events, host, NULL);
+    tell(self, (node_event){.kind = EVENT_MARK, .node = RPC_OWNER(host, node, host), .name = name});
 }
 
 static void write_log(rpc_recorder *recorder, rpc_host *host, rpc_log_level level, const char *text)
@@ -97,7 +135,10 @@ static void write_log(rpc_recorder *recorder, rpc_host *host, rpc_log_level leve
 
 static rpc_op *op_began(node_observer *observer, node *client, const char *name, int64_t due_ns)
 {
-    return op_tracker_begin(&of_observer(observer)->ops, client, name, due_ns);
+    recording *self = of_observer(observer);
+    rpc_op *op = op_tracker_begin(&self->ops, client, name, due_ns);
+    tell(self, op_tracker_event(op, EVENT_OP_BEGAN));
+    return op;
 }
 
 static void op_sleeps(node_observer *observer, rpc_op *op)
@@ -107,7 +148,11 @@ static void op_sleeps(node_observer *observer, rpc_op *op)
 
 static void op_ended(node_observer *observer, rpc_op *op, const rpc_exception *error)
 {
-    op_tracker_end(&of_observer(observer)->ops, op, error);
+    recording *self = of_observer(observer);
+    node_event event = op_tracker_event(op, EVENT_OP_ENDED);
+    event.succeeded = !error;
+    tell(self, event);
+    op_tracker_end(&self->ops, op, error);
 }
 
 static void op_never_began(node_observer *observer, node *client, const char *name, int64_t due_ns)
@@ -123,22 +168,34 @@ static void role_changed(node_observer *observer, node *master)
                          &(store_transition){self->loop->now_ns / RPC_US, master->host.name,
                                              master->group->name, state});
     census_role_changed(self->census, master);
+    tell(self, (node_event){.kind = EVENT_ROLE_CHANGED, .node = master});
 }
 
 static void node_died(node_observer *observer, node *dead)
 {
-    op_tracker_fail_all(&of_observer(observer)->ops, dead);
+    static const rpc_exception died = {"rpcsim.ClientDied", "the client's process died", false};
+    recording *self = of_observer(observer);
+    for (rpc_op *op; (op = op_tracker_any_open(&self->ops, dead));)
+        op_ended(observer, op, &died);
+    tell(self, (node_event){.kind = EVENT_NODE_DIED, .node = dead});
 }
 
 static void workers_forgotten(node_observer *observer, node *master)
 {
     census_forget_workers(of_observer(observer)->census, master);
+    tell(of_observer(observer), (node_event){.kind = EVENT_WORKERS_FORGOTTEN, .node = master});
 }
 
 static void worker_changed(node_observer *observer, node *master, const char *worker,
                            worker_state from, worker_state to)
 {
-    census_worker_changed(of_observer(observer)->census, master, worker, from, to);
+    recording *self = of_observer(observer);
+    const node *member = census_worker_changed(self->census, master, worker, from, to);
+    if (member)
+        tell(self, (node_event){.kind = EVENT_WORKER_CHANGED,
+                                .node = master,
+                                .worker = member,
+                                .succeeded = to == WORKER_LIVE});
 }
 
 static void heartbeat_answered(node_observer *observer, node *worker, int64_t latency_ns)
@@ -169,10 +226,11 @@ recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster
 {
     recording *self = RPC_NEW(heap, recording);
     *self = (recording){
-        .recorder = {attempt_began, attempt_sent, attempt_ended, server_step, mark, write_log},
+        .recorder = {attempt_began, attempt_sent, attempt_ended, server_step, mark, write_log,
+                     call_answered},
         .observer = {op_began, op_sleeps, op_ended, op_never_began, role_changed, node_died,
                      workers_forgotten, worker_changed, heartbeat_answered, writes_committed,
-                     read_served, note, NULL},
+                     read_served, note, told},
         .heap = heap,
         .loop = loop,
         .results = results,
@@ -191,6 +249,11 @@ outside *recording_watch_outside(recording *self, sim_network *network, const no
     self->outside =
         outside_watch(self->heap, network, cluster, self->results, &self->ops.last_op_id);
     return self->outside;
+}
+
+watchers *recording_watchers(recording *self)
+{
+    return &self->watchers;
 }
 
 const census *recording_census(const recording *self)
@@ -237,6 +300,13 @@ void recording_add_strike(recording *self, const sim_strike *strike)
         .hits = strike->hits,
     };
     store_add_fault(self->results, &row);
+    /* A forced transition has no length, but without `for` nobody undoes it. */
+    bool is_forced = strike->kind == FAULT_STANDBY || strike->kind == FAULT_ACTIVE;
+    tell(self,
+         (node_event){.kind = EVENT_FAULT_ENDED,
+                      .name = row.name,
+                      .number = is_forced && strike->fault->for_ns == RPC_NEVER ? RPC_NEVER
+                                                                                : strike->end_ns});
 }
 
 void recording_sample(recording *self, int64_t began_ns)

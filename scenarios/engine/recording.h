@@ -7,6 +7,7 @@
 #include "nodes/node.h"
 #include "reports/store.h"
 #include "scenarios/engine/outside/outside.h"
+#include "scenarios/engine/watchers.h"
 #include "sim/injector.h"
 
 typedef struct recording recording;
@@ -17,6 +18,7 @@ recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster
 /* Over TCP: also records the clients that are not the cluster's own. */
 outside *recording_watch_outside(recording *self, sim_network *network,
                                  const node_cluster *cluster);
+watchers *recording_watchers(recording *self);
 const struct census *recording_census(const recording *self);
 void recording_add_strike(recording *self, const sim_strike *strike);
 /* Closes the interval of the time series that began at `began_ns`. */

@@ -168,6 +168,9 @@ run *run_begin(const scenario *plan, const run_options *options, store *results,
     cluster->nodes.superuser = options->superuser ? options->superuser : "hdfs";
     cluster->recording =
         recording_start(&self->heap, self->loop, &cluster->nodes, results, options->log);
+    watchers_start(
+        recording_watchers(cluster->recording), plan->catalog->invariants,
+        (invariant_watch){.cluster = &cluster->nodes, .loop = self->loop, .heap = &self->heap});
     if (options->transport == RUN_OVER_TCP)
         self->outside = recording_watch_outside(cluster->recording, network, &cluster->nodes);
     self->injector = sim_injector_create(network, &cluster->levers);
@@ -227,6 +230,11 @@ static void check_fired(void *context, const fault *spec, const char *why)
                                 why ? rpc_format(&self->heap, "never: %s", why) : "yes", !why});
 }
 
+static void check_invariant(void *self, store_check check)
+{
+    add_check(self, check);
+}
+
 static void shut_down(run *self)
 {
     live_cluster *cluster = &self->cluster;
@@ -235,6 +243,8 @@ static void shut_down(run *self)
     sim_injector_each_fault(self->injector, check_fired, self);
     sim_injector_destroy(self->injector);
     recording_write_totals(cluster->recording);
+    watchers_judge(recording_watchers(cluster->recording), self->plan, self->results,
+                   check_invariant, self);
     const node *leaker = cluster_shut_down(cluster);
     if (leaker)
         add_check(self,
@@ -274,8 +284,9 @@ bool run_end(run *self, run_result *result, rpc_problem *problem)
         return false;
     store_set_run(self->results, &result->row);
     for (size_t i = 0; i < plan->expectation_count; i++)
-        add_check(self,
-                  measure_expectation(&plan->expectations[i], self->results, self->result_heap));
+        if (plan->expectations[i].metric != METRIC_VIOLATIONS)
+            add_check(self, measure_expectation(&plan->expectations[i], self->results,
+                                                self->result_heap));
     if (self->earlier) {
         const char *difference = trace_difference(self->earlier);
         add_check(self,

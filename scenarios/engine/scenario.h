@@ -19,6 +19,7 @@ typedef enum metric_kind {
     METRIC_WORKERS_FALSE_DEATHS,
     METRIC_STALE_READS,
     METRIC_MARK,
+    METRIC_VIOLATIONS,
     METRIC_SQL,
 } metric_kind;
 
@@ -38,7 +39,7 @@ typedef struct expectation {
     const char *place; /* "file:line:column" */
     metric_kind metric;
     const node_group *group; /* NULL: ops of every group */
-    const char *subject;     /* the op (NULL for all), the mark, or the query */
+    const char *subject;     /* the op (NULL for all), the mark, the invariant, or the query */
     int64_t rank_ppm;        /* p99 is 990000 */
     comparison comparison;
     double value; /* microseconds for a latency */

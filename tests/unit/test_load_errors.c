@@ -239,7 +239,7 @@ static void bad_expectations(void **state)
         {EXPECT("^failovers > 0"), "needs another word; use nn"},
         {EXPECT("^failovers.nn.count > 0"), "did you mean `failovers.nn`?"},
         {EXPECT("^marks.pign > 0"), "did you mean `ping`?"},
-        {EXPECT("^violations.x == 1"), "not supported by this version"},
+        {EXPECT("^violations.x == 1"), "unknown invariant `x`"},
         {EXPECT("{sql: ^select x from nowhere, is: == 0}"), "nowhere"},
         {EXPECT("{sql: select 1, is: ^0}"), "needs an operator"},
         {EXPECT("sql: select 1\n  is: ^!= 0"), "in quotes"},

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "nodes/invariant.h"
 #include "reports/store.h"
 #include "scenarios/engine/load/keys.h"
 #include "scenarios/engine/load/lookup.h"
@@ -24,9 +25,11 @@ typedef enum family {
     FAMILY_WORKERS,
     FAMILY_READS,
     FAMILY_MARKS,
+    FAMILY_VIOLATIONS,
 } family;
 
-static const char *const families[] = {"ops", "failovers", "workers", "reads", "marks"};
+static const char *const families[] = {"ops",   "failovers", "workers",
+                                       "reads", "marks",     "violations"};
 
 /* A metric's name, taken word by word. */
 typedef struct metric_reader {
@@ -101,12 +104,21 @@ static void read_mark(metric_reader *self)
     self->loaded->subject = marks.names[choose_rest(self, "mark", marks)];
 }
 
+static void read_invariant(metric_reader *self)
+{
+    name_list names = {0};
+    for (const node_invariant *const *each = self->loader->catalog->invariants; each && *each;
+         each++)
+        names_add(self->loader->heap, &names, (*each)->name);
+    size_t chosen = choose_rest(self, "invariant", names);
+    self->loaded->metric = METRIC_VIOLATIONS;
+    self->loaded->subject = names.names[chosen];
+}
+
 /* The first word, or the second after a group of clients. */
 static family read_family(metric_reader *self)
 {
     const char *word = strsep(&self->rest, ".");
-    if (strcasecmp(word, "violations") == 0)
-        load_refuse(self->loader, self->at, "`violations` is not supported by this version");
     bool before_ops = self->rest && strncasecmp(self->rest, "ops.", strlen("ops.")) == 0;
     if (names_have(NAME_LIST(families), word) || !(before_ops || find_group(self->loader, word)))
         return (family)load_choose(self->loader, self->at, "metric", word, NAME_LIST(families));
@@ -153,6 +165,9 @@ static void read_metric(metric_reader *self)
         break;
     case FAMILY_MARKS:
         read_mark(self);
+        break;
+    case FAMILY_VIOLATIONS:
+        read_invariant(self);
         break;
     }
 }

@@ -1,0 +1,202 @@
+#include "nodes/invariants/ledger.h"
+
+#include <xxhash.h>
+
+/* Nothing says when an outside client has stopped retrying, so the oldest entries make way. */
+enum {
+    MAX_ENTRIES = 16384
+};
+
+typedef struct entry {
+    rpc_map_entry by_call, by_op, by_history;
+    ledger_write write;
+} entry;
+
+typedef struct image {
+    rpc_map_entry entry;
+    int64_t position;
+    uint64_t history;
+} image;
+
+static entry *find_by_op(const ledger *self, int64_t op_id)
+{
+    rpc_map_entry *found = rpc_map_find(&self->by_op, &op_id, sizeof op_id);
+    return found ? RPC_OWNER(found, entry, by_op) : NULL;
+}
+
+static entry *find_by_history(const ledger *self, uint64_t history)
+{
+    rpc_map_entry *found = rpc_map_find(&self->by_history, &history, sizeof history);
+    return found ? RPC_OWNER(found, entry, by_history) : NULL;
+}
+
+static void drop(ledger *self, entry *old)
+{
+    if (!old)
+        return;
+    rpc_map_remove(&self->by_call, &old->by_call);
+    rpc_map_remove(&self->by_history, &old->by_history);
+    if (old->write.op_id)
+        rpc_map_remove(&self->by_op, &old->by_op);
+    rpc_free(old);
+}
+
+void ledger_remove(ledger *self, ledger_write *write)
+{
+    drop(self, RPC_OWNER(write, entry, write));
+}
+
+static void hold(ledger_write *write, const node *master)
+{
+    write->holders |= master_bit(master);
+    write->past_holders |= master_bit(master);
+}
+
+static void extend_history(ledger *self, const node_event *event)
+{
+    uint64_t *history = &self->histories[event->node->index];
+    *history = XXH3_64bits_withSeed(event->name, strlen(event->name), *history);
+    *history = XXH3_64bits_withSeed(event->request.bytes, event->request.size,
+                                    *history + (uint64_t)event->number);
+    entry *known = find_by_history(self, *history);
+    if (known)
+        hold(&known->write, event->node);
+    if (self->kept.history == *history)
+        hold(&self->kept, event->node);
+}
+
+static void update_holders(ledger_write *write, const node_event *event)
+{
+    if (event->kind == EVENT_NODE_DIED) {
+        write->holders &= ~master_bit(event->node);
+    } else if (event->kind == EVENT_IMAGE_LOADED) {
+        if (write->first_image && write->first_image <= event->number)
+            hold(write, event->node);
+    } else if (write->position <= event->number) {
+        if (!(write->holders & master_bit(event->node)))
+            write->first_image = 0;
+        else if (!write->first_image || event->number < write->first_image)
+            write->first_image = event->number;
+    }
+}
+
+static void save_image(ledger *self, rpc_heap *heap, int64_t position, uint64_t history)
+{
+    image *saved = rpc_map_find(&self->images, &position, sizeof position);
+    if (!saved) {
+        bool is_full = rpc_map_count(&self->images) == MAX_ENTRIES;
+        saved = is_full ? rpc_map_first(&self->images) : RPC_NEW(heap, image);
+        if (is_full)
+            rpc_map_remove(&self->images, saved);
+        saved->position = position;
+        rpc_map_add(&self->images, heap, saved, &saved->position, sizeof position);
+    }
+    saved->history = history;
+}
+
+static void follow_whole_state(ledger *self, invariant_watch *watch, const node_event *event)
+{
+    uint64_t *history = &self->histories[event->node->index];
+    if (event->kind == EVENT_IMAGE_SAVED) {
+        save_image(self, watch->heap, event->number, *history);
+    } else {
+        const image *loaded = rpc_map_find(&self->images, &event->number, sizeof event->number);
+        *history = loaded ? loaded->history : 0;
+    }
+    for (entry *each = rpc_map_first(&self->by_call); each; each = rpc_map_next(each))
+        update_holders(&each->write, event);
+    update_holders(&self->kept, event);
+}
+
+bool ledger_follow(ledger *self, invariant_watch *watch, const node_event *event)
+{
+    if (event->kind == EVENT_OP_ENDED) {
+        drop(self, find_by_op(self, event->op_id));
+        return false;
+    }
+    if (!is_judged_master(event->node))
+        return false;
+    if (!self->masters && (event->kind & (EVENT_WRITE_RAN | EVENT_IMAGE_SAVED)))
+        self->masters = event->node->group;
+    if (event->node->group != self->masters)
+        return false;
+    if ((event->kind & (EVENT_WRITE_RAN | EVENT_WRITE_REPLAYED)) && event->number)
+        extend_history(self, event);
+    else if (event->kind & (EVENT_NODE_DIED | EVENT_IMAGE_SAVED | EVENT_IMAGE_LOADED))
+        follow_whole_state(self, watch, event);
+    return true;
+}
+
+static bool read_call(const node_event *event, ledger_call *call)
+{
+    if (!event->call || event->call->client_id.size != sizeof call->client_id ||
+        event->call->call_id < 0)
+        return false;
+    memcpy(call->client_id, event->call->client_id.bytes, sizeof call->client_id);
+    call->call_id = event->call->call_id;
+    return true;
+}
+
+ledger_write *ledger_add(ledger *self, invariant_watch *watch, const node_event *ran)
+{
+    ledger_call call;
+    if (!ran->succeeded || !ran->number || !read_call(ran, &call))
+        return NULL;
+    uint64_t history = self->histories[ran->node->index];
+    drop(self, rpc_map_find(&self->by_call, &call, sizeof call));
+    drop(self, find_by_op(self, ran->op_id));
+    drop(self, find_by_history(self, history));
+    if (rpc_map_count(&self->by_call) == MAX_ENTRIES)
+        drop(self, rpc_map_first(&self->by_call));
+    entry *added = RPC_NEW(watch->heap, entry);
+    ledger_write *write = &added->write;
+    *write = (ledger_write){.call = call,
+                            .retry_count = ran->call->retry_count,
+                            .method = ran->method->name,
+                            .master = ran->node,
+                            .ran_ns = watch->loop->now_ns,
+                            .op_id = ran->op_id,
+                            .op_call = ran->op_call,
+                            .position = ran->number,
+                            .history = history};
+    hold(write, ran->node);
+    rpc_map_add(&self->by_call, watch->heap, &added->by_call, &write->call, sizeof call);
+    rpc_map_add(&self->by_history, watch->heap, &added->by_history, &write->history,
+                sizeof history);
+    if (write->op_id)
+        rpc_map_add(&self->by_op, watch->heap, &added->by_op, &write->op_id, sizeof write->op_id);
+    return write;
+}
+
+/* A client may have given the retry another call id; its op knows better. */
+ledger_write *ledger_find(const ledger *self, const node_event *event)
+{
+    ledger_call call;
+    entry *found = find_by_op(self, event->op_id);
+    if (!found || found->write.op_call != event->op_call)
+        found = read_call(event, &call) ? rpc_map_find(&self->by_call, &call, sizeof call) : NULL;
+    return found ? &found->write : NULL;
+}
+
+/* Only a retry cache answers one try with the result of another. */
+ledger_write *ledger_find_acknowledged(const ledger *self, const node_event *answered)
+{
+    ledger_write *write = ledger_find(self, answered);
+    if (!write || !(write->holders & master_bit(answered->node)) ||
+        write->call.call_id != answered->call->call_id ||
+        strcmp(write->method, answered->method->name) != 0)
+        return NULL;
+    return write->retry_count == answered->call->retry_count ||
+                   answered->method->marking == RPC_AT_MOST_ONCE
+               ? write
+               : NULL;
+}
+
+const char *ledger_describe(const invariant_watch *watch, const ledger_write *write)
+{
+    rpc_arena *arena = &watch->loop->arena;
+    return rpc_arena_format(
+        arena, "%s (call id %d%s), which %s ran at %s", write->method, write->call.call_id,
+        write->op_id ? rpc_arena_format(arena, ", op %lld", (long long)write->op_id) : "",
+        write->master->host.name, invariant_time(watch, write->ran_ns));
+}
