@@ -94,10 +94,11 @@ static int64_t waiting_time_ns(const node_group *group, int64_t master_count)
     int64_t interval_ns = conf_get(settings, CONF_YARN_CONNECT_RETRY_INTERVAL);
     interval_ns =
         RPC_MAX(interval_ns, conf_get_or(settings, CONF_YARN_NM_CONNECT_RETRY_INTERVAL, 0));
-    int64_t sleep_ns = RPC_MAX(conf_get(settings, CONF_DFS_FAILOVER_SLEEP_MAX),
-                               conf_get_or(settings, CONF_YARN_FAILOVER_SLEEP_MAX, interval_ns));
-    return stuck_ns + group->startup_ns + election_ns + heartbeat_ns +
-           conf_get(settings, CONF_DFS_SAFE_MODE_EXTENSION) + master_count * (sleep_ns * 3 / 2);
+    int64_t hdfs_ns = conf_get(settings, CONF_DFS_SAFE_MODE_EXTENSION) +
+                      master_count * conf_get(settings, CONF_DFS_FAILOVER_SLEEP_MAX) * 3 / 2;
+    int64_t yarn_ns =
+        master_count * conf_get_or(settings, CONF_YARN_FAILOVER_SLEEP_MAX, interval_ns) * 3 / 2;
+    return stuck_ns + group->startup_ns + election_ns + heartbeat_ns + RPC_MAX(hdfs_ns, yarn_ns);
 }
 
 /* Nothing restarts a process, or chooses among manual masters, but an administrator. */

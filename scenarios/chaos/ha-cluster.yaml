@@ -15,4 +15,4 @@ nodes:
       - {steps: [{op: write, size: 64kB}, {op: read, size: 64kB}], every: 20s, until: 100s}
       - {op: submitApplication, every: 10s, until: 100s}
 
-chaos: {faults: 10, until: 90s}
+chaos: {faults: 10, until: 1m}
