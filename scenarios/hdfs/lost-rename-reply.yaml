@@ -27,3 +27,4 @@ variants:
     expect:
       - ops.failed == 1
       - marks.retry_cache_hit == 0
+      - violations.ran-once == 1

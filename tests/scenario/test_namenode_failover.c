@@ -124,7 +124,11 @@ static void the_retry_cache_answers_a_lost_reply_after_a_failover(void **state)
     run_pair(PAIR, lost);
     assert_rows(MARKS("retry_cache_hit"), "1");
     assert_rows(FAILURES, "");
-    run_pair(PAIR ", conf: {dfs.namenode.enable.retrycache: false}", lost);
+    run_sim("duration: 100s\nconf: {dfs.namenode.enable.retrycache: false}\nfaults: [%s]\n"
+            "nodes: {nn: {role: namenode, count: 2},\n"
+            "  app: {role: client, workload: [{op: rename, every: 2s, until: 59s}]}}\n"
+            "expect: [violations.ran-once == 1]",
+            lost);
     assert_rows(FAILURES, "rename PathIOException");
 }
 

@@ -31,13 +31,16 @@ static void the_standby_takes_over_when_the_session_expires(void **state)
 static void without_recovery_running_applications_are_forgotten(void **state)
 {
     run_yarn("200s", PAIR ", conf: {yarn.resourcemanager.recovery.enabled: false}", CRASH,
-             "ops.ok == 2, marks.application_recovered == 0, marks.application_finished == 1");
+             "ops.ok == 2, marks.application_recovered == 0, marks.application_finished == 1, "
+             "violations.one-application == 1");
 }
 
 static void a_lone_resourcemanager_recovers_only_if_told_to(void **state)
 {
     const char *restart = "{at: 10s, do: crash, node: rm1, for: 1s}";
-    run_yarn("100s", ALONE, restart, "marks.application_recovered == 0, marks.resync == 2");
+    run_yarn(
+        "100s", ALONE, restart,
+        "marks.application_recovered == 0, marks.resync == 2, violations.one-application == 1");
     run_yarn("100s", ALONE ", conf: {yarn.resourcemanager.recovery.enabled: true}", restart,
              "marks.application_recovered == 1, marks.application_finished == 2");
 }
@@ -85,8 +88,10 @@ static void a_lost_heartbeat_reply_is_replayed_without_a_resync(void **state)
 
 static void nodemanagers_give_up_after_the_longest_wait(void **state)
 {
-    run_yarn("1000s", ALONE, "{at: 20s, do: crash, node: rm1, for: 800s}", "workers.nm.live == 2");
-    run_yarn("30m", ALONE, "{at: 20s, do: crash, node: rm1, for: 25m}", "workers.nm.live == 0");
+    run_yarn("1000s", ALONE, "{at: 20s, do: crash, node: rm1, for: 800s}",
+             "workers.nm.live == 2, violations.one-application == 2");
+    run_yarn("30m", ALONE, "{at: 20s, do: crash, node: rm1, for: 25m}",
+             "workers.nm.live == 0, violations.one-application == 2");
     assert_rows("SELECT count(*) FROM events WHERE text LIKE '%gave up%' AND at_us > 920e6", "2");
 }
 

@@ -72,7 +72,8 @@ final class HdfsFailoverTest {
         conf: {dfs.namenode.enable.retrycache: %b}
         faults:
           - {when: {method: rename, nth: 1, stage: committed}, node: nn, do: [failover, drop-reply]}
-        """.formatted(cache));
+        expect: [violations.ran-once == %d]
+        """.formatted(cache, cache ? 0 : 1));
     try (FileSystem fs = RealClients.hdfs(conf, nn1, nn2)) {
       fs.create(A).close();
       assertEquals(cache, fs.rename(A, B));
