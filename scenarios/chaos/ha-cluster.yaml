@@ -15,4 +15,10 @@ nodes:
       - {steps: [{op: write, size: 64kB}, {op: read, size: 64kB}], every: 20s, until: 100s}
       - {op: submitApplication, every: 10s, until: 100s}
 
-chaos: {faults: 10, until: 1m}
+# Every kind but `standby` and `active`: forcing those on elected ResourceManagers can leave none
+# active, in Hadoop too. See ../yarn/forced-standby.yaml; hdfs.yaml forces them on NameNodes.
+chaos:
+  faults: 10
+  until: 1m
+  kinds: [crash, poweroff, pause, slow, skew, failover, partition, delay, loss, throttle, reset,
+          throw, hang, drop-request, drop-reply, delay-reply]
