@@ -74,9 +74,16 @@ target_link_libraries(rpcsim_cli PUBLIC rpcsim_engine PkgConfig::JANSSON)
 add_executable(rpcsim cli/program.c)
 target_link_libraries(rpcsim rpcsim_cli)
 
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(CMOCKA_FOUND)
+  add_library(rpcsim_test STATIC EXCLUDE_FROM_ALL tests/public/rpcsim_test.c)
+  target_link_libraries(rpcsim_test PUBLIC rpcsim_engine PkgConfig::CMOCKA)
+endif()
+
 if(RPCSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples/jobs)
 endif()
 
 if(RPCSIM_BENCH)

@@ -59,6 +59,19 @@ void node_listen(node *self, rpc_server *server, size_t port_index)
         node_log_address(self, "listening on", port_index);
 }
 
+rpc_listener *node_listen_for_streams(node *self, size_t port_index, rpc_accept_callback *accept,
+                                      void *context)
+{
+    rpc_listener *listener = rpc_listen(&self->host, &self->addresses[port_index],
+                                        (uint32_t)node_conf(self, CONF_IPC_LISTEN_QUEUE), accept,
+                                        context, &self->host.loop->problem);
+    if (listener)
+        node_log_address(self, "listening on", port_index);
+    else
+        self->host.loop->stopped = true;
+    return listener;
+}
+
 rpc_proxy_options node_proxy_options(const node *self, const rpc_protocol *protocol)
 {
     return (rpc_proxy_options){

@@ -100,6 +100,9 @@ rpc_server *node_create_server(node *self, size_t port_index, int64_t handlers);
 rpc_server *node_create_quorum_server(node *self);
 /* If the port cannot be had, the run stops. */
 void node_listen(node *self, rpc_server *server, size_t port_index);
+/* The same for a protocol of the node's own; it then gives NULL. */
+rpc_listener *node_listen_for_streams(node *self, size_t port_index, rpc_accept_callback *accept,
+                                      void *context);
 
 /* The node's `ipc.*` settings, with no servers yet and no retry of calls. */
 rpc_proxy_options node_proxy_options(const node *self, const rpc_protocol *protocol);

@@ -183,6 +183,14 @@ void store_add_total(store *results, const store_total *row)
     ADD_NEXT_ROW(results, TABLE_TOTALS, TEXT(row->name), NUMBER(row->value));
 }
 
+void store_forget_totals(store *results)
+{
+    store_flush(results);
+    STORE_EXECUTE(results, "DELETE FROM main.totals");
+    STORE_EXECUTE(results, "DELETE FROM main.%s", store_tables[TABLE_BUCKETS].name);
+    results->batches[TABLE_TOTALS].added = results->batches[TABLE_BUCKETS].added = 0;
+}
+
 void store_add_setting(store *results, const store_setting *row)
 {
     const char *parts[] = {row->node_group, row->key, row->value, row->is_default ? "" : NULL};

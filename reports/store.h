@@ -148,6 +148,8 @@ void store_add_event(store *results, const store_event *row);
 void store_add_sample(store *results, const store_sample *row);
 void store_add_bucket(store *results, const store_bucket *row);
 void store_add_total(store *results, const store_total *row);
+/* Takes back the totals and buckets, so that a run that goes on can write them again. */
+void store_forget_totals(store *results);
 void store_add_setting(store *results, const store_setting *row);
 void store_add_check(store *results, const store_check *row);
 /* Stages the run's own row, replacing any earlier one. */

@@ -41,6 +41,8 @@ static int64_t count(const expectation *expected, const char *group, store *resu
         return store_get_total(results, rpc_format(heap, "failovers.%s", group));
     case METRIC_STALE_READS:
         return store_get_total(results, "reads.stale");
+    case METRIC_VIOLATIONS:
+        return store_get_total(results, rpc_format(heap, "violations.%s", expected->subject));
     case METRIC_MARK:
         return store_get_total(results, rpc_format(heap, "marks.%s", expected->subject));
     default:

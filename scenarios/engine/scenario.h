@@ -104,5 +104,8 @@ bool scenario_read_time(const char *option, const char *text, int64_t *time_ns, 
  * It lives on `heap`. */
 const fault *scenario_load_fault(const scenario *plan, const node_catalog *catalog,
                                  const char *text, rpc_heap *heap, rpc_problem *problem);
+/* One more expectation, as an item of `expect`. It lives on `heap`. */
+const expectation *scenario_load_expectation(const scenario *plan, const char *text, rpc_heap *heap,
+                                             rpc_problem *problem);
 
 #endif

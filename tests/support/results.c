@@ -54,8 +54,9 @@ void stage_op(store *results, int64_t op_id, const char *op, int64_t start_us, i
 
 void stage_run(store *results, const char *scenario, bool passed)
 {
-    store_set_run(results, &(store_run){scenario, 7, "sim", passed, "00c0ffee00c0ffee",
-                                        "duration: 2m\n", "0.1.0", 12345, SECONDS(120), 48000});
+    store_set_run(results,
+                  &(store_run){scenario, 7, "sim", passed, "00c0ffee00c0ffee", "duration: 2m\n",
+                               "0.1.0", 12345, SECONDS(120), 48000, NULL});
 }
 
 int64_t publish_run(store *results)

@@ -1,62 +1,39 @@
 #include "tests/support/stepping.h"
 
 #include "rpc/message.h"
-#include "scenarios/engine/run.h"
+#include "tests/public/rpcsim_test.h"
 
 static struct {
     rpc_heap heap;
     rpc_arena responses;
-    store *results;
-    run *run;
+    void *cluster;
 } stepped;
 
 void stepping_start(const char *yaml)
 {
-    rpc_heap *heap = &stepped.heap;
-    rpc_problem problem;
-    scenario_source source = {
-        .path = "inline.yaml",
-        .text = rpc_format(heap, "duration: 1h\nnetwork: {latency: 10us}\n%s", yaml),
-        .catalog = &hadoop_catalog};
-    const scenario *plan = scenario_load(&source, heap, &problem);
-    stepped.results = plan ? store_open(scratch_path("stepped.db"), STORE_APPEND, &problem) : NULL;
-    if (!stepped.results) {
-        fail_msg("%s", problem.text);
-        return;
-    }
-    static const run_options options = {.transport = RUN_SIMULATED};
-    stepped.run = run_begin(plan, &options, stepped.results, heap, &problem);
-    assert_non_null(stepped.run);
-    run_start_script(stepped.run);
+    test_cluster_start(
+        &stepped.cluster, NULL,
+        rpc_format(&stepped.heap, "duration: 1h\nnetwork: {latency: 10us}\n%s", yaml));
     stepping_wait(RPC_MS);
 }
 
 int stepping_stop(void **state)
 {
     (void)state;
-    run_result result;
-    rpc_problem problem;
-    assert_true(run_end(stepped.run, &result, &problem));
-    for (const run_failure *failure = result.failures; failure; failure = failure->next)
-        print_error("%s: %s\n", failure->name, failure->measured);
-    store_close(stepped.results);
+    int failed = test_cluster_teardown(&stepped.cluster);
     rpc_arena_reset(&stepped.responses);
     rpc_heap_sweep(&stepped.heap);
-    return !result.row.passed;
+    return failed;
 }
 
 node *stepping_node(const char *name)
 {
-    const node_cluster *cluster = &run_cluster(stepped.run)->nodes;
-    uint32_t i = 0;
-    while (strcmp(cluster->nodes[i].host.name, name) != 0)
-        assert_true(++i < cluster->layout->node_count);
-    return &cluster->nodes[i];
+    return test_cluster_node(stepped.cluster, name);
 }
 
 void stepping_wait(int64_t span_ns)
 {
-    run_until(stepped.run, run_cluster(stepped.run)->network->loop->now_ns + span_ns);
+    test_cluster_step(stepped.cluster, span_ns);
 }
 
 typedef struct outcome {

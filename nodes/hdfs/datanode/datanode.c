@@ -92,19 +92,6 @@ static replica_store *open_disk(node *self)
     return self->durable;
 }
 
-static rpc_listener *listen_on(datanode *dn, size_t port_index, rpc_accept_callback *accept)
-{
-    node *self = dn->self;
-    rpc_listener *listener = rpc_listen(&self->host, &self->addresses[port_index],
-                                        (uint32_t)node_conf(self, CONF_IPC_LISTEN_QUEUE), accept,
-                                        dn, &self->host.loop->problem);
-    if (listener)
-        node_log_address(self, "listening on", port_index);
-    else
-        self->host.loop->stopped = true;
-    return listener;
-}
-
 static void *start(node *self)
 {
     const node_group *namenodes = node_find(self, &namenode_role)->group;
@@ -113,8 +100,10 @@ static void *start(node *self)
     dn->self = self;
     dn->store = open_disk(self);
     dn->client = rpc_client_create(&self->host);
-    dn->transfer_listener = listen_on(dn, DATANODE_TRANSFER_PORT, xceiver_accept);
-    dn->ipc_listener = listen_on(dn, DATANODE_IPC_PORT, datanode_ipc_accept);
+    dn->transfer_listener =
+        node_listen_for_streams(dn->self, DATANODE_TRANSFER_PORT, xceiver_accept, dn);
+    dn->ipc_listener =
+        node_listen_for_streams(dn->self, DATANODE_IPC_PORT, datanode_ipc_accept, dn);
     /* Drawn from a stream of their own, so that a restart finds the same ids. */
     rpc_random disk = rpc_random_stream(self->host.loop->seed, "format", self->host.name);
     dn->uuid = rpc_random_uuid_text(&disk);

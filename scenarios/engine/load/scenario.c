@@ -237,21 +237,45 @@ bool scenario_read_time(const char *option, const char *text, int64_t *time_ns, 
     return true;
 }
 
+/* A loader for additions to a copy of `plan`. */
+static loader resume(const scenario *plan, const node_catalog *catalog, rpc_heap *heap,
+                     rpc_problem *problem, jmp_buf *refused)
+{
+    loader self = {.heap = heap,
+                   .catalog = catalog,
+                   .problem = problem,
+                   .refused = refused,
+                   .loaded = rpc_copy(heap, plan, sizeof *plan)};
+    load_index_groups(&self);
+    return self;
+}
+
 const fault *scenario_load_fault(const scenario *plan, const node_catalog *catalog,
                                  const char *text, rpc_heap *heap, rpc_problem *problem)
 {
     jmp_buf refused;
     if (setjmp(refused))
         return NULL;
-    loader self = {.heap = heap,
-                   .catalog = catalog,
-                   .problem = problem,
-                   .refused = &refused,
-                   .loaded = rpc_copy(heap, plan, sizeof *plan)};
-    load_index_groups(&self);
+    loader self = resume(plan, catalog, heap, problem, &refused);
     /* On a command line the braces are easily left out. */
     bool is_bare = *load_skip_spaces(text) != '{' && !strchr(text, '\n');
     const tree *map = read_text(&self, (tree_place){.origin = "fault"},
                                 is_bare ? rpc_format(heap, "{%s}", text) : text);
     return load_lone_fault(&self, map);
+}
+
+const expectation *scenario_load_expectation(const scenario *plan, const char *text, rpc_heap *heap,
+                                             rpc_problem *problem)
+{
+    jmp_buf refused;
+    if (setjmp(refused))
+        return NULL;
+    loader self = resume(plan, plan->catalog, heap, problem, &refused);
+    tree_place place = {.origin = "expectation"};
+    tree_entry entry = {tree_text(&self, key_name(KEY_EXPECT), place),
+                        read_text(&self, place, text)};
+    load_expectations(&self, &entry);
+    if (self.loaded->expectation_count != 1)
+        load_refuse_at(&self, place, "give one, such as `ops.failed == 0`");
+    return self.loaded->expectations;
 }
