@@ -11,6 +11,7 @@
 #define DEFAULT_DATABASE "rpcsim.db"
 
 int command_run(int argc, char **argv, const node_catalog *catalog);
+int command_shrink(int argc, char **argv, const node_catalog *catalog);
 int command_check(int argc, char **argv, const node_catalog *catalog);
 int command_serve(int argc, char **argv, const node_catalog *catalog);
 int command_ctl(int argc, char **argv, const node_catalog *catalog);

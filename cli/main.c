@@ -11,6 +11,7 @@ static const char help[] =
     "\n"
     "  run SCENARIO|DIR...     run scenarios and store the results\n"
     "  check SCENARIO|DIR...   validate scenarios without running them\n"
+    "  shrink SCENARIO         make a failing seed into a small, plain scenario\n"
     "  report                  write an HTML report from the results\n"
     "  replay RUN_ID           simulate a stored run again, and verify its digest\n"
     "  merge OUT.db IN.db...   gather the results of a sweep's shards\n"
@@ -68,10 +69,10 @@ static int dispatch(int argc, char **argv, const node_catalog *catalog)
     static const struct {
         const char *name;
         int (*run)(int argc, char **argv, const node_catalog *catalog);
-    } commands[] = {{"run", command_run},       {"check", command_check},
-                    {"report", command_report}, {"replay", command_replay},
-                    {"merge", command_merge},   {"serve", command_serve},
-                    {"ctl", command_ctl},       {"conform", command_conform}};
+    } commands[] = {
+        {"run", command_run},       {"check", command_check}, {"report", command_report},
+        {"replay", command_replay}, {"merge", command_merge}, {"shrink", command_shrink},
+        {"serve", command_serve},   {"ctl", command_ctl},     {"conform", command_conform}};
 
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < RPC_COUNT(commands); i++)

@@ -2,13 +2,13 @@
  * with a few kinds on a few nodes reaches states that an even spread seldom does.
  *
  * No expression here draws twice: C leaves the order of the draws to the compiler. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "rpc/random.h"
 #include "scenarios/engine/load/chaos.h"
 
 typedef struct drawing {
+    loader *loader;
     rpc_heap *heap;
     const chaos_plan *plan;
     rpc_random random;
@@ -104,9 +104,7 @@ static const char *draw_nodes(drawing *self, const chaos_target *target, bool is
 
 static const char *seconds(drawing *self, int64_t time_ms)
 {
-    if (time_ms % 1000 == 0)
-        return rpc_format(self->heap, "%" PRId64 "s", time_ms / 1000);
-    return rpc_format(self->heap, "%" PRId64 ".%03" PRId64 "s", time_ms / 1000, time_ms % 1000);
+    return format_time(self->loader, time_ms * RPC_MS);
 }
 
 /* From a few round trips to all the time that is left, so that every timeout is straddled. */
@@ -211,7 +209,8 @@ static int compare_drawn(const void *left, const void *right)
 
 const char *chaos_draw(loader *self, const chaos_plan *plan)
 {
-    drawing draw = {.heap = self->heap,
+    drawing draw = {.loader = self,
+                    .heap = self->heap,
                     .plan = plan,
                     .random = rpc_random_stream(self->loaded->seed, "chaos", "")};
     draw_mix(&draw);

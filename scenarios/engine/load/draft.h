@@ -32,6 +32,8 @@ static inline const char *draft_action(const fault_draft *draft, unsigned set)
 }
 
 name_list load_action_names(loader *self, unsigned set);
+/* The actions that take the key; none if it is not a parameter of an action. */
+unsigned load_parameter_users(key_id key);
 
 /* Fills in whom the fault strikes: `node`, `between`, the methods and `to`. */
 void load_fault_targets(loader *self, const fault_draft *draft);

@@ -39,23 +39,31 @@ static void load_actions(loader *self, fault_draft *draft, name_list valid)
     }
 }
 
+static const struct {
+    key_id key;
+    unsigned users;
+    bool required;
+} parameters[] = {
+    {KEY_BY, ACTION(SKEW) | ACTION(DELAY) | ACTION(DELAY_REPLY), true},
+    {KEY_FACTOR, ACTION(SLOW), true},
+    {KEY_RATE, ACTION(LOSS), true},
+    {KEY_BANDWIDTH, ACTION(THROTTLE), true},
+    {KEY_EXCEPTION, ACTION(THROW), true},
+    {KEY_TO, ACTION(FAILOVER), false},
+    {KEY_BETWEEN, ACTIONS_ON_NETWORK, false},
+    {KEY_ONEWAY, ACTION(PARTITION), false},
+};
+
+unsigned load_parameter_users(key_id key)
+{
+    for (size_t i = 0; i < RPC_COUNT(parameters); i++)
+        if (parameters[i].key == key)
+            return parameters[i].users;
+    return 0;
+}
+
 static void check_parameters_fit(loader *self, const fault_draft *draft)
 {
-    static const struct {
-        key_id key;
-        unsigned users;
-        bool required;
-    } parameters[] = {
-        {KEY_BY, ACTION(SKEW) | ACTION(DELAY) | ACTION(DELAY_REPLY), true},
-        {KEY_FACTOR, ACTION(SLOW), true},
-        {KEY_RATE, ACTION(LOSS), true},
-        {KEY_BANDWIDTH, ACTION(THROTTLE), true},
-        {KEY_EXCEPTION, ACTION(THROW), true},
-        {KEY_TO, ACTION(FAILOVER), false},
-        {KEY_BETWEEN, ACTIONS_ON_NETWORK, false},
-        {KEY_ONEWAY, ACTION(PARTITION), false},
-
-    };
     for (size_t i = 0; i < RPC_COUNT(parameters); i++) {
         const tree_entry *entry = draft->given.of[parameters[i].key];
         if (entry && !(draft->actions & parameters[i].users))

@@ -72,6 +72,8 @@ tree_entry load_item(const tree_entry *entry, size_t index);
 /* quantity.c: numbers and their units, in integers. `text` is all or part of the value `at`. */
 
 int64_t parse_time_ns(loader *self, const tree *at, const char *text, bool may_be_negative);
+/* In seconds, as parse_time_ns reads them: "12s", "0.25s". The time is not negative. */
+const char *format_time(loader *self, int64_t time_ns);
 int64_t parse_count(loader *self, const tree *at, const char *text);
 /* "99.9" is 999000. */
 int64_t parse_percentile_ppm(loader *self, const tree *at, const char *text);

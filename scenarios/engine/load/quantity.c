@@ -145,6 +145,17 @@ int64_t parse_time_ns(loader *self, const tree *at, const char *text, bool may_b
     return (int64_t)(*text == '-' ? -total_ns : total_ns);
 }
 
+const char *format_time(loader *self, int64_t time_ns)
+{
+    char *text = rpc_format(self->heap, "%lld.%09llds", (long long)(time_ns / RPC_SECOND),
+                            (long long)(time_ns % RPC_SECOND));
+    char *end = text + strlen(text) - 1;
+    while (end[-1] == '0')
+        end--;
+    memcpy(end - (end[-1] == '.'), "s", sizeof "s");
+    return text;
+}
+
 int64_t load_time_ns(loader *self, const tree_entry *entry)
 {
     return parse_time_ns(self, entry->value, load_text(self, entry), false);
