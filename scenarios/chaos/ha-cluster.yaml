@@ -1,4 +1,6 @@
 # HDFS and YARN, both highly available, under faults drawn from the seed. The invariants judge it.
+#
+# The faults end after a minute, because `recovers` needs almost four under Hadoop's timeouts.
 name: ha-cluster
 duration: 5m
 
@@ -11,9 +13,9 @@ nodes:
     role: client
     count: 2
     workload:
-      - {steps: [mkdirs, create, complete, rename, getFileInfo, delete], every: 5s, until: 100s}
-      - {steps: [{op: write, size: 64kB}, {op: read, size: 64kB}], every: 20s, until: 100s}
-      - {op: submitApplication, every: 10s, until: 100s}
+      - {steps: [mkdirs, create, complete, rename, getFileInfo, delete], every: 5s, until: 70s}
+      - {steps: [{op: write, size: 64kB}, {op: read, size: 64kB}], every: 20s, until: 70s}
+      - {op: submitApplication, every: 10s, until: 70s}
 
 # Every kind but `standby` and `active`: forcing those on elected ResourceManagers can leave none
 # active, in Hadoop too. See ../yarn/forced-standby.yaml; hdfs.yaml forces them on NameNodes.

@@ -219,6 +219,26 @@ static void bad_faults(void **state)
     assert_all_refused(cases, RPC_COUNT(cases));
 }
 
+static void bad_chaos(void **state)
+{
+    (void)state;
+    static const bad_input cases[] = {
+        {CLUSTER "^chaos:", "write `chaos: {}`"},
+        {CLUSTER "chaos: {^fualts: 3}", "did you mean `faults`?"},
+        {CLUSTER "chaos: {faults: ^1001}", "1000"},
+        {CLUSTER "chaos: {kinds: [crash, ^puase]}", "did you mean `pause`?"},
+        {CLUSTER "chaos: {kinds: ^heal}", "chaos cannot draw `heal`"},
+        {CLUSTER "chaos: {nodes: dn, kinds: ^failover}", "chaos cannot draw `failover`"},
+        {CLUSTER "chaos: {nodes: ^dn13}", "unknown node or group `dn13`"},
+        {CLUSTER "chaos: {until: ^2m}", "after the run's `duration`"},
+        {CLUSTER "chaos: ^{from: 40s}", "half of `duration`"},
+        {FAULT("{at: 1s, do: ^[heal, crash], node: nn1}"), "`heal` stands alone"},
+        {FAULT("{at: 1s, do: heal, ^node: nn1}"), "takes no `node`"},
+        {FAULT("{when: {nth: 1, ^next: 2}, do: hang}"), "both `nth` and `next`"},
+    };
+    assert_all_refused(cases, RPC_COUNT(cases));
+}
+
 static void bad_expectations(void **state)
 {
     (void)state;
@@ -283,10 +303,15 @@ static void an_unreadable_file_is_named(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(bad_files),           cmocka_unit_test(bad_groups),
-        cmocka_unit_test(bad_workloads),       cmocka_unit_test(bad_contents),
-        cmocka_unit_test(bad_faults),          cmocka_unit_test(bad_expectations),
-        cmocka_unit_test(limits_are_enforced), cmocka_unit_test(an_unreadable_file_is_named),
+        cmocka_unit_test(bad_files),
+        cmocka_unit_test(bad_groups),
+        cmocka_unit_test(bad_workloads),
+        cmocka_unit_test(bad_contents),
+        cmocka_unit_test(bad_faults),
+        cmocka_unit_test(bad_chaos),
+        cmocka_unit_test(bad_expectations),
+        cmocka_unit_test(limits_are_enforced),
+        cmocka_unit_test(an_unreadable_file_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, sweep);
 }

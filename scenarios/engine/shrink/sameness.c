@@ -29,6 +29,13 @@ static const char *skip_numbers(const char *text)
     return text;
 }
 
+/* A violation's evidence follows its count, as in "3, the first: ...". */
+static const char *evidence_in(const char *measured)
+{
+    const char *colon = strchr(measured, ':');
+    return colon && isdigit((unsigned char)*measured) ? colon : measured;
+}
+
 /* Evidence of the same trouble differs only in its times, counts and node numbers. */
 static bool has_same_words(const char *one, const char *other)
 {
@@ -49,7 +56,7 @@ static bool is_same_failure(const shrinker *self, const trial *outcome, bool may
         outcome->miss != first->miss)
         return false;
     if (first->miss == MISS_NO_NUMBER)
-        return has_same_words(outcome->measured, first->measured);
+        return has_same_words(evidence_in(outcome->measured), evidence_in(first->measured));
     return first->miss == MISS_TOO_HIGH || may_be_lower ||
            strcmp(outcome->measured, first->measured) == 0;
 }

@@ -25,7 +25,7 @@ typedef struct shrink_options {
 
 typedef struct shrink_result {
     const char *text;     /* the small scenario's YAML; NULL if the plan does not fail */
-    const char *check;    /* a check's name, or "crash" or "spin" */
+    const char *check;    /* "process survives" for a crash, "time advances" for a spin */
     const char *measured; /* in the small scenario */
     shrink_size before, after;
     size_t runs;

@@ -91,23 +91,34 @@ static bool only_grows(const expectation *expected)
     }
 }
 
+/* The invariant that a check such as "violations.recovers == 0" is about, or NULL. */
+static const node_invariant *invariant_of(const char *check, const node_catalog *catalog)
+{
+    if (!starts_with(check, VIOLATIONS))
+        return NULL;
+    const char *name = check + strlen(VIOLATIONS);
+    for (const node_invariant *const *each = catalog->invariants; each && *each; each++)
+        if (starts_with(name, (*each)->name) && strlen((*each)->name) == strcspn(name, " "))
+            return *each;
+    return NULL;
+}
+
 static void classify(trial *outcome, const run_failure *failure, const scenario *plan,
                      const node_catalog *catalog)
 {
-    outcome->is_judged_at_end = true;
+    const node_invariant *invariant = invariant_of(failure->name, catalog);
+    outcome->is_judged_at_end = !invariant || invariant->finish;
     for (size_t i = 0; i < plan->expectation_count; i++) {
         const expectation *expected = &plan->expectations[i];
         if (strcmp(expected->text, failure->name) != 0)
             continue;
+        trial_miss miss = miss_of(expected, failure->measured);
+        if (invariant && miss == MISS_TOO_HIGH)
+            return;
         outcome->is_expectation = true;
-        outcome->miss = miss_of(expected, failure->measured);
-        outcome->is_judged_at_end = outcome->miss != MISS_TOO_HIGH || !only_grows(expected);
-        return;
+        outcome->miss = miss;
+        outcome->is_judged_at_end = miss != MISS_TOO_HIGH || !only_grows(expected);
     }
-    for (const node_invariant *const *each = catalog->invariants; each && *each; each++)
-        if (starts_with(failure->name, VIOLATIONS) &&
-            strcmp(failure->name + strlen(VIOLATIONS), (*each)->name) == 0)
-            outcome->is_judged_at_end = (*each)->finish != NULL;
 }
 
 /* A whole name wins over one that only starts so. */
@@ -166,13 +177,13 @@ static _Noreturn void be_child(const char *yaml, const shrink_options *options, 
 static void explain_death(trial *outcome, int status, int last_words, const char *check)
 {
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF) {
-        set_failure(outcome, "spin", "the run's clock stopped advancing");
+        set_failure(outcome, "time advances", "the run's clock stopped advancing");
     } else {
         char said[TRIAL_TEXT_BYTES / 2] = "";
         off_t start = RPC_MAX(lseek(last_words, 0, SEEK_END) - (off_t)sizeof said + 1, 0);
         const char *assertion =
             pread(last_words, said, sizeof said - 1, start) > 0 ? strstr(said, "Assertion") : NULL;
-        set_failure(outcome, "crash",
+        set_failure(outcome, "process survives",
                     assertion             ? assertion
                     : WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                                           : "the process exited");
@@ -182,7 +193,7 @@ static void explain_death(trial *outcome, int status, int last_words, const char
     if (check && !starts_with(outcome->check, check)) {
         outcome->ending = TRIAL_REFUSED;
         rpc_fail(&outcome->refusal, RPC_EXIT_INPUT,
-                 "the run ends in a %.8s before `%.200s` is checked", outcome->check, check);
+                 "the run fails `%.20s` before `%.200s` is checked", outcome->check, check);
     }
 }
 

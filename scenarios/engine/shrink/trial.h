@@ -29,7 +29,7 @@ typedef struct trial {
     /* Of a failure. Long texts are cut. */
     char check[TRIAL_TEXT_BYTES];
     char measured[TRIAL_TEXT_BYTES];
-    bool is_expectation; /* of the scenario's own, and not about an invariant */
+    bool is_expectation; /* of the scenario's own, and not a violation */
     trial_miss miss;
     bool is_judged_at_end; /* so ending the run early could make it fail */
 } trial;
