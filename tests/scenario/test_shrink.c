@@ -59,9 +59,9 @@ static void all_that_the_failure_does_not_need_goes(void **state)
                         "  nn: {role: namenode}\n"
                         "  app:\n    role: client\n    count: 1\n    threads: 1\n    workload:\n"
                         "    - {steps: [mkdirs], every: 5s}\n"
-                        "expect: [ops.failed == 0]\n"
                         "faults:\n- {at: 1s, when: {method: [mkdirs], next: 1}, node: nn, "
-                        "do: [throw], exception: java.io.IOException}\n");
+                        "do: [throw], exception: java.io.IOException}\n"
+                        "expect: [ops.failed == 0]\n");
     assert_int_equal(result.before.faults, 6);
 }
 
