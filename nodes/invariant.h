@@ -16,18 +16,20 @@ typedef enum node_event_kind {
     EVENT_WORKER_CHANGED = 1 << 6,    /* worker; `succeeded` if it is now live */
     EVENT_MARK = 1 << 7,              /* name */
     EVENT_FAULT_ENDED = 1 << 8,       /* no node; `number` is when it healed, or RPC_NEVER */
+    EVENT_OP_HUNG = 1 << 9,    /* op_id; a `hang` fault has struck the try that it waits for */
+    EVENT_OP_UNHUNG = 1 << 10, /* op_id; that try has ended */
 
     /* Roles tell these, with node_tell. */
-    EVENT_TAKEOVER_BEGAN = 1 << 9, /* a master starts to make itself active */
+    EVENT_TAKEOVER_BEGAN = 1 << 11, /* a master starts to make itself active */
     /* A master has run a write for a caller: call, method, name, request, succeeded. `number` is
      * its place in the log, or 0 if it changed nothing. */
-    EVENT_WRITE_RAN = 1 << 10,
-    EVENT_WRITE_REPLAYED = 1 << 11, /* from the log: name, request, number */
-    EVENT_IMAGE_SAVED = 1 << 12,    /* of the log up to `number` */
-    EVENT_IMAGE_LOADED = 1 << 13,
-    EVENT_APPLICATION_ADDED = 1 << 14,   /* `request` is its key */
-    EVENT_APPLICATION_RETIRED = 1 << 15, /* it ended long ago, and is dropped on purpose */
-    EVENT_CUSTOM = 1 << 16,              /* a role's own: name, and whatever else it likes */
+    EVENT_WRITE_RAN = 1 << 12,
+    EVENT_WRITE_REPLAYED = 1 << 13, /* from the log: name, request, number */
+    EVENT_IMAGE_SAVED = 1 << 14,    /* of the log up to `number` */
+    EVENT_IMAGE_LOADED = 1 << 15,
+    EVENT_APPLICATION_ADDED = 1 << 16,   /* `request` is its key */
+    EVENT_APPLICATION_RETIRED = 1 << 17, /* it ended long ago, and is dropped on purpose */
+    EVENT_CUSTOM = 1 << 18,              /* a role's own: name, and whatever else it likes */
 } node_event_kind;
 
 /* Lent for the call. Fields that the kind does not name are zero. */

@@ -36,6 +36,7 @@ typedef enum rpc_server_step {
     RPC_CALL_QUEUED,
     RPC_CALL_TAKEN,
     RPC_CALL_ANSWERED,
+    RPC_CALL_FORGOTTEN, /* a fault has seen to it that it is never answered */
 } rpc_server_step;
 
 typedef struct rpc_server_load {

@@ -165,6 +165,7 @@ void rpc_incoming_continue(rpc_incoming *call, int64_t delay_ns)
 
 void rpc_incoming_forget(rpc_incoming *call)
 {
+    rpc_server_record(call, RPC_CALL_FORGOTTEN);
     call->connection->has_forgotten_call = true;
     rpc_server_free_call(call);
 }

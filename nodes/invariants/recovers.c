@@ -11,6 +11,9 @@ typedef struct open_op {
     const char *name;
     const node *client;
     int64_t began_ns;
+    /* RPC_NEVER while a `hang` holds it: that fault does not heal for a call that it has struck,
+     * and Hadoop's rpc timeout does not fire while other calls on the connection are answered. */
+    int64_t free_since_ns;
 } open_op;
 
 typedef struct recovery {
@@ -52,7 +55,8 @@ static void hear(invariant_watch *watch, const node_event *event)
         *op = (open_op){.op_id = event->op_id,
                         .name = event->name,
                         .client = event->node,
-                        .began_ns = watch->loop->now_ns};
+                        .began_ns = watch->loop->now_ns,
+                        .free_since_ns = watch->loop->now_ns};
         rpc_map_add(&self->ops, watch->heap, op, &op->op_id, sizeof op->op_id);
         break;
     case EVENT_OP_ENDED:
@@ -60,6 +64,11 @@ static void hear(invariant_watch *watch, const node_event *event)
         if (op)
             rpc_map_remove(&self->ops, op);
         rpc_free(op);
+        break;
+    case EVENT_OP_HUNG:
+    case EVENT_OP_UNHUNG:
+        op = rpc_map_find(&self->ops, &event->op_id, sizeof event->op_id);
+        op->free_since_ns = event->kind == EVENT_OP_HUNG ? RPC_NEVER : watch->loop->now_ns;
         break;
     case EVENT_WORKERS_FORGOTTEN:
         if (is_judged_master(event->node))
@@ -162,18 +171,18 @@ static void finish(invariant_watch *watch)
     for (const node_group *group = watch->cluster->layout->groups; group; group = group->next)
         if (group->role->traits & ROLE_MASTER)
             check_masters(watch, group, quiet);
-    for (const open_op *op = rpc_map_first(&self->ops); op && now_ns - op->began_ns >= wait_ns;
-         op = rpc_map_next(op))
-        invariant_violated(watch, "%s the %s (op %lld) that %s began at %s has not ended", quiet,
-                           op->name, (long long)op->op_id, op->client->host.name,
-                           invariant_time(watch, op->began_ns));
+    for (const open_op *op = rpc_map_first(&self->ops); op; op = rpc_map_next(op))
+        if (now_ns - op->free_since_ns >= wait_ns)
+            invariant_violated(watch, "%s the %s (op %lld) that %s began at %s has not ended",
+                               quiet, op->name, (long long)op->op_id, op->client->host.name,
+                               invariant_time(watch, op->began_ns));
 }
 
 const node_invariant recovers_invariant = {
     .name = "recovers",
     .state_size = sizeof(recovery),
-    .hears = EVENT_FAULT_ENDED | EVENT_NODE_DIED | EVENT_OP_BEGAN | EVENT_OP_ENDED |
-             EVENT_WORKERS_FORGOTTEN | EVENT_WORKER_CHANGED,
+    .hears = EVENT_FAULT_ENDED | EVENT_NODE_DIED | EVENT_OP_BEGAN | EVENT_OP_ENDED | EVENT_OP_HUNG |
+             EVENT_OP_UNHUNG | EVENT_WORKERS_FORGOTTEN | EVENT_WORKER_CHANGED,
     .hear = hear,
     .finish = finish,
 };

@@ -14,6 +14,7 @@ struct rpc_op {
     call_key key;
     const node *client;
     bool is_attempting;
+    bool is_hung;      /* its attempt will never be answered */
     int64_t *phase_us; /* in `row` */
     int64_t phase_began_us;
     store_op row;
@@ -82,6 +83,7 @@ void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt
         .start_us = now_us(tracker),
     };
     op->is_attempting = true;
+    op->is_hung = false;
     make_key(&attempt->identity, &op->key);
     rpc_map_add(&tracker->in_flight, &tracker->heap, op, &op->key, sizeof op->key);
     enter_phase(tracker, op, &op->row.connect_us);
@@ -109,20 +111,28 @@ node_event op_tracker_event(const rpc_op *op, node_event_kind kind)
                         .op_call = op->row.calls};
 }
 
+bool op_tracker_is_hung(const rpc_op *op)
+{
+    return op->is_hung;
+}
+
 rpc_op *op_tracker_any_open(const op_tracker *tracker, const node *client)
 {
     return LIST_FIRST(&tracker->open[client->host.id]);
 }
 
-void op_tracker_server_step(op_tracker *tracker, const rpc_call_identity *call,
-                            rpc_server_step step)
+rpc_op *op_tracker_server_step(op_tracker *tracker, const rpc_call_identity *call,
+                               rpc_server_step step)
 {
     rpc_op *op = op_tracker_find(tracker, call);
-    if (op)
-        enter_phase(tracker, op,
-                    step == RPC_CALL_QUEUED  ? &op->row.queue_us
-                    : step == RPC_CALL_TAKEN ? &op->row.service_us
-                                             : &op->row.network_us);
+    if (!op)
+        return NULL;
+    op->is_hung = step == RPC_CALL_FORGOTTEN;
+    enter_phase(tracker, op,
+                step == RPC_CALL_QUEUED  ? &op->row.queue_us
+                : step == RPC_CALL_TAKEN ? &op->row.service_us
+                                         : &op->row.network_us);
+    return op;
 }
 
 static void write_attempt(op_tracker *tracker, rpc_op *op, store_outcome outcome,

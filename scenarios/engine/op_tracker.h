@@ -35,7 +35,9 @@ void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt
 void op_tracker_sleep(op_tracker *tracker, rpc_op *op);
 void op_tracker_attempt_sent(op_tracker *tracker, rpc_op *op);
 void op_tracker_end_attempt(op_tracker *tracker, rpc_op *op, const rpc_exception *error);
-void op_tracker_server_step(op_tracker *tracker, const rpc_call_identity *call,
-                            rpc_server_step step);
+bool op_tracker_is_hung(const rpc_op *op);
+/* Returns the op that awaits the call, or NULL. */
+rpc_op *op_tracker_server_step(op_tracker *tracker, const rpc_call_identity *call,
+                               rpc_server_step step);
 
 #endif

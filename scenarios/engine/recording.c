@@ -90,14 +90,19 @@ static void attempt_sent(rpc_recorder *recorder, rpc_op *op)
 
 static void attempt_ended(rpc_recorder *recorder, rpc_op *op, const rpc_exception *error)
 {
-    op_tracker_end_attempt(&of_recorder(recorder)->ops, op, error);
+    recording *self = of_recorder(recorder);
+    if (op_tracker_is_hung(op))
+        tell(self, op_tracker_event(op, EVENT_OP_UNHUNG));
+    op_tracker_end_attempt(&self->ops, op, error);
 }
 
 static void server_step(rpc_recorder *recorder, rpc_host *host, const rpc_call_identity *call,
                         rpc_server_step step, rpc_server_load load)
 {
     recording *self = of_recorder(recorder);
-    op_tracker_server_step(&self->ops, call, step);
+    const rpc_op *op = op_tracker_server_step(&self->ops, call, step);
+    if (op && step == RPC_CALL_FORGOTTEN)
+        tell(self, op_tracker_event(op, EVENT_OP_HUNG));
     census_server_step(self->census, RPC_OWNER(host, node, host), step, load);
     if (self->outside && step == RPC_CALL_TAKEN)
         outside_call_taken(self->outside, RPC_OWNER(host, node, host), call);
