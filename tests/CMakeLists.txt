@@ -20,6 +20,10 @@ endforeach()
 add_executable(flawed_client cli/flawed_client.c)
 target_link_libraries(flawed_client rpcsim_nodes PkgConfig::JANSSON)
 
+# rpcsim with nodes that crash and spin, for cli/test_sweep.sh.
+add_executable(unruly_nodes cli/unruly_nodes.c)
+target_link_libraries(unruly_nodes rpcsim_cli)
+
 # Each cli/test_*.sh drives the rpcsim program.
 file(GLOB shell_tests CONFIGURE_DEPENDS cli/test_*.sh)
 foreach(script ${shell_tests})
