@@ -65,7 +65,8 @@ static void every_column_holds_what_was_given(void **state)
     store_add_setting(results, &(store_setting){NULL, "k", "010", true});
     store_add_check(results, &(store_check){"c", "3", false});
     stage_run(results, "replaced", false);
-    store_set_run(results, &(store_run){"s", INT64_MAX, "tcp", true, "1e10", "y", "v", 2, 3, 4});
+    store_set_run(results,
+                  &(store_run){"s", INT64_MAX, "tcp", true, "1e10", "y", "v", 2, 3, 4, NULL});
     assert_int_equal(access(path, F_OK), -1);
     assert_int_equal(publish_run(results), 1);
     store_close(results);
