@@ -108,7 +108,8 @@ static int shrink_first_failure(request *self, const char *command)
             return write_result(self, plan, &result);
     }
     if (!tried)
-        return complain_of_usage(command, "%s has no variant `%s`", base->name, self->variant);
+        return complain_of_usage(command, "%s has no variant `%s`", self->options.path,
+                                 self->variant);
     const char *check = self->options.check;
     fprintf(stderr, "%s does not fail%s with seed %" PRIu64 ", so there is nothing to shrink.\n",
             tried->name, check ? rpc_format(&self->set.heap, " `%s`", check) : "", tried->seed);
