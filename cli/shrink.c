@@ -94,7 +94,7 @@ static int shrink_first_failure(request *self, const char *command)
     const scenario *tried = NULL;
     for (const scenario *plan = base; plan; plan = plan->next_variant) {
         if (self->variant &&
-            (plan == base || strcasecmp(strrchr(plan->name, '/') + 1, self->variant) != 0))
+            (plan == base || strcasecmp(plan->name + strlen(base->name) + 1, self->variant) != 0))
             continue;
         tried = tried ? tried : plan;
         shrink_result result;

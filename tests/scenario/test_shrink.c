@@ -90,8 +90,10 @@ static void a_shortfall_must_come_from_the_faults(void **state)
                 "expect: ops.ok == 20");
     assert_int_equal(result.after.faults, 1);
     assert_contains(result.text, "do: crash");
-    run_sim("%.*s\nexpect: ops.ok == 20", (int)(strstr(result.text, "\nfaults:") - result.text),
-            result.text);
+    const char *calm = "faults=null";
+    scenario_source source = {
+        .path = "s.yaml", .text = result.text, .overrides = &calm, .override_count = 1};
+    assert_passed(try_run_source(RUN_SIMULATED, source));
 }
 
 /* In a smaller cluster, one crash would leave no DataNode. */
