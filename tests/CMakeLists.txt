@@ -16,6 +16,11 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+foreach(function rpc_throw rpc_call rpc_call_for rpc_mark node_proxy_to_group edit_log_sync
+                 namenode_replay)
+  target_link_options(test_planted_bugs PRIVATE -Wl,--wrap=${function})
+endforeach()
+
 # An outside client with a chosen flaw, for cli/test_verdict.sh.
 add_executable(flawed_client cli/flawed_client.c)
 target_link_libraries(flawed_client rpcsim_nodes PkgConfig::JANSSON)
