@@ -78,8 +78,8 @@ static bool guard_enum(const ProtobufCFieldDescriptor *field, void *member, void
 static bool guard(ProtobufCMessage *message)
 {
     const ProtobufCMessageDescriptor *type = message->descriptor;
-    for (const ProtobufCFieldDescriptor *field = type->fields;
-         field < type->fields + type->n_fields; field++) {
+    for (unsigned index = 0; index < type->n_fields; index++) {
+        const ProtobufCFieldDescriptor *field = &type->fields[index];
         if (field->type < PROTOBUF_C_TYPE_ENUM || field->type == PROTOBUF_C_TYPE_BYTES)
             continue;
         void *member = (char *)message + field->offset;

@@ -206,6 +206,17 @@ static void a_fresh_client_has_fresh_state(void **state)
     assert_metric(cluster, "marks.wired == 3");
 }
 
+static void own_nodes_share_a_cluster_with_hadoops(void **state)
+{
+    test_cluster *cluster =
+        test_cluster_start(state, &additions,
+                           "nodes:\n  nn: {role: namenode, count: 2}\n  c: {role: counter}\n"
+                           "  app: {role: client, workload: {steps: [mkdirs, count], every: 1s}}");
+    test_cluster_step(cluster, 2500 * RPC_MS);
+    assert_metric(cluster, "ops.mkdirs.ok == 3");
+    assert_metric(cluster, "ops.count.ok == 3");
+}
+
 static void streams_work_on_either_transport(void **state)
 {
     rpc_heap heap = {0};
@@ -308,6 +319,8 @@ static void what_a_role_does_not_take_is_refused(void **state)
         {"{role: counter}", "expect: workers.c.live == 1", NULL, "`c` is not a group of workers"},
         {"{role: stubborn, count: 2}", "faults: {at: 1s, do: failover, node: c}", NULL,
          "`failover` is not for the role stubborn"},
+        {"{role: stubborn, count: 2}", "chaos: {kinds: failover}", NULL,
+         "chaos cannot draw `failover`"},
     };
     for (size_t i = 0; i < RPC_COUNT(cases); i++) {
         rpc_heap heap = {0};
@@ -358,6 +371,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CLUSTER_TEST(streams_and_disks_work_across_a_crash),
         CLUSTER_TEST(a_fresh_client_has_fresh_state),
+        CLUSTER_TEST(own_nodes_share_a_cluster_with_hadoops),
         ON_BOTH_TRANSPORTS(streams_work_on_either_transport),
         CLUSTER_TEST(a_master_implies_nothing_and_fails_over),
         CLUSTER_TEST(the_teardown_fails_a_run_that_fails),
