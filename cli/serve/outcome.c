@@ -7,11 +7,9 @@
 int take_timeout(const char *command, const char *text, int64_t *timeout_ns)
 {
     rpc_heap heap = {0};
-    const char *assignment = rpc_format(&heap, "duration=%s", text);
-    scenario_source source = {"--timeout", "name: timeout", &assignment, 1, &hadoop_catalog, true};
     rpc_problem problem;
-    const scenario *plan = scenario_load(&source, &heap, &problem);
-    *timeout_ns = plan ? plan->duration_ns : 0;
+    if (!scenario_read_time("--timeout", text, timeout_ns, &heap, &problem))
+        *timeout_ns = 0;
     rpc_heap_sweep(&heap);
     if (*timeout_ns > 0 && *timeout_ns < RPC_NEVER)
         return RPC_EXIT_OK;
