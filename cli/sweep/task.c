@@ -81,7 +81,7 @@ static rpc_bytes tell_result(uint64_t task, const run_result *result, bool is_de
                              store *stage, rpc_heap *heap)
 {
     rpc_buffer parcel = {0};
-    rpc_problem problem;
+    rpc_problem problem = {0};
     if (!store_pack(stage, is_detailed, &parcel, heap, &problem))
         return tell_problem(task, &problem, heap);
     json_t *outcome = result_as_json(result), *marks = json_object();
@@ -94,7 +94,7 @@ static rpc_bytes tell_result(uint64_t task, const run_result *result, bool is_de
 rpc_bytes sweep_task_run(const sweep *asked, uint64_t task, const run_options *options,
                          store *stage, rpc_heap *heap)
 {
-    rpc_problem problem;
+    rpc_problem problem = {0};
     run_result result;
     const scenario *plan = load(asked, task, heap, &problem);
     if (!plan || !run_scenario(plan, options, stage, heap, &result, &problem))
@@ -105,7 +105,7 @@ rpc_bytes sweep_task_run(const sweep *asked, uint64_t task, const run_options *o
 rpc_bytes sweep_task_fail(const sweep *asked, uint64_t task, store_check cause, int64_t reached_ns,
                           rpc_heap *heap)
 {
-    rpc_problem problem;
+    rpc_problem problem = {0};
     const scenario *plan = load(asked, task, heap, &problem);
     store *stage = plan ? store_open_stage(&problem) : NULL;
     if (!stage)
