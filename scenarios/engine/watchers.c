@@ -3,7 +3,9 @@
 void watchers_start(watchers *self, const node_invariant *const *invariants, invariant_watch blank)
 {
     *self = (watchers){.invariants = invariants};
-    while (invariants && invariants[self->count])
+    if (!invariants)
+        return;
+    while (invariants[self->count])
         self->count++;
     self->watches = rpc_alloc(blank.heap, self->count * sizeof blank);
     for (size_t i = 0; i < self->count; i++) {
