@@ -39,8 +39,8 @@ static flaw planted;
     type flawed_##function(__VA_ARGS__) __asm__("__wrap_" #function);                              \
     type flawed_##function(__VA_ARGS__)
 
-RPC_PRINTF(3, 4)
-WRAP(void, rpc_throw, rpc_incoming *call, const char *class_name, const char *format, ...)
+WRAP(RPC_PRINTF(3, 4) void, rpc_throw, rpc_incoming *call, const char *class_name,
+     const char *format, ...)
 {
     if (planted == FLAW_NO_EPOCH_CHECK && strstr(format, "newer writer")) {
         rpc_reply_empty(call);
