@@ -121,6 +121,9 @@ static void bad_workloads(void **state)
 {
     (void)state;
     static const bad_input cases[] = {
+        {LINE("{op: msync, every: ^1ns}"), "at least 1us"},
+        {GROUP("job: {role: client, count: 20, workload: {op: msync, every: ^1us}}"),
+         "at most 1000000000 rounds"},
         {LINE("{op: ^renmae, at: 1s}"), "unknown op `renmae`; did you mean `rename`?"},
         {LINE("{op: ^submitApplication, at: 1s}"), "the role resourcemanager"},
         {LINE("^{at: 1s}"), "`op` or `steps`"},

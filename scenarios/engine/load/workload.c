@@ -2,7 +2,8 @@
 #include "scenarios/engine/load/keys.h"
 
 enum {
-    MOST_CALLERS = 1000000
+    MOST_CALLERS = 1000000,
+    MOST_ROUNDS = 1000000000,
 };
 
 const workload_op *choose_op(loader *self, const tree *at, const char *name)
@@ -127,6 +128,21 @@ static void load_pace(loader *self, const fields *given, workload_line *line)
     }
 }
 
+static void check_schedule(loader *self, const fields *given, const workload_line *line,
+                           uint64_t callers)
+{
+    if (line->pace != PACE_EVERY)
+        return;
+    const tree *every = given->of[KEY_EVERY]->value;
+    if (line->interval_ns < RPC_US)
+        load_refuse(self, every, "`every` must be at least 1us");
+    bool ends = line->from_ns < line->until_ns && line->until_ns != RPC_NEVER;
+    if (ends &&
+        (uint64_t)((line->until_ns - line->from_ns) / line->interval_ns) > MOST_ROUNDS / callers)
+        load_refuse(self, every, "a workload line schedules at most %d rounds over all its callers",
+                    MOST_ROUNDS);
+}
+
 void load_workload(loader *self, const tree_entry *entry, node_group *group)
 {
     group->workload_count = load_item_count(entry);
@@ -135,6 +151,7 @@ void load_workload(loader *self, const tree_entry *entry, node_group *group)
         fields given = fields_read(self, load_item(entry, i).value, SHAPE_LINE);
         load_steps(self, &given, &lines[i]);
         load_pace(self, &given, &lines[i]);
+        check_schedule(self, &given, &lines[i], (uint64_t)group->count * group->threads);
         lines[i].fresh = given.of[KEY_FRESH] && load_bool(self, given.of[KEY_FRESH]);
         self->caller_count += (uint64_t)group->count * group->threads;
         if (self->caller_count > MOST_CALLERS)
