@@ -98,3 +98,20 @@ void rpc_host_thaw(rpc_host *host)
     rpc_streams_wake(host);
     requeue_late_timers(host);
 }
+
+static void continue_work(void *work)
+{
+    rpc_work_start(work);
+}
+
+void rpc_work_start(rpc_work *work)
+{
+    rpc_host *host = work->host;
+    int64_t needed_ns = rpc_work_ns(host, work->left_ns);
+    if (host->work_ppm <= RPC_PPM || needed_ns <= RPC_SECOND) {
+        rpc_timer_start(host, work->timer, needed_ns, work->done, work->context);
+        return;
+    }
+    work->left_ns -= RPC_SECOND * RPC_PPM / host->work_ppm;
+    rpc_timer_start(host, work->timer, RPC_SECOND, continue_work, work);
+}

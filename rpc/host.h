@@ -65,6 +65,19 @@ static inline int64_t rpc_work_ns(const rpc_host *host, int64_t nominal_ns)
     return host->work_ppm == RPC_PPM ? nominal_ns : rpc_scale(nominal_ns, host->work_ppm);
 }
 
+/* Work under way. It must not move, and stopping its timer abandons it. */
+typedef struct rpc_work {
+    rpc_host *host;
+    rpc_timer *timer;
+    int64_t left_ns; /* nominal */
+    rpc_callback *done;
+    void *context;
+} rpc_work;
+
+/* Calls `done` when the work is over. On a slowed host it looks at its speed every second, so that
+ * the slowness does not outlast its fault. */
+void rpc_work_start(rpc_work *work);
+
 /* `name` must be a string constant. */
 void rpc_mark(rpc_host *host, const char *name);
 

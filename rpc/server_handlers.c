@@ -82,9 +82,9 @@ static void on_served(void *context)
 static void serve(rpc_incoming *call)
 {
     rpc_host *host = server_of(call)->host;
+    call->work = (rpc_work){host, &call->timer, call->method->service_ns, on_served, call};
     if (call->method->service_ns)
-        rpc_timer_start(host, &call->timer, rpc_work_ns(host, call->method->service_ns), on_served,
-                        call);
+        rpc_work_start(&call->work);
     else
         run(call);
 }

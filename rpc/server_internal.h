@@ -72,6 +72,7 @@ struct rpc_incoming {
     bool dropped; /* the server has stopped since it arrived */
     uint32_t holds;
     rpc_timer timer;
+    rpc_work work;
     rpc_stage stage;
     void *interceptor_note;
     struct cache_entry *cache_entry;

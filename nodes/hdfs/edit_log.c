@@ -20,6 +20,7 @@ struct edit_log {
     } mode;
     rpc_callback *done;
     rpc_timer timer; /* the next read, or the deadline of the call under way */
+    rpc_work replay;
     uint64_t epoch;
     uint64_t txid;
 
@@ -216,8 +217,9 @@ static void on_edits(void *context, const void *message, const rpc_exception *er
         int64_t replay_ns = log->self->cluster->uses_default_service_times
                                 ? (int64_t)response->n_edits * REPLAY_NS_PER_EDIT
                                 : 0;
-        rpc_timer_start(host, &log->timer, rpc_work_ns(host, replay_ns),
-                        log->txid < response->last_txid ? read_edits : on_caught_up, log);
+        log->replay = (rpc_work){host, &log->timer, replay_ns,
+                                 log->txid < response->last_txid ? read_edits : on_caught_up, log};
+        rpc_work_start(&log->replay);
     }
 }
 

@@ -50,6 +50,14 @@ static void a_checkpoint_keeps_a_write_but_not_its_cached_reply(void **state)
             "expect: [violations.ran-once == 1, marks.checkpoint > 0]");
 }
 
+static void work_begun_while_slow_speeds_up_after_the_heal(void **state)
+{
+    run_sim("duration: 5m\nnodes: {nn: {role: namenode, service_time: {mkdirs: 1s}},\n"
+            "  app: {role: client, workload: [{op: mkdirs, at: 2s}]}}\n"
+            "faults: [{at: 1s, do: slow, node: nn1, factor: 1000, for: 11s}]\n"
+            "expect: [ops.ok == 1, ops.max > 10.9s, ops.max < 11.1s]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -57,6 +65,7 @@ int main(void)
         cmocka_unit_test(recovery_is_not_judged_if_nothing_would_bring_it_about),
         cmocka_unit_test(an_op_that_never_ends_is_stuck),
         cmocka_unit_test(a_checkpoint_keeps_a_write_but_not_its_cached_reply),
+        cmocka_unit_test(work_begun_while_slow_speeds_up_after_the_heal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
