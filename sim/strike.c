@@ -59,10 +59,11 @@ static void mark(sim_injector *injector, const fault *spec, const fault_targets 
         sides[origin.node] |= side;
         return;
     }
-    for (const fault_range *range = targets->ranges; range < targets->ranges + targets->range_count;
-         range++)
+    for (size_t i = 0; i < targets->range_count; i++) {
+        const fault_range *range = &targets->ranges[i];
         for (uint32_t node = range->first; node < range->first + range->count; node++)
             sides[node] |= is_selected(injector, range, node) ? side : 0;
+    }
 }
 
 /* Processes that were not named go with their machine's main process. */
