@@ -110,6 +110,8 @@ static void read_invariant(metric_reader *self)
     for (const node_invariant *const *each = self->loader->catalog->invariants; each && *each;
          each++)
         names_add(self->loader->heap, &names, (*each)->name);
+    if (!names.names)
+        load_refuse(self->loader, self->at, "this program has no invariants");
     size_t chosen = choose_rest(self, "invariant", names);
     self->loaded->metric = METRIC_VIOLATIONS;
     self->loaded->subject = names.names[chosen];
