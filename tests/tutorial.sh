@@ -28,7 +28,8 @@ run_command() {
         status=$?
     for line in "${shown[@]}"; do
         [[ $line != *FAIL* ]] || expected=1
-        if [[ $line == *... ]]; then
+        if [[ $line == *... || $line == ...* ]]; then
+            line=${line#...}
             grep -qF -- "${line%...}" output || fail "lacks \`$line\`"
         else
             grep -qxF -- "$line" output || fail "lacks \`$line\`"
