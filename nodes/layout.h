@@ -34,6 +34,8 @@ typedef enum role_trait {
     ROLE_IMPLIED = 1 << 6,   /* only layout_complete adds it; a scenario cannot name the role */
     ROLE_RUNS_APPS = 1 << 7, /* takes `application_time` */
     ROLE_ELECTS = 1 << 8,    /* takes `failover` */
+    /* Its election never undoes a forced role, so `chaos` forces none unless it names the group. */
+    ROLE_STAYS_FORCED = 1 << 9,
 } role_trait;
 
 /* What a scenario may write for a parameter, and what node_param gives. */

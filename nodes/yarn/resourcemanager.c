@@ -163,7 +163,7 @@ static const role_traffic traffic[] = {
 
 const node_role resourcemanager_role = {
     .name = "resourcemanager",
-    .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_ONE_GROUP | ROLE_RUNS_APPS,
+    .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_ONE_GROUP | ROLE_RUNS_APPS | ROLE_STAYS_FORCED,
     .protocols = (const rpc_protocol *const[]){&yarn_client_protocol, &resource_tracker_protocol,
                                                &ha_service_protocol, NULL},
     .traffic = traffic,

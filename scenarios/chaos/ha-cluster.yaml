@@ -17,10 +17,6 @@ nodes:
       - {steps: [{op: write, size: 64kB}, {op: read, size: 64kB}], every: 20s, until: 70s}
       - {op: submitApplication, every: 10s, until: 70s}
 
-# Every kind but `standby` and `active`: forcing those on elected ResourceManagers can leave none
-# active, in Hadoop too. See ../yarn/forced-standby.yaml; hdfs.yaml forces them on NameNodes.
 chaos:
   faults: 10
   until: 1m
-  kinds: [crash, poweroff, pause, slow, skew, failover, partition, delay, loss, throttle, reset,
-          throw, hang, drop-request, drop-reply, delay-reply]

@@ -18,10 +18,6 @@ nodes:
       - {steps: [create, rename], every: 3s, until: 70s}
       - {op: submitApplication, every: 6s, until: 70s}
 
-# Every kind but `standby` and `active`: forcing those on elected ResourceManagers can leave none
-# active, in Hadoop too. See ../yarn/forced-standby.yaml; hdfs.yaml forces them on NameNodes.
 chaos:
   faults: 6
   until: 1m
-  kinds: [crash, poweroff, pause, slow, skew, failover, partition, delay, loss, throttle, reset,
-          throw, hang, drop-request, drop-reply, delay-reply]

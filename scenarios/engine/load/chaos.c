@@ -42,7 +42,7 @@ static void find_methods(loader *self, chaos_target *target)
 }
 
 static void add_target(loader *self, rpc_buffer *targets, const node_group *group,
-                       fault_range range)
+                       fault_range range, bool is_named)
 {
     chaos_target target = {.group = group, .range = range, .kinds = ACTIONS_ON_NETWORK};
     if (!group->addresses) {
@@ -51,6 +51,9 @@ static void add_target(loader *self, rpc_buffer *targets, const node_group *grou
     }
     if (group->role->transition && group->count > 1)
         target.kinds |= ACTIONS_TRANSITION & ~(range.active_only ? ACTION(ACTIVE) : 0);
+    if (!is_named && (group->role->traits & ROLE_STAYS_FORCED) &&
+        group->failover == FAILOVER_AUTOMATIC)
+        target.kinds &= ~(ACTION(STANDBY) | ACTION(ACTIVE));
     rpc_buffer_append(targets, self->heap, &target, sizeof target);
 }
 
@@ -61,11 +64,11 @@ static void load_targets(loader *self, const tree_entry *entry, chaos_plan *plan
     fault_targets named = entry ? select_written(self, entry).targets : (fault_targets){0};
     for (const node_group *group = self->loaded->layout.groups; group; group = group->next) {
         if (!entry && (group->role->protocols || !(group->role->traits & ROLE_IMPLIED)))
-            add_target(self, &targets, group,
-                       (fault_range){group->first_node, group->count, false});
+            add_target(self, &targets, group, (fault_range){group->first_node, group->count, false},
+                       false);
         for (size_t i = 0; i < named.range_count; i++)
             if (named.ranges[i].first - group->first_node < group->count)
-                add_target(self, &targets, group, named.ranges[i]);
+                add_target(self, &targets, group, named.ranges[i], true);
     }
     plan->targets = (const void *)targets.bytes;
     plan->target_count = targets.size / sizeof(chaos_target);

@@ -230,6 +230,7 @@ const char *chaos_draw(loader *self, const chaos_plan *plan)
     for (size_t i = 0; i < count; i++)
         names_add(self->heap, &lines, faults[i].text);
     names_add(self->heap, &lines,
-              rpc_format(self->heap, "- {at: %s, do: heal}", seconds(&draw, plan->until_ms)));
+              rpc_format(self->heap, "- {at: %s, do: heal, optional: true}",
+                         seconds(&draw, plan->until_ms)));
     return names_join(self->heap, lines, "\n");
 }
