@@ -49,6 +49,7 @@ void scenario_set_override(scenario_set *set, const char *assignment);
 int scenario_set_load(scenario_set *set, char **paths, size_t path_count);
 /* One file, or with `text`, that text under the name `path`. */
 int scenario_set_load_file(scenario_set *set, const char *path, const char *text);
+bool has_yaml_extension(const char *path);
 size_t scenario_set_count(const scenario_set *set);
 const scenario *scenario_set_at(const scenario_set *set, size_t index);
 
@@ -66,6 +67,8 @@ const scenario *scenario_set_at(const scenario_set *set, size_t index);
 
 /* The word's place in a list that ends with NULL, or -1. */
 int find_word(const char *word, const char *const *words);
+/* In any letter case; `extension` starts with its dot. */
+bool has_extension(const char *path, const char *extension);
 int take_run_option(const char *command, int option, scenario_set *set, run_options *options);
 /* A whole number up to INT64_MAX, or with a `separator`, two of them. */
 bool read_numbers(const char *text, const char *separator, uint64_t *first, uint64_t *second);

@@ -56,8 +56,7 @@ static bool read_ids(const char *text, rpc_buffer *ids, rpc_heap *heap)
 
 static bool is_html_name(const char *path)
 {
-    const char *extension = strrchr(path, '.');
-    return extension && (strcasecmp(extension, ".html") == 0 || strcasecmp(extension, ".htm") == 0);
+    return has_extension(path, ".html") || has_extension(path, ".htm");
 }
 
 static int report(rpc_heap *heap, int argc, char **argv)

@@ -151,10 +151,7 @@ static const char *take_sweep_option(sweep *asked, int option)
     default:
         /* So that a forgotten value does not overwrite the scenario that follows it. */
         asked->junit = optarg;
-        const char *extension = strrchr(optarg, '.');
-        return extension && strcasecmp(extension, ".xml") == 0
-                   ? NULL
-                   : "--junit takes a name that ends in .xml";
+        return has_extension(optarg, ".xml") ? NULL : "--junit takes a name that ends in .xml";
     }
 }
 
@@ -163,6 +160,8 @@ static const char *find_conflict(const sweep *asked, bool is_sweep, bool has_see
     const run_options *options = &asked->options;
     if (has_seed && asked->seed_count)
         return "give --seed or --seeds, not both";
+    if (asked->junit && has_extension(asked->database, ".xml"))
+        return "--junit could write over a --db that ends in .xml; give the database another name";
     if (is_sweep && (options->breaks || options->log_level != RPC_LOG_OFF))
         return "--break-at and --log are not for sweeps; choose one run with --seed";
     if (options->transport != RUN_SIMULATED && (options->breaks || options->checks_determinism))

@@ -9,6 +9,12 @@
 #include "cli/cli.h"
 #include "reports/report.h"
 
+bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
 int find_word(const char *word, const char *const *words)
 {
     for (int i = 0; words[i]; i++)

@@ -54,11 +54,14 @@ static int by_name(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
+bool has_yaml_extension(const char *path)
+{
+    return has_extension(path, ".yaml") || has_extension(path, ".yml");
+}
+
 static bool is_scenario_name(const char *name)
 {
-    const char *extension = strrchr(name, '.');
-    return name[0] != '.' && extension &&
-           (strcasecmp(extension, ".yaml") == 0 || strcasecmp(extension, ".yml") == 0);
+    return name[0] != '.' && has_yaml_extension(name);
 }
 
 /* What was named outright, or cannot be read, goes to the loader, which says what is wrong. */

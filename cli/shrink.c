@@ -70,6 +70,9 @@ static int check_output(request *self, const char *command)
                                  self->output);
     if (S_ISDIR(output.st_mode))
         return complain_of_usage(command, "-o %s is a folder; name a file", self->output);
+    if (S_ISREG(output.st_mode) && output.st_size > 0 && !has_yaml_extension(self->output))
+        return complain_of_usage(command, "-o %s exists and is not a .yaml file; name another file",
+                                 self->output);
     return access(self->output, W_OK) == 0 ? RPC_EXIT_OK : cannot_write(self->output);
 }
 

@@ -57,4 +57,15 @@ test_the_input_is_never_overwritten() {
     has stderr 'missing/small.yaml: cannot write'
 }
 
+test_only_a_scenario_is_replaced() {
+    write_scenario
+    rpcsim 1 run in/s.yaml --seed 3
+    rpcsim 2 shrink in/s.yaml --seed 3 -o rpcsim.db
+    has stderr 'rpcsim.db exists and is not a .yaml file'
+    sql 'SELECT count(*) FROM runs' 2
+    echo old >small.YML
+    rpcsim 0 shrink in/s.yaml --seed 3 -o small.YML
+    has small.YML '^seed: 3'
+}
+
 run_tests

@@ -155,7 +155,7 @@ test_bad_options_are_refused() {
     for options in '--seeds 5' '--seeds 5..4' '--seeds -1..4' '--seeds 0..9223372036854775808' \
         '--seeds 1..2 --seed 1' '--jobs 0' '--shard 0/2' '--shard 3/2' '--junit s.yaml' \
         '--watchdog x' '--break-at soon' '--break-at 6s' '--break-at 1s --seeds 1..2' \
-        '--check-determinism --transport tcp'; do
+        '--check-determinism --transport tcp' '--junit out.xml --db ./out.xml'; do
         # shellcheck disable=SC2086
         rpcsim 2 run s.yaml $options
         has stderr "${options%% *}"
