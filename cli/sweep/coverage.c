@@ -2,12 +2,16 @@
 #include <string.h>
 
 #include "cli/sweep/sweep.h"
+#include "nodes/invariant.h"
 #include "reports/text.h"
 #include "rpc/map.h"
 
 enum {
     LINE_WIDTH = 100
 };
+
+#define MARK_PREFIX "marks."
+#define INVARIANT_PREFIX "violations."
 
 typedef struct counter {
     rpc_map_entry entry;
@@ -24,7 +28,8 @@ typedef struct scenario_faults {
 struct sweep_coverage {
     const scenario_set *set;
     rpc_heap *heap;
-    rpc_map marks;
+    int64_t runs;
+    rpc_map marks, invariants; /* by their names in `totals` */
     int64_t planned[FAULT_KIND_COUNT], fired[FAULT_KIND_COUNT];
     scenario_faults *scenarios;
 };
@@ -47,7 +52,10 @@ sweep_coverage *sweep_coverage_create(const sweep *asked, rpc_heap *heap)
     self->heap = heap;
     self->scenarios = rpc_alloc(heap, scenario_set_count(self->set) * sizeof *self->scenarios);
     for (const char *const *mark = asked->set.catalog->marks; *mark; mark++)
-        counter_for(&self->marks, heap, *mark);
+        counter_for(&self->marks, heap, rpc_format(heap, MARK_PREFIX "%s", *mark));
+    for (const node_invariant *const *rule = asked->set.catalog->invariants; rule && *rule; rule++)
+        counter_for(&self->invariants, heap,
+                    rpc_format(heap, INVARIANT_PREFIX "%s", (*rule)->name));
     return self;
 }
 
@@ -69,12 +77,19 @@ static void add_fault(sweep_coverage *self, scenario_faults *faults, const json_
 
 void sweep_coverage_add(sweep_coverage *self, size_t scenario_index, const json_t *outcome)
 {
-    json_t *marks = json_object_get(outcome, "marks"), *faults = json_object_get(outcome, "faults");
-    for (void *at = json_object_iter(marks); at; at = json_object_iter_next(marks, at)) {
-        counter *mark = counter_for(&self->marks, self->heap, json_object_iter_key(at));
+    json_t *totals = json_object_get(outcome, "totals"),
+           *faults = json_object_get(outcome, "faults");
+    self->runs++;
+    for (void *at = json_object_iter(totals); at; at = json_object_iter_next(totals, at)) {
+        const char *name = json_object_iter_key(at);
         int64_t count = json_integer_value(json_object_iter_value(at));
-        mark->count += count;
-        mark->runs += count > 0;
+        if (strncmp(name, MARK_PREFIX, strlen(MARK_PREFIX)) == 0) {
+            counter *mark = counter_for(&self->marks, self->heap, name);
+            mark->count += count;
+            mark->runs += count > 0;
+        } else if (strncmp(name, INVARIANT_PREFIX, strlen(INVARIANT_PREFIX)) == 0) {
+            counter_for(&self->invariants, self->heap, name)->runs++;
+        }
     }
     for (size_t i = 0; i < json_array_size(faults); i++)
         add_fault(self, &self->scenarios[scenario_index], json_array_get(faults, i));
@@ -114,13 +129,14 @@ static void print_marks(const sweep_coverage *self)
     for (const counter *mark = rpc_map_first(&self->marks); mark; mark = rpc_map_next(mark))
         if (mark->count)
             list_item(&reached,
-                      rpc_format(heap, "%s %s in %s %s", text_clean(heap, mark->name),
+                      rpc_format(heap, "%s %s in %s %s",
+                                 text_clean(heap, mark->name + strlen(MARK_PREFIX)),
                                  text_count(heap, mark->count), text_count(heap, mark->runs),
                                  mark->runs == 1 ? "run" : "runs"));
     list_end(&reached);
     for (const counter *mark = rpc_map_first(&self->marks); mark; mark = rpc_map_next(mark))
         if (!mark->count)
-            list_item(&missed, text_clean(heap, mark->name));
+            list_item(&missed, text_clean(heap, mark->name + strlen(MARK_PREFIX)));
     list_end(&missed);
 }
 
@@ -148,8 +164,23 @@ static void print_faults(const sweep_coverage *self)
     list_end(&missed);
 }
 
+/* A sweep that passes because nothing judged it must say so. */
+static void print_invariants(const sweep_coverage *self)
+{
+    rpc_heap *heap = self->heap;
+    listing partial = {"Invariants that did not judge every run", 0};
+    for (const counter *rule = rpc_map_first(&self->invariants); rule; rule = rpc_map_next(rule))
+        if (rule->runs < self->runs)
+            list_item(&partial,
+                      rpc_format(heap, "%s judged %s of %s",
+                                 text_clean(heap, rule->name + strlen(INVARIANT_PREFIX)),
+                                 text_count(heap, rule->runs), text_count(heap, self->runs)));
+    list_end(&partial);
+}
+
 void sweep_coverage_print(const sweep_coverage *self)
 {
     print_marks(self);
     print_faults(self);
+    print_invariants(self);
 }

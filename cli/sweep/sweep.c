@@ -69,7 +69,7 @@ static void report(sweeper *self, const arrival *each, int64_t run_id)
     if (self->junit)
         sweep_junit_add(self->junit, scenario_index, outcome);
     if (self->asked->as_json) {
-        json_object_del(outcome, "marks");
+        json_object_del(outcome, "totals");
         json_object_del(outcome, "faults");
         print_json_line(outcome);
         return;

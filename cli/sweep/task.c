@@ -56,11 +56,9 @@ static rpc_bytes tell_problem(uint64_t task, const rpc_problem *problem, rpc_hea
     return compose(task, outcome, (rpc_bytes){0}, heap);
 }
 
-static void add_mark(void *marks, const char *name, int64_t value)
+static void add_total(void *totals, const char *name, int64_t value)
 {
-    static const char prefix[] = "marks.";
-    if (strncmp(name, prefix, strlen(prefix)) == 0)
-        json_object_set_new(marks, name + strlen(prefix), json_integer(value));
+    json_object_set_new(totals, name, json_integer(value));
 }
 
 static json_t *faults_as_json(const run_fault *each)
@@ -84,9 +82,9 @@ static rpc_bytes tell_result(uint64_t task, const run_result *result, bool is_de
     rpc_problem problem = {0};
     if (!store_pack(stage, is_detailed, &parcel, heap, &problem))
         return tell_problem(task, &problem, heap);
-    json_t *outcome = result_as_json(result), *marks = json_object();
-    store_each_total(stage, add_mark, marks);
-    json_object_set_new(outcome, "marks", marks);
+    json_t *outcome = result_as_json(result), *totals = json_object();
+    store_each_total(stage, add_total, totals);
+    json_object_set_new(outcome, "totals", totals);
     json_object_set_new(outcome, "faults", faults_as_json(result->faults));
     return compose(task, outcome, rpc_buffer_bytes(&parcel), heap);
 }

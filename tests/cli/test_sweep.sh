@@ -55,6 +55,8 @@ test_the_summary_gives_coverage_and_a_command_that_works() {
     rpcsim 1 run "it's a.yaml" --seeds 1..7 --set 'name=a <&> "$b"' --junit out.xml
     has stdout '^      2 seeds: 3 6$'
     has stdout '^7 runs: 5 passed, 2 failed'
+    has stdout 'recovers judged 0 of '
+    lacks stdout 'ran-once judged'
     grep -A9 'Marks never reached' stdout >missed
     has missed retry_cache_hit
     has stdout 'any drop-reply, .unused. in a'
