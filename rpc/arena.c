@@ -1,7 +1,14 @@
 #include "rpc/arena.h"
 
-#include <sanitizer/asan_interface.h>
 #include <string.h>
+
+/* Debian's clang has this header only with its sanitizer runtime. */
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
+#endif
 
 void *rpc_arena_alloc(rpc_arena *arena, size_t size)
 {
