@@ -78,6 +78,13 @@ bool break_is_reached(const run_options *options, const scenario *plan, rpc_prob
 int cut_command(int argc, char **argv, char ***command);
 void raise_descriptor_limit(void);
 json_t *json_text(const char *text);
+
+/* A text field of a run's outcome, lent by it; NULL if there is none. */
+static inline const char *outcome_text(const json_t *outcome, const char *key)
+{
+    return json_string_value(json_object_get(outcome, key));
+}
+
 /* Takes the value. */
 void print_json_line(json_t *value);
 /* The caller owns the result. */

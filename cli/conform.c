@@ -119,11 +119,6 @@ static bool flag_of(const json_t *outcome, const char *key)
     return json_is_true(json_object_get(outcome, key));
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 /* A refusal leaves no trace, so there a call that reached the active has to do. */
 static const char *result_of(const conform_case *one, const json_t *outcome)
 {
@@ -151,7 +146,7 @@ static const char *broken_rules(rpc_heap *heap, const json_t *outcome)
 static void print_row(rpc_heap *heap, const json_t *outcome)
 {
     json_int_t status = number_of(outcome, "command_status");
-    printf(ROW, text_of(outcome, "case"), text_of(outcome, "result"),
+    printf(ROW, outcome_text(outcome, "case"), outcome_text(outcome, "result"),
            flag_of(outcome, "timed_out") ? "hung"
            : status                      ? rpc_format(heap, "exit %lld", (long long)status)
                                          : "ok",
@@ -161,13 +156,13 @@ static void print_row(rpc_heap *heap, const json_t *outcome)
 
 static const char *add_evidence(rpc_heap *heap, const char *text, const json_t *outcome)
 {
-    text = rpc_format(heap, "%s\n%s: see %s\n", text, text_of(outcome, "case"),
-                      text_of(outcome, "log"));
+    text = rpc_format(heap, "%s\n%s: see %s\n", text, outcome_text(outcome, "case"),
+                      outcome_text(outcome, "log"));
     size_t index;
     const json_t *failure;
     json_array_foreach(json_object_get(outcome, "failures"), index, failure)
-        text = rpc_format(heap, "%s  %s: %s\n", text, text_of(failure, "name"),
-                          text_of(failure, "measured"));
+        text = rpc_format(heap, "%s  %s: %s\n", text, outcome_text(failure, "name"),
+                          outcome_text(failure, "measured"));
     return text;
 }
 

@@ -106,11 +106,6 @@ bool sweep_junit_close(sweep_junit *self, uint64_t unfinished, rpc_problem *prob
 const char *sweep_command(const sweep *asked, size_t scenario_index, const json_t *outcome,
                           rpc_heap *heap);
 
-static inline const char *outcome_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static inline long long outcome_number(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));

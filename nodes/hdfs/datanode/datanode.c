@@ -2,9 +2,6 @@
 #include "nodes/hdfs/datanode/datanode.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-
-#include "nodes/hdfs/initial_image.h"
 
 #define CAPACITY_WITH_BYTES (INT64_C(2) << 30)
 #define CAPACITY_WITH_SIZES (INT64_C(4) << 40)
@@ -104,10 +101,7 @@ static void *start(node *self)
         node_listen_for_streams(dn->self, DATANODE_TRANSFER_PORT, xceiver_accept, dn);
     dn->ipc_listener =
         node_listen_for_streams(dn->self, DATANODE_IPC_PORT, datanode_ipc_accept, dn);
-    /* Drawn from a stream of their own, so that a restart finds the same ids. */
-    rpc_random disk = rpc_random_stream(self->host.loop->seed, "format", self->host.name);
-    dn->uuid = rpc_random_uuid_text(&disk);
-    snprintf(dn->storage_uuid, sizeof dn->storage_uuid, "DS-%s", rpc_random_uuid_text(&disk).text);
+    dn->ids = initial_image_identity(self);
     dn->ip = rpc_ip_text(self->addresses[DATANODE_TRANSFER_PORT].ip);
     dn->active_txid = -1;
     dn->actor_count = namenodes->count;

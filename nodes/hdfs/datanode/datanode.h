@@ -4,6 +4,7 @@
 
 #include "nodes/hadoop.h"
 #include "nodes/hdfs/datanode/replica.h"
+#include "nodes/hdfs/initial_image.h"
 #include "nodes/hdfs/transfer/requests.h"
 #include "nodes/hdfs/transfer/sender.h"
 #include "proto/datanode.pb-c.h"
@@ -45,8 +46,7 @@ struct datanode {
     rpc_server *ipc_server; /* NULL before its first connection */
     LIST_HEAD(, datanode_job) jobs;
     uint32_t job_count;
-    rpc_uuid_text uuid;
-    char storage_uuid[sizeof "DS-" + sizeof(rpc_uuid_text)];
+    initial_identity ids;
     rpc_dotted_ip ip;
     /* From the first handshake. */
     char *cluster_id, *block_pool_id;

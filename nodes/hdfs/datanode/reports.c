@@ -31,7 +31,7 @@ static void describe(datanode *dn, identity *parts)
         HDFS__EXPORTED_BLOCK_KEYS__INIT,   HDFS__BLOCK_KEY__INIT,   HDFS__DATANODE_STORAGE__INIT};
     parts->id.ip_addr = dn->ip.text;
     parts->id.host_name = (char *)dn->self->host.name;
-    parts->id.datanode_uuid = dn->uuid.text;
+    parts->id.datanode_uuid = dn->ids.uuid.text;
     parts->id.xfer_port = dn->self->addresses[DATANODE_TRANSFER_PORT].port;
     parts->id.info_port = INFO_PORT;
     parts->id.ipc_port = dn->self->addresses[DATANODE_IPC_PORT].port;
@@ -47,7 +47,7 @@ static void describe(datanode *dn, identity *parts)
     parts->registration.storage_info = &parts->storage_info;
     parts->registration.keys = &parts->keys;
     parts->registration.software_version = HADOOP_VERSION;
-    parts->storage.storage_uuid = dn->storage_uuid;
+    parts->storage.storage_uuid = dn->ids.storage_uuid;
     parts->storage.has_state = parts->storage.has_storage_type = true;
 }
 
@@ -66,7 +66,7 @@ void report_heartbeat(datanode_actor *self, rpc_done *done)
     identity parts;
     describe(dn, &parts);
     Hdfs__StorageReport report = HDFS__STORAGE_REPORT__INIT;
-    report.storage_uuid = dn->storage_uuid;
+    report.storage_uuid = dn->ids.storage_uuid;
     report.storage = &parts.storage;
     report.has_capacity = report.has_dfs_used = report.has_remaining = report.has_block_pool_used =
         report.has_non_dfs_used = true;
@@ -160,7 +160,7 @@ void report_changes(datanode_actor *self, rpc_done *done)
     identity parts;
     describe(dn, &parts);
     Hdfs__StorageReceivedDeletedBlocks report = HDFS__STORAGE_RECEIVED_DELETED_BLOCKS__INIT;
-    report.storage_uuid = dn->storage_uuid;
+    report.storage_uuid = dn->ids.storage_uuid;
     report.storage = &parts.storage;
     report.blocks = rpc_arena_alloc(rpc_scratch(datanode_host(dn)),
                                     rpc_map_count(&self->changes) * sizeof *report.blocks);
