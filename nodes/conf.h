@@ -8,10 +8,14 @@
 
 /* Types, and what conf_get returns for them:
  *   BOOL            0 or 1
- *   PORT_BOOL       the same; `ipc.<port>.REST` overrides `ipc.REST` for that port
  *   COUNT           a 32-bit integer, decimal or 0x
  *   BYTES           a whole number, perhaps with k, m, g, t, p or e for a power of 1024
- *   CHECKSUM        NULL, CRC32 or CRC32C, returned as on the wire: 0, 1 or 2
+ *   CHOICE("a|b=c") one of these names in any letter case, as its index; c is another name for b
+ *   CHOICES("a|b")  a list of them, with bit 1 << index set for each; see conf_value
+ *   LIST_OF(TYPE)   numbers of that type between commas, perhaps none; see conf_value
+ *   NAMES           names between commas, perhaps none; see conf_value
+ *   TEXT            any text, even empty, and not trimmed: an ACL's first space matters
+ *   ADDRESS         HOST, HOST:PORT or a URI; its port, or 0. The host is never looked up
  *   NAME            any text that is not empty; see conf_text
  *   FRACTION        a Java float, in parts per million; 0 if it is negative
  *   MS, MINUTES     a whole number of that unit, returned in nanoseconds
@@ -22,11 +26,29 @@
  *   RETRY_SPEC      pairs of sleep and count; see conf_retry_spec
  *   FENCING         fencing methods, one per line; see conf_fencing */
 typedef enum conf_key {
-#define KEY(id, name, type, fallback, least) CONF_##id,
-#include "nodes/conf_keys.def"
-#undef KEY
+#define CONF_ROW(scope, id, ...) CONF_##id,
+#include "nodes/conf_rows.h"
     CONF_KEY_COUNT
 } conf_key;
+
+/* The names that a row of conf_keys.def answers to. */
+typedef enum conf_scope {
+    CONF_PLAIN,       /* KEY: its own */
+    CONF_PORT,        /* PORT_KEY: `ipc.REST`, and `ipc.<port>.REST`, which wins for that port */
+    CONF_PORT_ONLY,   /* PORT_ONLY_KEY: the row says `ipc.REST`; only `ipc.<port>.REST` counts */
+    CONF_WILD,        /* WILD_KEY: any text in place of its `*` */
+    CONF_NAMESERVICE, /* NAMESERVICE_KEY: also NAME.NAMESERVICE, the same key: a run has only one */
+    CONF_NAMENODE,    /* NAMENODE_KEY: those, and NAME.NAMESERVICE.NODE, which wins for that node */
+} conf_scope;
+
+typedef struct conf_value {
+    const char *text;
+    int64_t number;
+    size_t count;             /* of a list's items */
+    const char *const *names; /* of NAMES, LIST_OF and CHOICES: each item, trimmed */
+    const int64_t *numbers;   /* of LIST_OF and CHOICES */
+    const void *items;        /* of RETRY_SPEC and FENCING */
+} conf_value;
 
 typedef enum conf_fence {
     CONF_FENCE_SSH,     /* sshfence: kills a reachable node, and otherwise fails */
@@ -53,11 +75,27 @@ int64_t conf_get_or(const conf *settings, conf_key key, int64_t fallback);
 /* The trimmed value, lent; NULL if unset. */
 const char *conf_text(const conf *settings, conf_key key);
 int64_t conf_get_for_port(const conf *settings, conf_key key, uint16_t port);
+/* These lend the value, or else the plain key's, or else the default; NULL if there is none.
+ * `part` is what stands for a WILD_KEY's `*`, or a NAMENODE_KEY's node; it may be NULL. */
+const conf_value *conf_at(const conf *settings, conf_key key, const char *part);
+const conf_value *conf_at_port(const conf *settings, conf_key key, uint16_t port);
+/* Visits each port, node or `*` that the key is set for, the latest first. */
+typedef void conf_part_visitor(void *context, const char *part, const conf_value *value);
+void conf_each_part(const conf *settings, conf_key key, conf_part_visitor *visit, void *context);
 /* These return how many items there are, and lend them. */
 size_t conf_retry_spec(const conf *settings, const rpc_retry_step **steps);
 size_t conf_fencing(const conf *settings, const conf_fence **methods);
 
 const char *conf_key_name(conf_key key);
+conf_scope conf_key_scope(conf_key key);
+/* The key that `name` sets, or CONF_KEY_COUNT. `*part` is its port, node or `*`, in `heap`, or
+ * NULL. */
+conf_key conf_find(rpc_heap *heap, const char *name, const char **part);
+
+/* Trims in place. */
+char *conf_trim(char *text);
+/* Configuration.getTrimmedStrings, without empty items. They belong to `heap`. */
+size_t conf_split(rpc_heap *heap, const char *text, const char *const **names);
 
 /* Visits each key that has a value, in table order. Fencing methods come without arguments. */
 typedef void conf_visitor(void *context, const char *name, const char *value, bool is_default);
