@@ -26,6 +26,7 @@ void node_start(node *self)
     if (self->state || self->group->addresses)
         return;
     self->boots++;
+    self->edited_settings = self->files ? self->files->conf : NULL;
     self->active = node_starts_active(self);
     for (size_t i = 0; i < NODE_MAX_PORTS && self->group->role->ports[i]; i++)
         node_log_address(self, "has the address", i);

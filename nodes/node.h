@@ -26,6 +26,26 @@ struct node_cluster {
     bool (*can_reach)(node_cluster *self, const node *from, const node *to);
 };
 
+/* A machine's site files and group database. */
+typedef struct node_files {
+    const conf *conf;
+    const cluster_user *users;
+    size_t user_count;
+} node_files;
+
+typedef struct node_setting {
+    const char *name;
+    const char *value;
+} node_setting;
+
+/* An operator's change to them. A user who is listed has just those groups from then on. */
+typedef struct node_edit {
+    const node_setting *settings; /* their values are valid */
+    size_t setting_count;
+    const cluster_user *users;
+    size_t user_count;
+} node_edit;
+
 struct node {
     rpc_host host;
     node_cluster *cluster;
@@ -40,6 +60,8 @@ struct node {
     /* Outlives crashes, and is swept when the run ends. `durable` is the role's root in it. */
     rpc_heap disk;
     void *durable;
+    const node_files *files;     /* on `disk`; NULL until they are edited */
+    const conf *edited_settings; /* what the incarnation read of those, or NULL */
 };
 
 /* For whoever runs the cluster. Each does nothing if the node is already so. */
@@ -49,6 +71,9 @@ void node_restart(node *self);
 void node_crash(node *self, rpc_death death);
 /* A clean shutdown at the end of a run. Returns how many resources the role failed to give back. */
 size_t node_shut_down(node *self);
+
+/* The running process sees it only if it reads its files again. `edit` must outlast the run. */
+void node_edit_files(node *self, const node_edit *edit);
 
 /* For roles. */
 
@@ -76,10 +101,21 @@ void node_heartbeat_answered(node *self, int64_t sent_ns);
  * does not, so the first gaps of a run spread a group evenly over the interval. */
 int64_t node_heartbeat_gap_ns(node *self, int64_t interval_ns, bool *has_phase);
 
+/* The settings that this incarnation started with. */
+static inline const conf *node_settings(const node *self)
+{
+    return self->edited_settings ? self->edited_settings : self->group->conf;
+}
+
 static inline int64_t node_conf(const node *self, conf_key key)
 {
-    return conf_get(self->group->conf, key);
+    return conf_get(node_settings(self), key);
 }
+
+/* The files as they stand, for a refresh to read. What they point to lasts for the run. */
+node_files node_files_now(const node *self);
+/* NULL for a user who is not listed. */
+const cluster_user *node_files_user(const node_files *files, const char *name);
 
 /* Whether this is the incarnation that holds the scenario's first role of active. */
 bool node_starts_active(const node *self);

@@ -8,6 +8,7 @@ const char *fault_kind_name(fault_kind kind)
         [FAULT_PAUSE] = "pause",
         [FAULT_SLOW] = "slow",
         [FAULT_SKEW] = "skew",
+        [FAULT_CONFIGURE] = "configure",
         [FAULT_STANDBY] = "standby",
         [FAULT_ACTIVE] = "active",
         [FAULT_FAILOVER] = "failover",

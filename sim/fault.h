@@ -11,6 +11,7 @@ typedef enum fault_kind {
     FAULT_PAUSE,
     FAULT_SLOW,
     FAULT_SKEW,
+    FAULT_CONFIGURE,
     /* An administrator's transitions. */
     FAULT_STANDBY,
     FAULT_ACTIVE,
@@ -98,6 +99,7 @@ typedef struct fault {
     int64_t bytes_per_s;   /* throttle */
     uint32_t to;           /* failover: a node, or FAULT_ANY_NODE */
     const char *exception; /* throw */
+    const void *edit;      /* configure: only the cluster reads it */
 } fault;
 
 #endif

@@ -39,6 +39,7 @@ struct sim_cluster {
     void (*transition)(sim_cluster *self, sim_transition change, rpc_callback *done, void *context);
     /* Called once for each strike, when it heals or the injector is destroyed. */
     void (*record)(sim_cluster *self, const sim_strike *strike);
+    void (*configure)(sim_cluster *self, uint32_t node, const void *edit);
 };
 
 typedef struct sim_injector sim_injector;

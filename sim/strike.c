@@ -193,6 +193,8 @@ static void afflict(strike *self, victim *one)
         one->incarnation--; /* there is no process to freeze, and the next must not be thawed */
     } else if (kind == FAULT_SKEW) {
         host->skew_ns += self->record.fault->by_ns;
+    } else if (kind == FAULT_CONFIGURE) {
+        injector->cluster->configure(injector->cluster, one->node, self->record.fault->edit);
     }
 }
 
@@ -316,7 +318,7 @@ static strike *choose_victims(fault_state *state, fault_kind kind, fault_origin 
     uint8_t *sides = new_sides(injector);
     mark(injector, state->fault, &state->fault->node, origin, sides, SIM_SIDE_A);
     const char *target = describe(injector, &state->fault->node, sides, SIM_SIDE_A);
-    if (kind == FAULT_POWEROFF || kind == FAULT_SKEW)
+    if (kind == FAULT_POWEROFF || kind == FAULT_SKEW || kind == FAULT_CONFIGURE)
         spread_over_machines(injector, sides);
     rpc_buffer victims = {0};
     for (uint32_t node = 0; node < injector->network->host_count; node++) {
@@ -397,7 +399,12 @@ void sim_strike_nodes(fault_state *state, fault_kind kind, fault_origin origin, 
             afflict(self, &self->victims[i]);
         if (kind == FAULT_SLOW)
             update_speeds(state->injector);
-        schedule_heal(self);
+        if (kind == FAULT_CONFIGURE) {
+            self->record.end_ns = self->record.start_ns;
+            finish(self);
+        } else {
+            schedule_heal(self);
+        }
     }
     done(context);
 }

@@ -77,6 +77,11 @@ static void record(sim_cluster *levers, const sim_strike *strike)
     recording_add_strike(of_levers(levers)->recording, strike);
 }
 
+static void configure(sim_cluster *levers, uint32_t id, const void *edit)
+{
+    node_edit_files(node_of(levers, id), edit);
+}
+
 static bool can_reach(node_cluster *nodes, const node *from, const node *to)
 {
     const sim_links *links = &RPC_OWNER(nodes, live_cluster, nodes)->network->links;
@@ -122,7 +127,8 @@ bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *lay
                   .nodes = rpc_alloc(heap, layout->node_count * sizeof(node)),
 
                   .can_reach = can_reach},
-        .levers = {stop, start, revive, is_running, is_active, active_peer, transition, record},
+        .levers = {stop, start, revive, is_running, is_active, active_peer, transition, record,
+                   configure},
         .network = network,
     };
     node *member = cluster->nodes.nodes;

@@ -48,7 +48,8 @@ static void every_kind_is_drawn_in_mixes_that_vary(void **state)
         without_crash += !(kinds >> FAULT_CRASH & 1);
         rpc_heap_sweep(&heap);
     }
-    assert_int_equal(seen, (1U << FAULT_KIND_COUNT) - 1);
+    /* An edit of settings cannot be made up. */
+    assert_int_equal(seen, (1U << FAULT_KIND_COUNT) - 1 - (1U << FAULT_CONFIGURE));
     /* An even spread would leave a kind out of one run in twenty. */
     assert_in_range(without_crash, SEEDS / 3, SEEDS * 2 / 3);
 }

@@ -11,14 +11,14 @@ enum {
     BLOCK_ALIGNMENT = 512,
 };
 
-void load_users(loader *self, const tree_entry *entry)
+const cluster_user *load_users(loader *self, const tree_entry *entry, size_t *count)
 {
+    *count = 0;
     if (!entry)
-        return;
+        return NULL;
     const tree *map = load_map(self, entry->value, "`users`");
     cluster_user *users = LOAD_ARRAY(self, cluster_user, map->count);
-    node_layout *layout = &self->loaded->layout;
-    layout->users = users;
+
     for (const tree_entry *each = map->entries; each < map->entries + map->count; each++) {
         if (each->value->kind == TREE_REMOVED)
             continue;
@@ -27,8 +27,9 @@ void load_users(loader *self, const tree_entry *entry)
             tree_entry item = load_item(each, i);
             names_add(self->heap, &groups, load_text(self, &item));
         }
-        users[layout->user_count++] = (cluster_user){each->key->text, groups.names, groups.count};
+        users[(*count)++] = (cluster_user){each->key->text, groups.names, groups.count};
     }
+    return users;
 }
 
 /* Always octal, with or without a leading 0, as chmod reads it. */

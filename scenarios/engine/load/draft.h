@@ -37,5 +37,7 @@ unsigned load_parameter_users(key_id key);
 
 /* Fills in whom the fault strikes: `node`, `between`, the methods and `to`. */
 void load_fault_targets(loader *self, const fault_draft *draft);
+/* Fills in what `configure` changes. */
+void load_fault_edit(loader *self, const fault_draft *draft);
 
 #endif

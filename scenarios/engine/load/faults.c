@@ -52,6 +52,8 @@ static const struct {
     {KEY_TO, ACTION(FAILOVER), false},
     {KEY_BETWEEN, ACTIONS_ON_NETWORK, false},
     {KEY_ONEWAY, ACTION(PARTITION), false},
+    {KEY_CONF, ACTION(CONFIGURE), false},
+    {KEY_USERS, ACTION(CONFIGURE), false},
 };
 
 unsigned load_parameter_users(key_id key)
@@ -118,6 +120,8 @@ static void load_parameters(loader *self, const fault_draft *draft)
         loaded->bytes_per_s = load_bytes_per_s(self, of[KEY_BANDWIDTH]);
     if (of[KEY_EXCEPTION])
         loaded->exception = load_class_name(self, of[KEY_EXCEPTION]);
+    if (draft->actions & ACTION(CONFIGURE))
+        load_fault_edit(self, draft);
 }
 
 static rpc_stage load_stage(loader *self, const fault_draft *draft)

@@ -97,7 +97,7 @@ static const struct {
     [SHAPE_FAULT] = {"a fault", HAS(NAME) | HAS(DO) | HAS(AT) | HAS(WHEN) | HAS(NODE) |
                                     HAS(BETWEEN) | HAS(ONEWAY) | HAS(FOR) | HAS(OPTIONAL) |
                                     HAS(BY) | HAS(FACTOR) | HAS(RATE) | HAS(BANDWIDTH) | HAS(TO) |
-                                    HAS(EXCEPTION)},
+                                    HAS(EXCEPTION) | HAS(CONF) | HAS(USERS)},
     [SHAPE_WHEN] = {"`when`", HAS(METHOD) | HAS(NTH) | HAS(FIRST) | HAS(NEXT) | HAS(STAGE)},
     [SHAPE_CHAOS] = {"`chaos`", HAS(FAULTS) | HAS(KINDS) | HAS(NODES) | HAS(FROM) | HAS(UNTIL)},
     [SHAPE_QUERY] = {"an SQL expectation", HAS(NAME) | HAS(SQL) | HAS(IS)},

@@ -101,7 +101,7 @@ const char *load_path(loader *self, const tree_entry *entry);
 void load_addresses(loader *self, const tree_entry *entry, node_group *group);
 void load_ports(loader *self, const tree_entry *entry, node_group *group);
 void load_files(loader *self, const tree_entry *entry, const char *scenario_path);
-void load_users(loader *self, const tree_entry *entry);
+const cluster_user *load_users(loader *self, const tree_entry *entry, size_t *count);
 void load_faults(loader *self, const tree_entry *entry);
 /* One fault for a cluster that is running, where `at` may be left out to mean now. */
 const fault *load_lone_fault(loader *self, const tree *map);

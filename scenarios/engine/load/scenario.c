@@ -98,7 +98,8 @@ static scenario *load_one(loader *self, const tree *root, const char *path)
     load_network(self, given.of[KEY_NETWORK]);
     loaded->layout.conf = load_settings(self, given.of[KEY_CONF], conf_create(self->heap, NULL));
     load_groups(self, fields_need(self, &given, KEY_NODES));
-    load_users(self, given.of[KEY_USERS]);
+    self->loaded->layout.users =
+        load_users(self, given.of[KEY_USERS], &self->loaded->layout.user_count);
     load_files(self, given.of[KEY_FILES], path);
     keep_written_settings(self, given.of[KEY_CONF]);
     root = load_chaos(self, root, &given);

@@ -162,7 +162,8 @@ static void load_transition(loader *self, const fault_draft *draft, const select
 
 static void check_inside(loader *self, const fault_draft *draft, const selection *nodes)
 {
-    const char *cause = draft_action(draft, ACTIONS_ON_PROCESS | ACTIONS_ON_CALL);
+    const char *cause =
+        draft_action(draft, ACTIONS_ON_PROCESS | ACTION(CONFIGURE) | ACTIONS_ON_CALL);
     if (!cause && draft->fault->on_calls)
         cause = "when";
     for (size_t i = 0; cause && i < nodes->groups.count; i++)
