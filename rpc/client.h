@@ -3,6 +3,7 @@
 #ifndef RPC_CLIENT_H
 #define RPC_CLIENT_H
 
+#include "rpc/auth.h"
 #include "rpc/binding.h"
 #include "rpc/map.h"
 #include "rpc/retry_policy.h"
@@ -12,7 +13,8 @@ typedef struct rpc_client rpc_client;
 
 /* Calls share a connection if their server, protocol and all of these are equal. */
 typedef struct rpc_connection_options {
-    const char *user; /* borrowed for the client's life */
+    const char *user;                   /* borrowed for the client's life */
+    const rpc_credentials *credentials; /* or NULL, for SIMPLE */
     /* Silence on the connection while calls wait, not a deadline for one call. 0: none. */
     int64_t rpc_timeout_ns;
     int64_t ping_interval_ns;

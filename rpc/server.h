@@ -4,6 +4,7 @@
 #ifndef RPC_SERVER_H
 #define RPC_SERVER_H
 
+#include "rpc/auth.h"
 #include "rpc/protocol.h"
 #include "rpc/stream.h"
 
@@ -19,6 +20,7 @@ typedef struct rpc_server_options {
     uint32_t listen_backlog;
     uint32_t max_connections; /* 0: no limit */
     size_t max_request_bytes;
+    const rpc_security *security; /* NULL: SIMPLE, and anyone may call */
 
     /* While there are `idle_threshold` connections, each scan closes up to `idle_kill_max`. */
     uint32_t idle_threshold;
