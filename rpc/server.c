@@ -25,9 +25,10 @@ rpc_server *rpc_server_create(rpc_host *host, const rpc_server_options *options)
     server->host = host;
     server->options = *options;
     TAILQ_INIT(&server->connections);
-    TAILQ_INIT(&server->blocked);
-    TAILQ_INIT(&server->queue);
-    TAILQ_INIT(&server->lock_waiters);
+    TAILQ_INIT(&server->own_lock.waiters);
+    server->lock = &server->own_lock;
+    server->next_sharer = server;
+    rpc_server_start_queue(server);
     for (uint32_t i = 0; i < options->readers; i++)
         TAILQ_INIT(&server->readers[i].paused);
     return server;
@@ -195,6 +196,7 @@ void rpc_server_destroy(rpc_server *server)
         rpc_free(served);
     }
     rpc_timer_stop(server->host, &server->dispatch);
+    rpc_server_end_queue(server);
     rpc_free(server);
 }
 

@@ -6,6 +6,7 @@
 
 #include "rpc/auth.h"
 #include "rpc/protocol.h"
+#include "rpc/queue/call_queue.h"
 #include "rpc/stream.h"
 
 typedef struct rpc_server rpc_server;
@@ -40,6 +41,13 @@ rpc_server_options rpc_server_defaults(void);
 rpc_server *rpc_server_create(rpc_host *host, const rpc_server_options *options);
 /* Also frees the calls that have not been answered. Not for use inside one of its handlers. */
 void rpc_server_destroy(rpc_server *server);
+
+/* Replaces the queue, which is first-in, first-out at the start, and the scheduler. It may be
+ * called at any time: the calls that are waiting are served before any that come later. */
+void rpc_server_set_queueing(rpc_server *server, const rpc_queueing *queueing);
+/* Makes a new server take the read/write lock of `owner`, on the same host, instead of its own.
+ * They must be destroyed together. */
+void rpc_server_share_lock(rpc_server *server, rpc_server *owner);
 
 /* Serves a protocol, beside any others and other versions. `context` goes to its handlers. */
 void rpc_server_add(rpc_server *server, const rpc_protocol *protocol, void *context);

@@ -1,6 +1,5 @@
-/* A call's way through the server: the bounded queue, a handler, the lock, the service time, and
- * then the handler function. */
-#include "rpc/marks.h"
+/* A call's way from the queue: a handler, the lock, the service time, and then the handler
+ * function. */
 #include "rpc/message.h"
 #include "rpc/server_internal.h"
 
@@ -21,18 +20,21 @@ void rpc_server_record(rpc_incoming *call, rpc_server_step step)
 
 static void unlock(rpc_incoming *call)
 {
-    rpc_server *server = server_of(call);
-    if (call->has_lock && server->lock_written)
-        server->lock_written = false;
+    server_lock *lock = server_of(call)->lock;
+    if (call->has_lock && lock->is_written)
+        lock->is_written = false;
     else if (call->has_lock)
-        server->lock_readers--;
+        lock->readers--;
     call->has_lock = false;
 }
 
 static void give_back_handler(rpc_incoming *call)
 {
+    rpc_server *server = server_of(call);
     unlock(call);
-    server_of(call)->load.busy_handlers -= call->has_handler;
+    if (call->has_handler && server->scheduler)
+        rpc_server_count_handled(server, call);
+    server->load.busy_handlers -= call->has_handler;
     call->has_handler = false;
 }
 
@@ -90,18 +92,18 @@ static void serve(rpc_incoming *call)
 }
 
 /* The lock is fair, as the NameNode's is: only the first in line may take it. */
-static bool grant_lock(rpc_server *server)
+static bool grant_lock(server_lock *lock)
 {
-    rpc_incoming *call = TAILQ_FIRST(&server->lock_waiters);
-    if (!call || server->lock_written)
+    rpc_incoming *call = TAILQ_FIRST(&lock->waiters);
+    if (!call || lock->is_written)
         return false;
     if (rpc_incoming_method(call)->lock == RPC_LOCK_READ)
-        server->lock_readers++;
-    else if (server->lock_readers)
+        lock->readers++;
+    else if (lock->readers)
         return false;
     else
-        server->lock_written = true;
-    TAILQ_REMOVE(&server->lock_waiters, call, link);
+        lock->is_written = true;
+    TAILQ_REMOVE(&lock->waiters, call, link);
     call->has_lock = true;
     serve(call);
     return true;
@@ -110,7 +112,7 @@ static bool grant_lock(rpc_server *server)
 static void lock_and_serve(rpc_incoming *call)
 {
     if (rpc_incoming_method(call)->lock != RPC_LOCK_NONE)
-        TAILQ_INSERT_TAIL(&server_of(call)->lock_waiters, call, link);
+        TAILQ_INSERT_TAIL(&server_of(call)->lock->waiters, call, link);
     else
         serve(call);
 }
@@ -133,23 +135,6 @@ void rpc_server_run_again(rpc_incoming *call)
     rpc_timer_start(server_of(call)->host, &call->timer, 0, start_again, call);
 }
 
-static void add_to_queue(rpc_server *server, rpc_incoming *call)
-{
-    TAILQ_INSERT_TAIL(&server->queue, call, link);
-    server->load.queued_calls++;
-}
-
-static void unblock_reader(rpc_server *server)
-{
-    rpc_incoming *call = TAILQ_FIRST(&server->blocked);
-    if (!call)
-        return;
-    TAILQ_REMOVE(&server->blocked, call, link);
-    add_to_queue(server, call);
-    call->connection->reader->blocked_calls--;
-    rpc_server_wake_reader(call->connection->reader);
-}
-
 static bool is_admitted(rpc_incoming *call)
 {
     if (call->answered)
@@ -161,12 +146,9 @@ static bool is_admitted(rpc_incoming *call)
 
 static bool take_call(rpc_server *server)
 {
-    rpc_incoming *call = TAILQ_FIRST(&server->queue);
-    if (!call || server->load.busy_handlers == server->options.handlers)
+    if (!server->load.queued_calls || server->load.busy_handlers == server->options.handlers)
         return false;
-    TAILQ_REMOVE(&server->queue, call, link);
-    server->load.queued_calls--;
-    unblock_reader(server);
+    rpc_incoming *call = rpc_server_take_call(server);
     if (!call->connection->stream) {
         rpc_server_free_call(call);
         return true;
@@ -181,43 +163,34 @@ static bool take_call(rpc_server *server)
     return true;
 }
 
+/* The lock may have gone to another server's call, which may have freed a handler there. */
+static bool take_any_call(rpc_server *first)
+{
+    for (rpc_server *server = first; !take_call(server); server = server->next_sharer)
+        if (server->next_sharer == first)
+            return false;
+    return true;
+}
+
 static void dispatch(void *context)
 {
     rpc_server *server = context;
-    while (!server->host->halted && (grant_lock(server) || take_call(server)))
+    while (!server->host->halted && (grant_lock(server->lock) || take_any_call(server)))
         continue;
 }
 
-/* Hadoop's default refusal is fatal, so every call on the connection fails with this one. */
-static void back_off(rpc_incoming *call)
+void rpc_server_share_lock(rpc_server *server, rpc_server *owner)
 {
-    rpc_server *server = server_of(call);
-    call_failure busy = {IPC__STATUS__FATAL, IPC__ERROR_CODE__ERROR_RPC_SERVER,
-                         RPC_RETRIABLE_EXCEPTION, "Server too busy - disconnecting"};
-    if (server->options.backoff_fails_over) {
-        busy.class_name = RPC_STANDBY_EXCEPTION;
-        busy.message = "Server too busy - disconnect and failover";
-    }
-    rpc_mark(server->host, RPC_MARK_BACKOFF);
-    call->identity.client_id.size = 0;
-    rpc_server_respond(call->connection, &call->identity, &busy, (rpc_bytes){NULL, 0});
-    rpc_server_free_call(call);
+    server->lock = owner->lock;
+    server->next_sharer = owner->next_sharer;
+    owner->next_sharer = server;
 }
 
 void rpc_server_enqueue(rpc_incoming *call)
 {
     rpc_server *server = server_of(call);
-    const rpc_server_options *options = &server->options;
-    if (server->load.queued_calls < (uint64_t)options->handlers * options->queue_per_handler) {
-        add_to_queue(server, call);
-    } else if (options->backoff) {
-        back_off(call);
+    if (!rpc_server_put_call(server, call))
         return;
-    } else {
-        rpc_mark(server->host, RPC_MARK_READER_BLOCKED);
-        TAILQ_INSERT_TAIL(&server->blocked, call, link);
-        call->connection->reader->blocked_calls++;
-    }
     rpc_server_record(call, RPC_CALL_QUEUED);
     dispatch(server);
 }

@@ -1,5 +1,6 @@
 /* Shared by the server's parts: server.c (port and scans), server_reader.c (bytes to calls),
- * server_handlers.c (queue, handlers and lock), server_responder.c (answers), retry_cache.c. */
+ * server_queue.c (waiting), server_handlers.c (handlers and lock), server_responder.c (answers),
+ * retry_cache.c. */
 #ifndef RPC_SERVER_INTERNAL_H
 #define RPC_SERVER_INTERNAL_H
 
@@ -62,6 +63,8 @@ struct rpc_incoming {
     const served_method *method; /* NULL if there is no such method */
     rpc_call_identity identity;
     rpc_bytes request;
+    rpc_queued_call queued;
+    int64_t queued_at_ns, taken_at_ns;
 
     /* The answer: a failure if its class is set. Both strings are the call's own. */
     bool answered;
@@ -81,6 +84,14 @@ struct rpc_incoming {
     uint8_t bytes[]; /* the client id, then the request */
 };
 
+typedef struct server_queue server_queue;
+
+typedef struct server_lock {
+    struct call_list waiters;
+    uint32_t readers;
+    bool is_written;
+} server_lock;
+
 struct rpc_server {
     rpc_host *host;
     rpc_server_options options;
@@ -92,9 +103,10 @@ struct rpc_server {
     LIST_HEAD(, rpc_incoming) calls;
 
     rpc_server_load load;
-    struct call_list blocked, queue, lock_waiters;
-    uint32_t lock_readers;
-    bool lock_written;
+    server_queue *queue, *oldest_queue; /* they differ while a replaced one has calls */
+    rpc_scheduler *scheduler;           /* or NULL */
+    server_lock own_lock, *lock;
+    rpc_server *next_sharer; /* a ring of the servers that have this lock */
     rpc_timer dispatch;
 
     uint32_t next_reader;
@@ -109,6 +121,16 @@ void rpc_server_free_call(rpc_incoming *call);
 /* server_reader.c */
 extern const rpc_stream_handler rpc_server_stream_handler;
 void rpc_server_wake_reader(server_reader *reader);
+
+/* server_queue.c */
+void rpc_server_start_queue(rpc_server *server);
+void rpc_server_end_queue(rpc_server *server);
+/* False if the call was refused, and so freed. */
+bool rpc_server_put_call(rpc_server *server, rpc_incoming *call);
+/* There must be one. */
+rpc_incoming *rpc_server_take_call(rpc_server *server);
+/* Tells the scheduler, which there must be, that the call's handler is free. */
+void rpc_server_count_handled(rpc_server *server, const rpc_incoming *call);
 
 /* server_handlers.c */
 void rpc_server_enqueue(rpc_incoming *call);
