@@ -10,6 +10,7 @@ extern const node_role zk_role, zkfc_role, haadmin_role;
 extern const node_role client_role;
 
 extern const rpc_protocol hdfs_client_protocol, datanode_protocol, journal_protocol;
+extern const rpc_protocol datanode_lifeline_protocol;
 extern const rpc_protocol client_datanode_protocol, inter_datanode_protocol;
 extern const rpc_protocol yarn_client_protocol, resource_tracker_protocol;
 extern const rpc_protocol ha_service_protocol, zkfc_protocol, zk_protocol;
@@ -20,6 +21,21 @@ enum {
     RM_TRACKER_PORT,
     RM_ADMIN_PORT
 };
+
+/* Into the NameNode's. It has the last two only where their addresses are set. */
+enum {
+    NAMENODE_CLIENT_PORT,
+    NAMENODE_SERVICE_PORT,
+    NAMENODE_LIFELINE_PORT,
+    NAMENODE_PORT_COUNT
+};
+
+/* Where the cluster's own daemons call a NameNode. */
+static inline size_t namenode_service_port(const node *master)
+{
+    return master->addresses[NAMENODE_SERVICE_PORT].port ? NAMENODE_SERVICE_PORT
+                                                         : NAMENODE_CLIENT_PORT;
+}
 
 /* And into the DataNode's. Every other role has one port. */
 enum {

@@ -19,7 +19,7 @@ enum {
 rpc_server *node_create_server(node *self, size_t port_index, int64_t handlers)
 {
     const conf *settings = self->group->conf;
-    uint16_t port = self->group->role->ports[port_index];
+    uint16_t port = node_port(self, port_index);
     rpc_server_options options = {
         .readers = (uint32_t)RPC_MIN(node_conf(self, CONF_IPC_READERS), MAX_READERS),
         .handlers = (uint32_t)handlers,

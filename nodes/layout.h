@@ -85,6 +85,8 @@ typedef struct node_role {
     const rpc_protocol *const *protocols;   /* those it serves, ending with NULL; or NULL */
     uint16_t ports[NODE_MAX_PORTS];         /* in simulation; clients use the first */
     const char *port_names[NODE_MAX_PORTS]; /* needed if there are several */
+    /* Optional, in place of `ports`: a port that settings choose, or 0 if the node lacks it. */
+    uint16_t (*choose_port)(const conf *settings, const char *node_name, size_t port_index);
     /* Optional, ending with a zeroed row. Chaos watches these methods and those that the workloads'
      * ops are named after; without a list, every method. */
     const role_traffic *traffic;

@@ -18,7 +18,7 @@ void node_log_address(node *self, const char *what, size_t port_index)
 {
     rpc_address address = self->addresses[port_index];
     rpc_log(&self->host, RPC_LOG_INFO, "%s %s:%u for Hadoop's port %u", what,
-            rpc_ip_text(address.ip).text, address.port, self->group->role->ports[port_index]);
+            rpc_ip_text(address.ip).text, address.port, node_port(self, port_index));
 }
 
 void node_start(node *self)
@@ -28,8 +28,9 @@ void node_start(node *self)
     self->boots++;
     self->edited_settings = self->files ? self->files->conf : NULL;
     self->active = node_starts_active(self);
-    for (size_t i = 0; i < NODE_MAX_PORTS && self->group->role->ports[i]; i++)
-        node_log_address(self, "has the address", i);
+    for (size_t i = 0; i < NODE_MAX_PORTS; i++)
+        if (self->addresses[i].port)
+            node_log_address(self, "has the address", i);
     self->state = self->group->role->start(self);
     report_role(self);
 }
@@ -202,6 +203,13 @@ node *node_active_in(const node *self, const node_group *group)
             latest = master;
     }
     return latest;
+}
+
+uint16_t node_port(const node *self, size_t port_index)
+{
+    const node_role *role = self->group->role;
+    return role->choose_port ? role->choose_port(self->group->conf, self->host.name, port_index)
+                             : role->ports[port_index];
 }
 
 rpc_endpoint node_endpoint(const node *server, size_t port_index)

@@ -28,8 +28,9 @@ static json_t *describe_node(const node *member, rpc_heap *heap)
         return described;
     json_t *addresses = json_object();
     for (size_t i = 0; i < NODE_MAX_PORTS && role->port_names[i]; i++)
-        json_object_set_new(addresses, role->port_names[i],
-                            json_string(site_address(heap, member->addresses[i])));
+        if (member->addresses[i].port)
+            json_object_set_new(addresses, role->port_names[i],
+                                json_string(site_address(heap, member->addresses[i])));
     json_object_set_new(described, "addresses", addresses);
     return described;
 }

@@ -150,8 +150,16 @@ rpc_proxy_options ha_proxy_options(const node *self, conf_key timeout)
 
 rpc_proxy *ha_proxy_to(rpc_client *client, rpc_proxy_options options, const node *master)
 {
+    bool is_yarn = master->group->role == &resourcemanager_role;
     return node_proxy_to(client, options, master,
-                         master->group->role == &resourcemanager_role ? RM_ADMIN_PORT : 0);
+                         is_yarn ? RM_ADMIN_PORT : namenode_service_port(master));
+}
+
+rpc_proxy *ha_health_proxy_to(rpc_client *client, rpc_proxy_options options, const node *namenode)
+{
+    if (!namenode->addresses[NAMENODE_LIFELINE_PORT].port)
+        return ha_proxy_to(client, options, namenode);
+    return node_proxy_to(client, options, namenode, NAMENODE_LIFELINE_PORT);
 }
 
 void ha_call_transition(rpc_proxy *proxy, bool active, Ha__HARequestSource source, rpc_done *done,

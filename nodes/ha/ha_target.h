@@ -37,6 +37,8 @@ Ha__HAServiceState ha_target_state(const ha_target *target);
 /* For callers of HAServiceProtocol. */
 rpc_proxy_options ha_proxy_options(const node *self, conf_key timeout);
 rpc_proxy *ha_proxy_to(rpc_client *client, rpc_proxy_options options, const node *master);
+/* To the lifeline port, if there is one. */
+rpc_proxy *ha_health_proxy_to(rpc_client *client, rpc_proxy_options options, const node *namenode);
 void ha_call_transition(rpc_proxy *proxy, bool active, Ha__HARequestSource source, rpc_done *done,
                         void *context);
 void ha_call_simple(rpc_proxy *proxy, const char *method, rpc_done *done, void *context);

@@ -114,7 +114,7 @@ static void *start(node *self)
         .namenode = namenode,
         .server = node_create_server(self, 0, 3),
         .client = client,
-        .health = ha_proxy_to(client, health, namenode),
+        .health = ha_health_proxy_to(client, health, namenode),
         .activation =
             ha_proxy_to(client, ha_proxy_options(self, CONF_HA_ACTIVATE_TIMEOUT), namenode),
         .resignation =

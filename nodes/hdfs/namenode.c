@@ -95,7 +95,7 @@ static void open_port(void *context)
 {
     namenode *nn = context;
     namenode_await_blocks(nn);
-    node_listen(nn->self, nn->server, 0);
+    namenode_listen(nn);
 }
 
 static void on_alone_and_active(void *context, bool succeeded)
@@ -122,10 +122,10 @@ static void *start(node *self)
     if (self->active)
         namenode_watch_leases(nn);
 
-    nn->server = node_create_server(self, 0, node_conf(self, CONF_DFS_HANDLERS));
-    rpc_server_add(nn->server, &hdfs_client_protocol, nn);
-    rpc_server_add(nn->server, &datanode_protocol, nn);
-    rpc_server_add(nn->server, &ha_service_protocol, &nn->ha);
+    namenode_create_servers(nn);
+    namenode_serve(nn, &hdfs_client_protocol, nn);
+    namenode_serve(nn, &datanode_protocol, nn);
+    namenode_serve(nn, &ha_service_protocol, &nn->ha);
 
     /* After a restart the port stays shut until the journal has been read. */
     if (self->boots == 1)
@@ -140,7 +140,7 @@ static void *start(node *self)
 static void stop(void *state)
 {
     namenode *nn = state;
-    rpc_server_destroy(nn->server);
+    namenode_destroy_servers(nn);
     rpc_retry_cache_destroy(nn->retry_cache);
     rpc_timer_stop(&nn->self->host, &nn->lease_timer);
     rpc_timer_stop(&nn->self->host, &nn->startup.timer);
@@ -170,10 +170,13 @@ static const role_traffic traffic[] = {
 const node_role namenode_role = {
     .name = "namenode",
     .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_FENCED | ROLE_ONE_GROUP,
-    .protocols = (const rpc_protocol *const[]){&hdfs_client_protocol, &datanode_protocol,
-                                               &ha_service_protocol, NULL},
+    .protocols =
+        (const rpc_protocol *const[]){&hdfs_client_protocol, &datanode_protocol,
+                                      &datanode_lifeline_protocol, &ha_service_protocol, NULL},
     .traffic = traffic,
     .ports = {8020},
+    .port_names = {"client", "service", "lifeline"},
+    .choose_port = namenode_choose_port,
     .start = start,
     .stop = stop,
     .imply = hadoop_imply,

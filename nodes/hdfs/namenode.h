@@ -25,7 +25,7 @@ typedef struct startup_watch {
 typedef struct namenode {
     ha_target ha;
     node *self;
-    rpc_server *server;
+    rpc_server *servers[NAMENODE_PORT_COUNT]; /* NULL for a port that it lacks */
     /* Changes when a transition begins. Calls that come in during one wait for its lock. */
     bool serves_clients;
     safe_mode safe_mode;
@@ -54,6 +54,14 @@ void namenode_finish_read(namenode *nn, rpc_incoming *call, const fs_call *opera
 void namenode_expire_lease(namenode *nn, uint64_t inode_id);
 /* Runs a journalled write again. */
 bool namenode_replay(void *context, const Journal__Edit *edit);
+
+/* namenode_ports.c */
+uint16_t namenode_choose_port(const conf *settings, const char *node_name, size_t port_index);
+void namenode_create_servers(namenode *nn);
+/* On the client port and the service port. */
+void namenode_serve(namenode *nn, const rpc_protocol *protocol, void *context);
+void namenode_listen(namenode *nn);
+void namenode_destroy_servers(namenode *nn);
 
 /* namenode_admin.c */
 rpc_handler namenode_get_fs_stats, namenode_get_datanode_report, namenode_report_bad_blocks;

@@ -1,4 +1,4 @@
-/* DatanodeProtocol, which a standby serves just as the active does. */
+/* DatanodeProtocol and the lifeline, which a standby serves just as the active does. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -6,6 +6,7 @@
 #include "nodes/hdfs/fs/file_ops.h"
 #include "nodes/hdfs/initial_image.h"
 #include "nodes/hdfs/namenode.h"
+#include "proto/datanode_lifeline.pb-c.h"
 
 enum {
     NAMENODE_LAYOUT_VERSION = -67,
@@ -311,3 +312,28 @@ const rpc_protocol datanode_protocol = {RPC_HADOOP "hdfs.server.protocol.Datanod
                                         methods,
                                         RPC_COUNT(methods),
                                         NULL};
+
+/* It takes no lock, and cannot bring back a DataNode that has been declared dead. */
+static void send_lifeline(void *context, rpc_incoming *call, const void *message)
+{
+    const Hdfs__HeartbeatRequest *request = message;
+    known_datanode *datanode = find_registered(context, request->registration->datanode_id);
+    if (datanode)
+        count_heartbeat(context, datanode, request);
+    rpc_reply_empty(call);
+}
+
+static const rpc_method lifeline_methods[] = {
+    {.name = "sendLifeline",
+     .handler = send_lifeline,
+     .marking = RPC_IDEMPOTENT,
+     .service_ns = 20 * RPC_US},
+};
+
+const rpc_protocol datanode_lifeline_protocol = {
+    .name = RPC_HADOOP "hdfs.server.protocol.DatanodeLifelineProtocol",
+    .version = 1,
+    .service = &hdfs__datanode_lifeline_protocol_service__descriptor,
+    .methods = lifeline_methods,
+    .method_count = RPC_COUNT(lifeline_methods),
+};

@@ -93,10 +93,12 @@ static bool give_addresses(live_cluster *cluster, node *member, rpc_problem *pro
 {
     const node_group *group = member->group;
     const node_addresses *given = group->addresses ? group->addresses : group->fixed_addresses;
-    for (size_t i = 0; i < NODE_MAX_PORTS && group->role->ports[i]; i++) {
+    for (size_t i = 0; i < NODE_MAX_PORTS; i++) {
         bool is_given = given && given[member->index].of[i].port;
-        member->addresses[i] =
-            is_given ? given[member->index].of[i] : (rpc_address){0, group->role->ports[i]};
+        uint16_t port = group->addresses ? 0 : node_port(member, i);
+        if (!is_given && !port)
+            continue;
+        member->addresses[i] = is_given ? given[member->index].of[i] : (rpc_address){0, port};
         if (!sim_network_address(cluster->network, &member->host, &member->addresses[i], problem))
             return false;
     }

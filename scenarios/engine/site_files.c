@@ -60,9 +60,32 @@ static const char *is_elected(const node *master)
     return master->group->failover == FAILOVER_AUTOMATIC ? "true" : "false";
 }
 
+/* A scenario's own values for these only choose ports, so the real addresses take their place. */
+static void describe_extra_ports(site *self, const node *master)
+{
+    static const conf_key keys[] = {[NAMENODE_SERVICE_PORT] = CONF_DFS_SERVICE_ADDRESS,
+                                    [NAMENODE_LIFELINE_PORT] = CONF_DFS_LIFELINE_ADDRESS};
+    for (size_t i = NAMENODE_SERVICE_PORT; i < RPC_COUNT(keys); i++) {
+        const char *key = conf_key_name(keys[i]);
+        if (group_is_ha(master->group))
+            key = rpc_format(&self->heap, "%s." NAMESERVICE ".%s", key, master->host.name);
+        if (master->addresses[i].port)
+            put(self, key, site_address(&self->heap, master->addresses[i]));
+    }
+}
+
+static bool only_chooses_port(site *self, const char *name)
+{
+    const char *part;
+    conf_key key = conf_find(&self->heap, name, &part);
+    return key == CONF_DFS_SERVICE_ADDRESS || key == CONF_DFS_LIFELINE_ADDRESS;
+}
+
 static void describe_hdfs(site *self, const node *first)
 {
     put(self, "fs.defaultFS", site_default_fs(self->cluster, &self->heap));
+    for (uint32_t i = 0; i < first->group->count; i++)
+        describe_extra_ports(self, &first[i]);
     if (!group_is_ha(first->group))
         return;
     put(self, "dfs.nameservices", NAMESERVICE);
@@ -161,7 +184,8 @@ bool site_files_write(const scenario *plan, const node_cluster *cluster, const c
     if (resourcemanager)
         describe_yarn(&self, resourcemanager);
     for (size_t i = 0; i < plan->setting_count; i++)
-        put(&self, plan->settings[i].key, plan->settings[i].value);
+        if (!only_chooses_port(&self, plan->settings[i].key))
+            put(&self, plan->settings[i].key, plan->settings[i].value);
 
     const char *paths[RPC_COUNT(file_names)];
     bool worked = true;

@@ -188,7 +188,7 @@ static void send_heartbeat(void *context)
         self->heartbeat_sent_ns +
         node_heartbeat_gap_ns(owner, node_conf(owner, CONF_DFS_HEARTBEAT_INTERVAL),
                               &self->has_phase);
-    report_heartbeat(self, on_heartbeat);
+    report_status(self, self->proxy, "sendHeartbeat", on_heartbeat);
 }
 
 static void on_registered(void *context, const void *response, const rpc_exception *error)
@@ -243,8 +243,9 @@ static void handshake(void *context)
 void actor_start(datanode_actor *self, datanode *dn, const node *namenode)
 {
     self->datanode = dn;
-    self->proxy =
-        node_proxy_to(dn->client, node_proxy_options(dn->self, &datanode_protocol), namenode, 0);
+    self->proxy = node_proxy_to(dn->client, node_proxy_options(dn->self, &datanode_protocol),
+                                namenode, namenode_service_port(namenode));
+    lifeline_start(self, namenode);
     const node *process = dn->self;
     int64_t spacing_ns = RPC_MIN(START_SPACING_NS, START_SPREAD_NS / process->group->count);
     after(self, process->boots == 1 ? process->index * spacing_ns : 0, handshake);
@@ -253,6 +254,7 @@ void actor_start(datanode_actor *self, datanode *dn, const node *namenode)
 void actor_stop(datanode_actor *self)
 {
     rpc_timer_stop(host_of(self), &self->timer);
+    lifeline_stop(self);
     rpc_proxy_destroy(self->proxy);
     rpc_map_clear(&self->changes, rpc_free);
 }

@@ -26,6 +26,7 @@ typedef struct datanode_job {
 typedef struct datanode_actor {
     datanode *datanode;
     rpc_proxy *proxy;
+    struct datanode_lifeline *lifeline; /* NULL if the NameNode has no port for it */
     rpc_timer timer;
     rpc_map changes; /* to replicas, that this NameNode has not acknowledged */
     int64_t heartbeat_sent_ns;
@@ -81,9 +82,14 @@ void actor_stop(datanode_actor *self);
 void datanode_announce(datanode *dn, const replica *changed,
                        Hdfs__ReceivedDeletedBlockInfo__BlockStatus status);
 
+/* lifeline.c */
+void lifeline_start(datanode_actor *actor, const node *namenode);
+void lifeline_stop(datanode_actor *actor);
+
 /* reports.c: the calls to a NameNode. `done` gets the actor. */
 void report_registration(datanode_actor *self, rpc_done *done);
-void report_heartbeat(datanode_actor *self, rpc_done *done);
+/* A heartbeat or a lifeline, which carry the same. */
+void report_status(datanode_actor *self, rpc_proxy *proxy, const char *method, rpc_done *done);
 void report_all_replicas(datanode_actor *self, rpc_done *done);
 void report_changes(datanode_actor *self, rpc_done *done);
 void report_note_change(datanode_actor *self, const replica *changed,

@@ -60,7 +60,7 @@ void report_registration(datanode_actor *self, rpc_done *done)
     rpc_call(self->proxy, "registerDatanode", &request, done, self);
 }
 
-void report_heartbeat(datanode_actor *self, rpc_done *done)
+void report_status(datanode_actor *self, rpc_proxy *proxy, const char *method, rpc_done *done)
 {
     datanode *dn = self->datanode;
     identity parts;
@@ -83,7 +83,7 @@ void report_heartbeat(datanode_actor *self, rpc_done *done)
         request.has_request_full_block_report_lease = true;
     request.xceiver_count = dn->job_count;
     request.request_full_block_report_lease = rpc_now_ns(datanode_host(dn)) >= self->next_report_ns;
-    rpc_call(self->proxy, "sendHeartbeat", &request, done, self);
+    rpc_call(proxy, method, &request, done, self);
 }
 
 /* The encoding as numbers, which every NameNode reads; see StorageBlockReport. */

@@ -65,7 +65,8 @@ static node_addresses *load_each(loader *self, const tree_entry *entry, const no
     return all;
 }
 
-/* The ports of an outside server that are not given share the first that is. */
+/* The ports of an outside server that are not given share the first that is, if the role always
+ * has them. */
 void load_addresses(loader *self, const tree_entry *entry, node_group *group)
 {
     node_addresses *all = load_each(self, entry, group, read_address);
@@ -77,7 +78,8 @@ void load_addresses(loader *self, const tree_entry *entry, node_group *group)
         if (first == NODE_MAX_PORTS)
             load_refuse(self, load_item(entry, i).value, "an outside server needs an address");
         for (size_t j = 0; j < NODE_MAX_PORTS; j++)
-            ports[j] = ports[j].port ? ports[j] : ports[first];
+            if (!ports[j].port && group->role->ports[j])
+                ports[j] = ports[first];
     }
     group->addresses = all;
     if (!self->loaded->outside_place)
