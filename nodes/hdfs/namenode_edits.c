@@ -186,6 +186,8 @@ bool namenode_replay(void *context, const Journal__Edit *edit)
         return false;
     fs_call operation = namenode_new_call(nn, edit->user);
     operation.now_ms = edit->time_ms;
+    /* Groups and limits may have changed since. One that failed half way must fail there again. */
+    operation.is_trusted = !edit->threw;
     operation.answers =
         (fs_answers){.is_replay = true, .to_replay = {edit->answers.data, edit->answers.len}};
     const void *response = write(&operation, request);

@@ -58,7 +58,7 @@ typedef struct fs_call {
     fs_namespace *tree;
     rpc_arena *arena; /* holds the response and the exception's message */
     const char *user;
-    bool is_trusted; /* skips permission checks, as when an initial image is built */
+    bool is_trusted; /* skips permissions and configured limits: an initial image, or a replay */
     int64_t now_ms;
     int64_t now_ns;      /* for the age of leases */
     fs_cluster *cluster; /* may be NULL while no file has a block */

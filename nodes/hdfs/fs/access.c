@@ -96,8 +96,8 @@ bool fs_check_access(fs_call *call, const fs_inode *inode, unsigned actions)
 
 bool fs_check_readable(fs_call *call, const fs_inode *file)
 {
-    if (file && file->xattrs && call->tree->limits.checks_permissions && fs_is_superuser(call) &&
-        fs_xattr_bars_superuser(call->arena, file))
+    if (file && file->xattrs && call->tree->limits.checks_permissions && !call->is_trusted &&
+        fs_is_superuser(call) && fs_xattr_bars_superuser(call->arena, file))
         return DENY(call, " is a superuser, who may not read %s", fs_path_of(call->arena, file));
     return fs_check_access(call, file, FS_READ);
 }

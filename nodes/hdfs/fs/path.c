@@ -265,10 +265,10 @@ bool fs_check_new_child(fs_call *call, const fs_path *path, const fs_inode *dire
     const fs_limits *limits = &call->tree->limits;
     if (directory == call->tree->root && fs_name_is(name, FS_DOT_RESERVED))
         return FS_REFUSE(call, FS_RESERVED_NAME, "The name /" FS_DOT_RESERVED " is reserved");
-    if (limits->max_name_bytes && name.size > limits->max_name_bytes)
+    if (limits->max_name_bytes && name.size > limits->max_name_bytes && !call->is_trusted)
         return FS_REFUSE(call, FS_NAME_TOO_LONG, "A name in %s has %zu bytes; the limit is %zu",
                          path->text, name.size, limits->max_name_bytes);
-    if (items >= limits->max_directory_items)
+    if (items >= limits->max_directory_items && !call->is_trusted)
         return FS_REFUSE(call, FS_DIRECTORY_FULL,
                          "No room for %s: its directory has %zu items; the limit is %zu",
                          path->text, items, limits->max_directory_items);

@@ -106,7 +106,7 @@ static bool check_size(fs_call *call, const Hdfs__XAttr *xattr)
 {
     size_t size = strlen(xattr->name) + xattr->value.len;
     size_t limit = call->tree->limits.max_xattr_bytes;
-    return size <= limit ||
+    return size <= limit || call->is_trusted ||
            FS_REFUSE(call, FS_RESERVED_NAME,
                      "The xattr's name and value have %zu bytes; the limit is %zu", size, limit);
 }
@@ -129,7 +129,7 @@ static bool check_fit(fs_call *call, const fs_path *path, const Hdfs__ImageXAttr
     size_t counted = 0, limit = call->tree->limits.max_xattrs;
     for (size_t i = 0; i < list->n_entries; i++)
         counted += list->entries[i]->namespace_ <= NAMESPACE(TRUSTED);
-    if (counted > limit)
+    if (counted > limit && !call->is_trusted)
         return FS_REFUSE(call, RPC_IO_EXCEPTION, "%s may have at most %zu xattrs", path->text,
                          limit);
     return !path->inode->is_directory || !find(list, &unreadable) ||
