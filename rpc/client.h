@@ -37,6 +37,8 @@ typedef struct rpc_outgoing {
     int32_t call_id;
     int32_t retry_count;
     rpc_op *op; /* or NULL */
+    /* Or NULL. Sent unless it is RPC_NO_STATE_ID (rpc/alignment.h), and raised by a success. */
+    int64_t *state_id;
     bool is_retry;
     rpc_done *done;
     void *context;

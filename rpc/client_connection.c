@@ -1,6 +1,7 @@
 /* A connection ends, failing all its calls with one exception, on: connects used up, silence for
  * the rpc timeout, EOF or reset, a FATAL reply, or a reply that makes no sense. It ends quietly
  * when it has been idle. */
+#include "rpc/alignment.h"
 #include "rpc/client_internal.h"
 #include "rpc/marks.h"
 
@@ -124,7 +125,8 @@ void rpc_connection_fail(connection *self, const char *class_name, const char *w
     rpc_connection_close(self, &error);
 }
 
-static void begin_frame(connection *self, int32_t call_id, int32_t retry_count)
+static void begin_frame(connection *self, int32_t call_id, int32_t retry_count,
+                        const int64_t *state_id)
 {
     Ipc__RpcRequestHeader header = IPC__RPC_REQUEST_HEADER__INIT;
     header.has_kind = header.has_operation = header.has_retry_count = true;
@@ -133,6 +135,8 @@ static void begin_frame(connection *self, int32_t call_id, int32_t retry_count)
     header.call_id = call_id;
     header.client_id = (ProtobufCBinaryData){RPC_CLIENT_ID_BYTES, self->client->id};
     header.retry_count = retry_count;
+    header.has_state_id = state_id && *state_id != RPC_NO_STATE_ID;
+    header.state_id = header.has_state_id ? *state_id : 0;
     rpc_frame_begin(self->host->loop);
     rpc_frame_add_message(self->host->loop, &header);
 }
@@ -145,7 +149,7 @@ static void send_frame(connection *self)
 static void send_call(connection *self, const rpc_outgoing *call)
 {
     rpc_loop *loop = self->host->loop;
-    begin_frame(self, call->call_id, call->retry_count);
+    begin_frame(self, call->call_id, call->retry_count, call->state_id);
     rpc_frame_add_encoded(loop, call->stub->header);
     rpc_frame_add_encoded(loop, call->request);
     if (call->op)
@@ -165,7 +169,7 @@ static void on_connected(void *context)
     Ipc__IpcConnectionContext greeting = IPC__IPC_CONNECTION_CONTEXT__INIT;
     greeting.user = &user;
     greeting.protocol = (char *)self->protocol->name;
-    begin_frame(self, RPC_CALL_ID_CONTEXT, RPC_NO_RETRY_COUNT);
+    begin_frame(self, RPC_CALL_ID_CONTEXT, RPC_NO_RETRY_COUNT, NULL);
     rpc_frame_add_message(self->host->loop, &greeting);
     send_frame(self);
 
@@ -239,7 +243,7 @@ static void on_silence(connection *self)
     }
     rpc_mark(self->host, RPC_MARK_PING);
     self->last_activity_ns = rpc_now_ns(self->host);
-    begin_frame(self, RPC_CALL_ID_PING, RPC_NO_RETRY_COUNT);
+    begin_frame(self, RPC_CALL_ID_PING, RPC_NO_RETRY_COUNT, NULL);
     send_frame(self);
     set_deadline(self, rpc_now_ns(self->host) + read_timeout_ns(options));
 }

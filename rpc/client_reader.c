@@ -61,6 +61,8 @@ static bool read_reply(connection *self, rpc_bytes frame)
         return false;
     }
     loop->replies++;
+    if (succeeded && call->state_id)
+        *call->state_id = RPC_MAX(*call->state_id, header->state_id);
     /* Hadoop hands the rest of the frame to the caller, which ignores what follows the result. */
     const void *response =
         succeeded ? rpc_frame_take_message(loop, &frame, call->stub->types->output) : NULL;

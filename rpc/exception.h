@@ -31,6 +31,7 @@ static inline const char *rpc_short_class_name(const char *class_name)
 #define RPC_SOCKET_TIMEOUT_EXCEPTION "java.net.SocketTimeoutException"
 #define RPC_CONNECT_TIMEOUT_EXCEPTION "org.apache.hadoop.net.ConnectTimeoutException"
 #define RPC_STANDBY_EXCEPTION "org.apache.hadoop.ipc.StandbyException"
+#define RPC_RETRY_ON_ACTIVE_EXCEPTION RPC_HADOOP "ipc.ObserverRetryOnActiveException"
 #define RPC_RETRIABLE_EXCEPTION "org.apache.hadoop.ipc.RetriableException"
 #define RPC_ACCESS_CONTROL_EXCEPTION "org.apache.hadoop.security.AccessControlException"
 #define RPC_BAD_MESSAGE_EXCEPTION RPC_HADOOP "thirdparty.protobuf.InvalidProtocolBufferException"

@@ -1,33 +1,23 @@
-#include "rpc/proxy.h"
-
 #include <assert.h>
 #include <string.h>
 
 #include "rpc/marks.h"
+#include "rpc/proxy_internal.h"
 
-typedef struct invocation {
-    rpc_outgoing outgoing;
-    rpc_proxy *proxy;
-    rpc_done *done;
-    void *context;
-    rpc_retry_counts counts;
-    uint64_t proxy_failovers; /* as it stood when this try began */
-    bool failing_over;
-    rpc_timer sleep;
-    LIST_ENTRY(invocation) link;
-    uint8_t request[];
-} invocation;
+void rpc_proxy_send(rpc_proxy *proxy, size_t server, rpc_outgoing *outgoing)
+{
+    rpc_client_send(proxy->client, &proxy->servers[server], &proxy->options.connection, outgoing);
+}
 
-struct rpc_proxy {
-    rpc_host *host;
-    rpc_client *client;
-    const rpc_binding *binding;
-    uint64_t failovers;
-    size_t current;
-    LIST_HEAD(, invocation) invocations;
-    rpc_proxy_options options;
-    rpc_endpoint servers[];
-};
+void rpc_proxy_interrupt(rpc_proxy *proxy, rpc_outgoing *outgoing)
+{
+    static const rpc_exception interrupted = {"java.io.InterruptedIOException",
+                                              "the caller stopped waiting", false};
+    rpc_recorder *recorder = proxy->host->loop->recorder;
+    if (outgoing->op && outgoing->attempting)
+        recorder->attempt_ended(recorder, outgoing->op, &interrupted);
+    rpc_client_abandon(outgoing);
+}
 
 static void attempt(invocation *call)
 {
@@ -37,8 +27,10 @@ static void attempt(invocation *call)
     else if (call->counts.retries)
         call->outgoing.call_id = rpc_next_call_id(proxy->host);
     call->proxy_failovers = proxy->failovers;
-    rpc_client_send(proxy->client, &proxy->servers[proxy->current], &proxy->options.connection,
-                    &call->outgoing);
+    if (proxy->provider)
+        proxy->provider->route(proxy->provider, call);
+    else
+        rpc_proxy_send(proxy, proxy->current, &call->outgoing);
 }
 
 static void retry(void *context)
@@ -51,6 +43,8 @@ static void retry(void *context)
     if (call->failing_over && call->proxy_failovers == proxy->failovers) {
         proxy->failovers++;
         proxy->current = (proxy->current + 1) % proxy->options.server_count;
+        if (proxy->provider && proxy->provider->fail_over)
+            proxy->provider->fail_over(proxy->provider);
         rpc_mark(proxy->host, RPC_MARK_PROXY_FAILOVER);
     }
     attempt(call);
@@ -65,29 +59,41 @@ static const rpc_retry_policy *policy_for(const rpc_proxy_options *options,
     return &options->policy;
 }
 
-static void on_attempt_done(void *context, const void *response, const rpc_exception *error)
+void rpc_proxy_judge(invocation *call, const rpc_exception *error, retry_verdict *verdict)
 {
-    invocation *call = context;
-    rpc_proxy *proxy = call->proxy;
-    if (error) {
-        const rpc_method *method = call->outgoing.stub->method;
-        rpc_retry_action action =
-            rpc_retry_decide(policy_for(&proxy->options, method), error, call->counts,
-                             method->marking, &proxy->host->random);
-        if (action.decision != RPC_ACTION_FAIL) {
-            call->failing_over = action.decision == RPC_ACTION_FAIL_OVER;
-            rpc_log(proxy->host, RPC_LOG_INFO, "%s got %s; %s in %lld ms", method->name,
-                    error->class_name, call->failing_over ? "failing over" : "retrying",
-                    (long long)(action.delay_ns / RPC_MS));
-            rpc_timer_start(proxy->host, &call->sleep, action.delay_ns, retry, call);
-            return;
-        }
+    const rpc_method *method = call->outgoing.stub->method;
+    rpc_retry_action action =
+        rpc_retry_decide(policy_for(&call->proxy->options, method), error, call->counts,
+                         method->marking, &call->proxy->host->random);
+    verdict->decision = RPC_MAX(verdict->decision, action.decision);
+    verdict->delay_ns = RPC_MAX(verdict->delay_ns, action.delay_ns);
+}
+
+void rpc_proxy_conclude(invocation *call, const void *response, const rpc_exception *error,
+                        retry_verdict verdict)
+{
+    rpc_host *host = call->proxy->host;
+    if (error && verdict.decision != RPC_ACTION_FAIL) {
+        call->failing_over = verdict.decision == RPC_ACTION_FAIL_OVER;
+        rpc_log(host, RPC_LOG_INFO, "%s got %s; %s in %lld ms", call->outgoing.stub->method->name,
+                error->class_name, call->failing_over ? "failing over" : "retrying",
+                (long long)(verdict.delay_ns / RPC_MS));
+        rpc_timer_start(host, &call->sleep, verdict.delay_ns, retry, call);
+        return;
     }
     rpc_done *done = call->done;
-    context = call->context;
+    void *context = call->context;
     LIST_REMOVE(call, link);
     rpc_free(call);
     done(context, response, error);
+}
+
+void rpc_proxy_end_try(void *context, const void *response, const rpc_exception *error)
+{
+    retry_verdict verdict = {0};
+    if (error)
+        rpc_proxy_judge(context, error, &verdict);
+    rpc_proxy_conclude(context, response, error, verdict);
 }
 
 void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *request,
@@ -102,7 +108,7 @@ void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *
                      .request = {call->request, size},
                      .call_id = rpc_next_call_id(proxy->host),
                      .op = op,
-                     .done = on_attempt_done,
+                     .done = rpc_proxy_end_try,
                      .context = call},
         .proxy = proxy,
         .done = done,
@@ -167,6 +173,8 @@ rpc_proxy *rpc_proxy_create(rpc_client *client, const rpc_proxy_options *options
 
 void rpc_proxy_cancel(rpc_proxy *proxy)
 {
+    if (proxy->provider)
+        proxy->provider->cancel(proxy->provider);
     for (invocation *call; (call = LIST_FIRST(&proxy->invocations));) {
         rpc_client_abandon(&call->outgoing);
         rpc_timer_stop(proxy->host, &call->sleep);
@@ -177,7 +185,9 @@ void rpc_proxy_cancel(rpc_proxy *proxy)
 
 void rpc_proxy_destroy(rpc_proxy *proxy)
 {
-    if (proxy)
-        rpc_proxy_cancel(proxy);
+    if (!proxy)
+        return;
+    rpc_proxy_cancel(proxy);
+    rpc_free(proxy->provider);
     rpc_free(proxy);
 }

@@ -65,6 +65,10 @@ struct rpc_recorder {
     void (*log)(rpc_recorder *self, rpc_host *host, rpc_log_level level, const char *text);
     /* Optional. A server is sending a successful answer. */
     void (*call_answered)(rpc_recorder *self, rpc_host *host, const rpc_answer *answer);
+    /* For attempts that run side by side. Each is recorded under a branch of the op, which lasts
+     * until it or the op is ended. The op spent the time as the branch that it awaited did. */
+    rpc_op *(*branch_began)(rpc_recorder *self, rpc_op *op);
+    void (*branch_ended)(rpc_recorder *self, rpc_op *branch, bool was_awaited);
 };
 
 #endif

@@ -56,8 +56,8 @@ static rpc_retry_action decide_failover(const rpc_retry_policy *policy, const rp
     static const char *const never_ran[] = {
         RPC_CONNECT_EXCEPTION,  RPC_CONNECT_TIMEOUT_EXCEPTION, RPC_EOF_EXCEPTION,
         RPC_NO_ROUTE_EXCEPTION, RPC_UNKNOWN_HOST_EXCEPTION,    NULL};
-    static const char *const wrong_server[] = {
-        RPC_STANDBY_EXCEPTION, RPC_HADOOP "ipc.ObserverRetryOnActiveException", NULL};
+    static const char *const wrong_server[] = {RPC_STANDBY_EXCEPTION, RPC_RETRY_ON_ACTIVE_EXCEPTION,
+                                               NULL};
     static const char *const hopeless[] = {RPC_ACCESS_CONTROL_EXCEPTION,
                                            RPC_HADOOP "security.token.SecretManager$InvalidToken",
                                            "javax.security.sasl.SaslException", NULL};

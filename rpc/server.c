@@ -196,6 +196,7 @@ void rpc_server_destroy(rpc_server *server)
         rpc_free(served);
     }
     rpc_timer_stop(server->host, &server->dispatch);
+    rpc_timer_stop(server->host, &server->requeue);
     rpc_server_end_queue(server);
     rpc_free(server);
 }

@@ -153,6 +153,8 @@ static bool take_call(rpc_server *server)
         rpc_server_free_call(call);
         return true;
     }
+    if (server->alignment && rpc_server_set_aside(call))
+        return true;
     call->has_handler = true;
     server->load.busy_handlers++;
     rpc_server_record(call, RPC_CALL_TAKEN);

@@ -5,6 +5,7 @@
 #define RPC_SERVER_INTERNAL_H
 
 #include "proto/ipc.pb-c.h"
+#include "rpc/alignment.h"
 #include "rpc/binding.h"
 #include "rpc/interceptor.h"
 
@@ -62,6 +63,7 @@ struct rpc_incoming {
     server_connection *connection;
     const served_method *method; /* NULL if there is no such method */
     rpc_call_identity identity;
+    int64_t awaited_state_id; /* only on a server with an alignment */
     rpc_bytes request;
     rpc_queued_call queued;
     int64_t queued_at_ns, taken_at_ns;
@@ -109,6 +111,10 @@ struct rpc_server {
     rpc_server *next_sharer; /* a ring of the servers that have this lock */
     rpc_timer dispatch;
 
+    rpc_alignment *alignment; /* or NULL */
+    struct call_list ahead;   /* of the server's state id */
+    rpc_timer requeue;
+
     uint32_t next_reader;
     server_reader readers[];
 };
@@ -151,6 +157,12 @@ void rpc_server_set_failure(rpc_incoming *call, Ipc__ErrorCode code, const char 
 void rpc_server_settle(rpc_incoming *call);
 /* Offers the call to the interceptor, and unless it is taken, moves it on from `stage`. */
 void rpc_server_reach(rpc_incoming *call, rpc_stage stage);
+
+/* server_alignment.c, for a server with an alignment. */
+/* False if the call is refused, and so freed. */
+bool rpc_server_receive_state(rpc_incoming *call, const Ipc__RpcRequestHeader *header);
+/* True if the call must wait for the server to catch up. */
+bool rpc_server_set_aside(rpc_incoming *call);
 
 /* retry_cache.c */
 void rpc_retry_cache_complete(rpc_incoming *call);

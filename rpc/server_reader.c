@@ -208,7 +208,8 @@ static bool names_method(rpc_bytes header, const served_method *method)
 }
 
 /* Hadoop gives no reply to a method header that it cannot read. */
-static void read_call(server_connection *connection, rpc_call_identity identity, rpc_bytes frame)
+static void read_call(server_connection *connection, const Ipc__RpcRequestHeader *envelope,
+                      rpc_call_identity identity, rpc_bytes frame)
 {
     rpc_bytes encoded_header;
     if (!rpc_frame_take_part(&frame, &encoded_header))
@@ -233,7 +234,7 @@ static void read_call(server_connection *connection, rpc_call_identity identity,
                                "The request is cut short");
     if (call->answered)
         rpc_server_enqueue(call);
-    else
+    else if (!connection->server->alignment || rpc_server_receive_state(call, envelope))
         rpc_server_reach(call, RPC_STAGE_RECEIVED);
 }
 
@@ -264,7 +265,7 @@ static void read_frame(server_connection *connection, rpc_bytes frame)
     else if (header->kind != IPC__RPC_KIND__RPC_PROTOCOL_BUFFER)
         refuse_header(connection, call, "Unknown rpc kind in rpc header");
     else
-        read_call(connection, call, frame);
+        read_call(connection, header, call, frame);
 }
 
 /* False if it needs more bytes. */

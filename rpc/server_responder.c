@@ -28,6 +28,11 @@ void rpc_server_respond(server_connection *connection, const rpc_call_identity *
         identity->client_id.size,
         identity->client_id.size ? (uint8_t *)identity->client_id.bytes : (uint8_t *)""};
     header.retry_count = identity->retry_count;
+    rpc_alignment *alignment = connection->server->alignment;
+    if (alignment) {
+        header.has_state_id = true;
+        header.state_id = alignment->state_id(alignment);
+    }
     if (failure) {
         header.status = failure->status;
         header.exception_class = (char *)failure->class_name;

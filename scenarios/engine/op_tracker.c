@@ -3,10 +3,22 @@
 #include "rpc/frame.h"
 
 typedef struct call_key {
+    const char *server; /* a branch's, as hedged attempts differ in nothing else; or NULL */
     uint8_t client_id[RPC_CLIENT_ID_BYTES];
     int32_t call_id;
     int32_t retry_count;
 } call_key;
+
+/* An op's calls can interleave: a read is retried after a sync and a probe. */
+enum {
+    RECENT_CALLS = 3
+};
+
+typedef struct recent_call {
+    const char *method;
+    int32_t call_id;
+    int64_t number;
+} recent_call;
 
 /* An op is always in exactly one phase, so the phases sum to its latency. */
 struct rpc_op {
@@ -19,7 +31,11 @@ struct rpc_op {
     int64_t phase_began_us;
     store_op row;
     store_attempt attempt;
-    LIST_ENTRY(rpc_op) link;
+    recent_call recent[RECENT_CALLS]; /* one for each method, the latest first */
+    uint64_t committed_txid;          /* when it began */
+    rpc_op *trunk;                    /* itself, unless it is a branch */
+    struct op_list branches;
+    LIST_ENTRY(rpc_op) link; /* among its client's ops, or its trunk's branches */
 };
 
 static int64_t now_us(const op_tracker *tracker)
@@ -40,10 +56,13 @@ void op_tracker_init(op_tracker *tracker, const rpc_loop *loop, store *results, 
     tracker->open = rpc_alloc(&tracker->heap, node_count * sizeof *tracker->open);
 }
 
-rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *name, int64_t due_ns)
+rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *name, int64_t due_ns,
+                         uint64_t committed_txid)
 {
     rpc_op *op = RPC_NEW(&tracker->heap, rpc_op);
     op->client = client;
+    op->trunk = op;
+    op->committed_txid = committed_txid;
     op->row = (store_op){
         .op_id = ++tracker->last_op_id,
         .client = client->host.name,
@@ -59,6 +78,52 @@ rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *na
     return op;
 }
 
+/* A branch starts from its trunk's times, and hands its own back if it was awaited. */
+rpc_op *op_tracker_begin_branch(op_tracker *tracker, rpc_op *op)
+{
+    rpc_op *branch = RPC_NEW(&tracker->heap, rpc_op);
+    enter_phase(tracker, op, &op->row.backoff_us);
+    *branch = (rpc_op){.client = op->client,
+                       .phase_us = &branch->row.backoff_us,
+                       .phase_began_us = op->phase_began_us,
+                       .row = op->row,
+                       .trunk = op};
+    LIST_INSERT_HEAD(&op->branches, branch, link);
+    tracker->branch_count++;
+    return branch;
+}
+
+void op_tracker_end_branch(op_tracker *tracker, rpc_op *branch, bool was_awaited)
+{
+    rpc_op *op = branch->trunk;
+    if (was_awaited) {
+        enter_phase(tracker, branch, NULL);
+        branch->row.attempts = op->row.attempts;
+        branch->row.calls = op->row.calls;
+        op->row = branch->row;
+        op->phase_began_us = now_us(tracker);
+        if (branch->attempt.outcome == STORE_OK)
+            op->phase_us = &op->row.network_us;
+    }
+    LIST_REMOVE(branch, link);
+    tracker->branch_count--;
+    rpc_free(branch);
+}
+
+static int64_t number_call(rpc_op *op, const rpc_attempt *attempt)
+{
+    size_t place = 0;
+    while (place < RECENT_CALLS - 1 && op->recent[place].method != attempt->method)
+        place++;
+    recent_call call = op->recent[place];
+    if (call.method != attempt->method ||
+        (!attempt->is_retry && call.call_id != attempt->identity.call_id))
+        call = (recent_call){attempt->method, attempt->identity.call_id, ++op->row.calls};
+    memmove(op->recent + 1, op->recent, place * sizeof call);
+    op->recent[0] = call;
+    return call.number;
+}
+
 static bool make_key(const rpc_call_identity *call, call_key *key)
 {
     if (call->client_id.size != sizeof key->client_id)
@@ -71,11 +136,10 @@ static bool make_key(const rpc_call_identity *call, call_key *key)
 
 void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt *attempt)
 {
-    op->row.calls += !attempt->is_retry;
     op->attempt = (store_attempt){
         .op_id = op->row.op_id,
-        .n = ++op->row.attempts,
-        .call = op->row.calls,
+        .n = ++op->trunk->row.attempts,
+        .call = number_call(op->trunk, attempt),
         .server = attempt->server,
         .method = attempt->method,
         .call_id = attempt->identity.call_id,
@@ -85,6 +149,7 @@ void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt
     op->is_attempting = true;
     op->is_hung = false;
     make_key(&attempt->identity, &op->key);
+    op->key.server = op->trunk == op ? NULL : attempt->server;
     rpc_map_add(&tracker->in_flight, &tracker->heap, op, &op->key, sizeof op->key);
     enter_phase(tracker, op, &op->row.connect_us);
 }
@@ -94,12 +159,15 @@ void op_tracker_attempt_sent(op_tracker *tracker, rpc_op *op)
     enter_phase(tracker, op, &op->row.network_us);
 }
 
-rpc_op *op_tracker_find(const op_tracker *tracker, const rpc_call_identity *call)
+rpc_op *op_tracker_find(const op_tracker *tracker, const rpc_host *server,
+                        const rpc_call_identity *call)
 {
-    call_key key;
-    return tracker->in_flight.first && make_key(call, &key)
-               ? rpc_map_find(&tracker->in_flight, &key, sizeof key)
-               : NULL;
+    call_key key = {0};
+    if (!tracker->in_flight.first || !make_key(call, &key))
+        return NULL;
+    rpc_op *op = rpc_map_find(&tracker->in_flight, &key, sizeof key);
+    key.server = server->name;
+    return op || !tracker->branch_count ? op : rpc_map_find(&tracker->in_flight, &key, sizeof key);
 }
 
 node_event op_tracker_event(const rpc_op *op, node_event_kind kind)
@@ -108,7 +176,12 @@ node_event op_tracker_event(const rpc_op *op, node_event_kind kind)
                         .node = op->client,
                         .name = op->row.op,
                         .op_id = op->row.op_id,
-                        .op_call = op->row.calls};
+                        .op_call = op->attempt.call};
+}
+
+uint64_t op_tracker_committed_txid(const rpc_op *op)
+{
+    return op->trunk->committed_txid;
 }
 
 bool op_tracker_is_hung(const rpc_op *op)
@@ -121,10 +194,10 @@ rpc_op *op_tracker_any_open(const op_tracker *tracker, const node *client)
     return LIST_FIRST(&tracker->open[client->host.id]);
 }
 
-rpc_op *op_tracker_server_step(op_tracker *tracker, const rpc_call_identity *call,
-                               rpc_server_step step)
+rpc_op *op_tracker_server_step(op_tracker *tracker, const rpc_host *server,
+                               const rpc_call_identity *call, rpc_server_step step)
 {
-    rpc_op *op = op_tracker_find(tracker, call);
+    rpc_op *op = op_tracker_find(tracker, server, call);
     if (!op)
         return NULL;
     op->is_hung = step == RPC_CALL_FORGOTTEN;
@@ -161,6 +234,12 @@ void op_tracker_sleep(op_tracker *tracker, rpc_op *op)
 static void write_op(op_tracker *tracker, rpc_op *op, store_outcome outcome,
                      const rpc_exception *error)
 {
+    for (rpc_op *branch = LIST_FIRST(&op->branches), *next; branch; branch = next) {
+        next = LIST_NEXT(branch, link);
+        if (branch->is_attempting)
+            write_attempt(tracker, branch, outcome, error);
+        op_tracker_end_branch(tracker, branch, !next);
+    }
     if (op->is_attempting)
         write_attempt(tracker, op, outcome, error);
     enter_phase(tracker, op, NULL);

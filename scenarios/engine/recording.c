@@ -49,7 +49,8 @@ static void tell(recording *self, node_event event)
 
 static void tell_with_op(recording *self, node_event *event, const rpc_protocol *protocol)
 {
-    const rpc_op *op = event->call ? op_tracker_find(&self->ops, event->call) : NULL;
+    const rpc_op *op =
+        event->call ? op_tracker_find(&self->ops, &event->node->host, event->call) : NULL;
     if (op) {
         node_event of_op = op_tracker_event(op, event->kind);
         event->op_id = of_op.op_id;
@@ -96,11 +97,21 @@ static void attempt_ended(rpc_recorder *recorder, rpc_op *op, const rpc_exceptio
     op_tracker_end_attempt(&self->ops, op, error);
 }
 
+static rpc_op *branch_began(rpc_recorder *recorder, rpc_op *op)
+{
+    return op_tracker_begin_branch(&of_recorder(recorder)->ops, op);
+}
+
+static void branch_ended(rpc_recorder *recorder, rpc_op *branch, bool was_awaited)
+{
+    op_tracker_end_branch(&of_recorder(recorder)->ops, branch, was_awaited);
+}
+
 static void server_step(rpc_recorder *recorder, rpc_host *host, const rpc_call_identity *call,
                         rpc_server_step step, rpc_server_load load)
 {
     recording *self = of_recorder(recorder);
-    const rpc_op *op = op_tracker_server_step(&self->ops, call, step);
+    const rpc_op *op = op_tracker_server_step(&self->ops, host, call, step);
     if (op && step == RPC_CALL_FORGOTTEN)
         tell(self, op_tracker_event(op, EVENT_OP_HUNG));
     census_server_step(self->census, RPC_OWNER(host, node, host), step, load);
@@ -141,7 +152,7 @@ static void write_log(rpc_recorder *recorder, rpc_host *host, rpc_log_level leve
 static rpc_op *op_began(node_observer *observer, node *client, const char *name, int64_t due_ns)
 {
     recording *self = of_observer(observer);
-    rpc_op *op = op_tracker_begin(&self->ops, client, name, due_ns);
+    rpc_op *op = op_tracker_begin(&self->ops, client, name, due_ns, self->committed_txid);
     tell(self, op_tracker_event(op, EVENT_OP_BEGAN));
     return op;
 }
@@ -232,7 +243,7 @@ recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster
     recording *self = RPC_NEW(heap, recording);
     *self = (recording){
         .recorder = {attempt_began, attempt_sent, attempt_ended, server_step, mark, write_log,
-                     call_answered},
+                     call_answered, branch_began, branch_ended},
         .observer = {op_began, op_sleeps, op_ended, op_never_began, role_changed, node_died,
                      workers_forgotten, worker_changed, heartbeat_answered, writes_committed,
                      read_served, note, told},
