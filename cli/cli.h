@@ -13,6 +13,8 @@
 int command_run(int argc, char **argv, const node_catalog *catalog);
 int command_shrink(int argc, char **argv, const node_catalog *catalog);
 int command_check(int argc, char **argv, const node_catalog *catalog);
+int command_conf(int argc, char **argv, const node_catalog *catalog);
+int command_init(int argc, char **argv, const node_catalog *catalog);
 int command_serve(int argc, char **argv, const node_catalog *catalog);
 int command_ctl(int argc, char **argv, const node_catalog *catalog);
 int command_conform(int argc, char **argv, const node_catalog *catalog);

@@ -11,6 +11,8 @@ static const char help[] =
     "\n"
     "  run SCENARIO|DIR...     run scenarios and store the results\n"
     "  check SCENARIO|DIR...   validate scenarios without running them\n"
+    "  init [CONF_DIR]         print a first scenario, for the cluster of your site files\n"
+    "  conf DIR [KEY]          show what is read from site files\n"
     "  shrink SCENARIO         make a failing seed into a small, plain scenario\n"
     "  report                  write an HTML report from the results\n"
     "  replay RUN_ID           simulate a stored run again, and verify its digest\n"
@@ -72,7 +74,8 @@ static int dispatch(int argc, char **argv, const node_catalog *catalog)
     } commands[] = {
         {"run", command_run},       {"check", command_check}, {"report", command_report},
         {"replay", command_replay}, {"merge", command_merge}, {"shrink", command_shrink},
-        {"serve", command_serve},   {"ctl", command_ctl},     {"conform", command_conform}};
+        {"serve", command_serve},   {"ctl", command_ctl},     {"conform", command_conform},
+        {"conf", command_conf},     {"init", command_init}};
 
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < RPC_COUNT(commands); i++)

@@ -80,6 +80,8 @@ static bool has_suffix(rpc_heap *heap, const key_row *row, const char *name, con
     const char *last_dot = strrchr(rest + 1, '.');
     if (last_dot && row->scope == CONF_NAMENODE)
         *part = rpc_copy_text(heap, last_dot + 1);
+    if (!last_dot && row->scope == CONF_RESOURCEMANAGER)
+        *part = rpc_copy_text(heap, rest + 1);
     return !last_dot || *part;
 }
 
@@ -93,6 +95,7 @@ static bool is_form_of(rpc_heap *heap, const key_row *row, const char *name, con
         return fills_star(heap, row, name, part);
     case CONF_NAMESERVICE:
     case CONF_NAMENODE:
+    case CONF_RESOURCEMANAGER:
         return has_suffix(heap, row, name, part);
     default:
         return false;
@@ -215,6 +218,27 @@ const char *conf_key_name(conf_key key)
 conf_scope conf_key_scope(conf_key key)
 {
     return rows[key].scope;
+}
+
+bool conf_key_takes_suffix(conf_key key)
+{
+    conf_scope scope = rows[key].scope;
+    return scope == CONF_NAMESERVICE || scope == CONF_NAMENODE || scope == CONF_RESOURCEMANAGER;
+}
+
+conf_kind conf_key_kind(conf_key key)
+{
+    switch (rows[key].type) {
+    case TYPE_BOOL:
+        return CONF_KIND_BOOL;
+    case TYPE_ADDRESS:
+        return CONF_KIND_ADDRESS;
+    case TYPE_ONE_OF:
+    case TYPE_FENCING:
+        return CONF_KIND_CHOICE;
+    default:
+        return CONF_KIND_OTHER;
+    }
 }
 
 static bool is_latest(const conf *settings, conf_key key, const part_value *entry)

@@ -39,7 +39,16 @@ typedef enum conf_scope {
     CONF_WILD,        /* WILD_KEY: any text in place of its `*` */
     CONF_NAMESERVICE, /* NAMESERVICE_KEY: also NAME.NAMESERVICE, the same key: a run has only one */
     CONF_NAMENODE,    /* NAMENODE_KEY: those, and NAME.NAMESERVICE.NODE, which wins for that node */
+    CONF_RESOURCEMANAGER, /* RESOURCEMANAGER_KEY: also NAME.NODE, which wins for that node */
 } conf_scope;
+
+/* What a reader or writer of site files must know of a key's type. */
+typedef enum conf_kind {
+    CONF_KIND_BOOL,
+    CONF_KIND_ADDRESS,
+    CONF_KIND_CHOICE, /* among what rpcsim models, where Hadoop may take any class */
+    CONF_KIND_OTHER,
+} conf_kind;
 
 typedef struct conf_value {
     const char *text;
@@ -88,6 +97,8 @@ size_t conf_fencing(const conf *settings, const conf_fence **methods);
 
 const char *conf_key_name(conf_key key);
 conf_scope conf_key_scope(conf_key key);
+bool conf_key_takes_suffix(conf_key key);
+conf_kind conf_key_kind(conf_key key);
 /* The key that `name` sets, or CONF_KEY_COUNT. `*part` is its port, node or `*`, in `heap`, or
  * NULL. */
 conf_key conf_find(rpc_heap *heap, const char *name, const char **part);

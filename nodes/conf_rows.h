@@ -6,6 +6,7 @@
 #define WILD_KEY(...) CONF_ROW(CONF_WILD, __VA_ARGS__)
 #define NAMESERVICE_KEY(...) CONF_ROW(CONF_NAMESERVICE, __VA_ARGS__)
 #define NAMENODE_KEY(...) CONF_ROW(CONF_NAMENODE, __VA_ARGS__)
+#define RESOURCEMANAGER_KEY(...) CONF_ROW(CONF_RESOURCEMANAGER, __VA_ARGS__)
 #include "nodes/conf_keys.def"
 #undef KEY
 #undef PORT_KEY
@@ -13,4 +14,5 @@
 #undef WILD_KEY
 #undef NAMESERVICE_KEY
 #undef NAMENODE_KEY
+#undef RESOURCEMANAGER_KEY
 #undef CONF_ROW

@@ -8,6 +8,8 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_DURATION] = "duration",
     [KEY_NETWORK] = "network",
     [KEY_CONF] = "conf",
+    [KEY_HADOOP_CONF] = "hadoop_conf",
+    [KEY_NAMESERVICE] = "nameservice",
     [KEY_NODES] = "nodes",
     [KEY_FAULTS] = "faults",
     [KEY_CHAOS] = "chaos",
@@ -83,8 +85,9 @@ static const struct {
     key_set keys;
 } shapes[SHAPE_LIMIT] = {
     [SHAPE_SCENARIO] = {"a scenario", HAS(NAME) | HAS(SEED) | HAS(DURATION) | HAS(NETWORK) |
-                                          HAS(CONF) | HAS(NODES) | HAS(FAULTS) | HAS(EXPECT) |
-                                          HAS(VARIANTS) | HAS(FILES) | HAS(USERS) | HAS(CHAOS)},
+                                          HAS(CONF) | HAS(HADOOP_CONF) | HAS(NODES) | HAS(FAULTS) |
+                                          HAS(EXPECT) | HAS(VARIANTS) | HAS(FILES) | HAS(USERS) |
+                                          HAS(CHAOS)},
     [SHAPE_NETWORK] = {"`network`", HAS(LATENCY) | HAS(JITTER)},
     [SHAPE_GROUP] = {"a group", HAS(ROLE) | HAS(COUNT) | HAS(CONF) | HAS(STARTUP) |
                                     HAS(SERVICE_TIME) | HAS(ADDRESS) | HAS(ACTIVE) | HAS(FAILOVER) |
@@ -101,6 +104,7 @@ static const struct {
     [SHAPE_WHEN] = {"`when`", HAS(METHOD) | HAS(NTH) | HAS(FIRST) | HAS(NEXT) | HAS(STAGE)},
     [SHAPE_CHAOS] = {"`chaos`", HAS(FAULTS) | HAS(KINDS) | HAS(NODES) | HAS(FROM) | HAS(UNTIL)},
     [SHAPE_QUERY] = {"an SQL expectation", HAS(NAME) | HAS(SQL) | HAS(IS)},
+    [SHAPE_SITE] = {"`hadoop_conf`", HAS(PATH) | HAS(NAMESERVICE)},
     [SHAPE_VARIANT] = {"a variant", HAS(SET) | HAS(EXPECT)},
     [SHAPE_FILE] = {"an entry of `files`", HAS(PATH) | HAS(CONTENT) | HAS(FROM) | HAS(SIZE) |
                                                HAS(DIRECTORY) | HAS(OWNER) | HAS(GROUP) |
@@ -114,7 +118,7 @@ const char *key_name(key_id key)
 
 bool key_is_planned(const char *name)
 {
-    static const char *const planned[] = {"hadoop_conf", "data", "racks", "observers", "rolling"};
+    static const char *const planned[] = {"data", "racks", "observers", "rolling"};
     return names_have(NAME_LIST(planned), name);
 }
 

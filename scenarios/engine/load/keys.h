@@ -10,6 +10,8 @@ typedef enum key_id {
     KEY_DURATION,
     KEY_NETWORK,
     KEY_CONF,
+    KEY_HADOOP_CONF,
+    KEY_NAMESERVICE,
     KEY_NODES,
     KEY_FAULTS,
     KEY_CHAOS,
@@ -88,6 +90,7 @@ typedef enum map_shape {
     SHAPE_QUERY,
     SHAPE_VARIANT,
     SHAPE_FILE,
+    SHAPE_SITE,
     SHAPE_LIMIT
 } map_shape;
 
@@ -106,6 +109,11 @@ void fields_exclude(loader *self, const fields *given, key_id one, key_id other)
 
 /* chaos.c: returns `root` with its `chaos` turned into further `faults`. */
 const tree *load_chaos(loader *self, const tree *root, const fields *sections);
+
+/* site.c: returns `root` with its `hadoop_conf` turned into further `conf`. */
+const tree *load_site(loader *self, const tree *root, const char *scenario_path);
+/* Returns `root`, which has loaded, with only modelled keys and no arguments of fencing methods. */
+const tree *load_without_secrets(loader *self, const tree *root);
 
 const char *key_name(key_id key);
 name_list shape_keys(loader *self, map_shape shape);

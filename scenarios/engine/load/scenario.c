@@ -83,7 +83,7 @@ static scenario *load_one(loader *self, const tree *root, const char *path)
     loaded->catalog = self->catalog;
     loaded->path = rpc_copy_text(self->heap, path);
     loaded->full_path = from_root(self, loaded->path);
-    loaded->written = root;
+    loaded->written = root = load_site(self, root, path);
     loaded->variant = self->variant;
     fields given = fields_read(self, root, SHAPE_SCENARIO);
     loaded->name = given.of[KEY_NAME] ? load_text(self, given.of[KEY_NAME]) : file_stem(self, path);
@@ -107,7 +107,7 @@ static scenario *load_one(loader *self, const tree *root, const char *path)
     load_expectations(self, given.of[KEY_EXPECT]);
     loaded->ignored_keys = self->ignored_lines.names;
     loaded->ignored_key_count = self->ignored_lines.count;
-    loaded->resolved = write_resolved(self, root);
+    loaded->resolved = write_resolved(self, load_without_secrets(self, root));
     return loaded;
 }
 
