@@ -1,6 +1,8 @@
 /* A node's life, and finding its peers. */
 #include "nodes/node.h"
 
+#include "nodes/ports.h"
+
 #include <assert.h>
 
 static node_observer *observer_of(const node *self)
@@ -208,6 +210,9 @@ node *node_active_in(const node *self, const node_group *group)
 uint16_t node_port(const node *self, size_t port_index)
 {
     const node_role *role = self->group->role;
+    uint16_t stated = node_stated_port(self, port_index);
+    if (stated)
+        return stated;
     return role->choose_port ? role->choose_port(self->group->conf, self->host.name, port_index)
                              : role->ports[port_index];
 }

@@ -78,7 +78,7 @@ static bool only_chooses_port(site *self, const char *name)
 {
     const char *part;
     conf_key key = conf_find(&self->heap, name, &part);
-    return key == CONF_DFS_SERVICE_ADDRESS || key == CONF_DFS_LIFELINE_ADDRESS;
+    return key != CONF_KEY_COUNT && conf_key_kind(key) == CONF_KIND_ADDRESS;
 }
 
 static void describe_hdfs(site *self, const node *first)
