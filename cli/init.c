@@ -87,7 +87,8 @@ static void print_source(const draft *self, const char *quoted_folder)
     if (site->why_chosen)
         printf("  # Of %s, this is the default, because %s.\n"
                "  # `rpcsim init --nameservice NAME` takes another.\n",
-               in_comment(self, names_join(self->heap, site->nameservices, ", ")), site->why_chosen);
+               in_comment(self, names_join(self->heap, site->nameservices, ", ")),
+               site->why_chosen);
     if (site->nameservice)
         printf("  nameservice: %s\n", quoted(self, site->nameservice, 0));
 }
@@ -103,7 +104,8 @@ static void print_daemons(const draft *self, site_side side)
             printf("  # %s%zu is your %s%s%s at %s\n", say->master, i + 1, say->title,
                    *id ? " " : "", in_comment(self, id), in_comment(self, address));
     }
-    conf_key elected = side == SITE_HDFS ? CONF_DFS_AUTOMATIC_FAILOVER : CONF_YARN_AUTOMATIC_FAILOVER;
+    conf_key elected =
+        side == SITE_HDFS ? CONF_DFS_AUTOMATIC_FAILOVER : CONF_YARN_AUTOMATIC_FAILOVER;
     if (count == 1)
         puts("  # It has no standby, so clients wait until it is back, or give up.");
     else if (!conf_get_or(self->settings, elected, true))
@@ -137,10 +139,11 @@ static void print_nodes(const draft *self)
 
 static void print_faults(const draft *self, site_side first)
 {
-    printf("# The freeze is a long garbage collection: it outlasts every timeout that could end the "
-           "wait.\nfaults:\n  - {name: outage, at: %ds, do: pause, node: %s.active, for: %" PRId64
-           "s}\n\n# Each of these is one more run, with another fault in its place.\nvariants:\n",
-           FAULT_AT_S, words[first].master, self->fault_s);
+    printf(
+        "# The freeze is a long garbage collection: it outlasts every timeout that could end the "
+        "wait.\nfaults:\n  - {name: outage, at: %ds, do: pause, node: %s.active, for: %" PRId64
+        "s}\n\n# Each of these is one more run, with another fault in its place.\nvariants:\n",
+        FAULT_AT_S, words[first].master, self->fault_s);
     for (site_side side = first; side < SITE_BOTH && self->master_counts[side]; side++) {
         const char *master = words[side].master;
         if (side != first)
@@ -149,6 +152,20 @@ static void print_faults(const draft *self, site_side first)
         printf("  %s-crash: {set: {faults.outage.do: crash, faults.outage.node: %s.active}}\n",
                master, master);
     }
+}
+
+static void print_expectations(const draft *self)
+{
+    size_t count = self->master_counts[SITE_YARN];
+    puts("\n# What must hold for a run to pass, besides the built-in invariants.");
+    if (count && !conf_get_or(self->settings, CONF_YARN_RECOVERY, count > 1))
+        printf("expect:\n  # %s is false, so a ResourceManager that goes down\n"
+               "  # loses its applications. Without this line, that fails the run.\n"
+               "  - violations.one-application >= 0\n",
+               conf_key_name(CONF_YARN_RECOVERY));
+    else
+        puts("# expect:");
+    puts("  # - ops.failed == 0\n  # - ops.max < 60s");
 }
 
 static void print_scenario(draft *self, const char *quoted_folder)
@@ -167,8 +184,7 @@ static void print_scenario(draft *self, const char *quoted_folder)
     print_nodes(self);
     putchar('\n');
     print_faults(self, first);
-    puts("\n# What must hold for a run to pass, besides the built-in invariants.\n# expect:\n"
-         "#   - ops.failed == 0\n#   - ops.max < 60s");
+    print_expectations(self);
 }
 
 static int print_for_site(draft *self, const char *folder, const char *nameservice)

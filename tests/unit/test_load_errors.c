@@ -53,7 +53,7 @@ static void bad_files(void **state)
         {CLUSTER "^Duration: 2m", "`Duration` is given twice"},
         {CLUSTER "^fualts: []", "unknown key `fualts` in a scenario; did you mean `faults`?"},
         {CLUSTER "^zebra: 1",
-         "use name, seed, duration, network, conf, nodes, faults, chaos, expect, "
+         "use name, seed, duration, network, conf, hadoop_conf, nodes, faults, chaos, expect, "
          "variants, files or users"},
         {FAULT("{when: {method: ^zebra}, do: hang}"), "the nearest is"},
         {CLUSTER "^latency: 1ms", "`latency` is a key of `network`, not of a scenario"},

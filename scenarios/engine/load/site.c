@@ -101,14 +101,16 @@ static const tree *with_settings(const merger *self, const tree_entry *group, si
     tree *merged = tree_create(load, TREE_MAP, owner->place);
     merged->entries = (const void *)entries.bytes;
     merged->count = entries.size / sizeof(tree_entry);
-    return tree_put(load, owner, (tree_entry){tree_text(load, key_name(KEY_CONF), owner->place), merged});
+    return tree_put(load, owner,
+                    (tree_entry){tree_text(load, key_name(KEY_CONF), owner->place), merged});
 }
 
 /* Returns `root` with each group or fault of the section replaced by what `change` makes of it. */
 static const tree *change_each(const merger *self, const tree *root, key_id section,
-                                 const tree *(*change)(const merger *, const tree_entry *))
+                               const tree *(*change)(const merger *, const tree_entry *))
 {
-    const tree_entry *found = tree_find(root, key_name(section)); if (!found || !found->value->count)
+    const tree_entry *found = tree_find(root, key_name(section));
+    if (!found || !found->value->count)
         return root;
     rpc_heap *heap = self->loader->heap;
     tree *items = rpc_copy(heap, found->value, sizeof *items);
@@ -161,7 +163,8 @@ const tree *load_site(loader *self, const tree *root, const char *scenario_path)
     if (!entry || entry->value->kind == TREE_REMOVED)
         return root;
     merger merging = {self, read_site(self, entry, scenario_path), root};
-    root = change_each(&merging, with_settings(&merging, NULL, SITE_BOTH), KEY_NODES, with_own_settings);
+    root = change_each(&merging, with_settings(&merging, NULL, SITE_BOTH), KEY_NODES,
+                       with_own_settings);
     return tree_put(self, root, (tree_entry){entry->key, NULL});
 }
 
@@ -187,6 +190,9 @@ static const tree *without_secrets(const merger *self, const tree_entry *owner)
         if (key != CONF_KEY_COUNT)
             entries[kept->count++] = each;
     }
+    /* What is left out still reaches `serve`'s site files, so it too must be text. */
+    if (kept->count < written->value->count)
+        tree_write(load, written->value);
     return tree_put(load, owner->value, (tree_entry){written->key, kept});
 }
 
@@ -194,6 +200,6 @@ const tree *load_without_secrets(loader *self, const tree *root)
 {
     merger merging = {.loader = self};
     root = without_secrets(&merging, &(tree_entry){NULL, root});
-root = change_each(&merging, root, KEY_NODES, without_secrets);
-return change_each(&merging, root, KEY_FAULTS, without_secrets);
+    root = change_each(&merging, root, KEY_NODES, without_secrets);
+    return change_each(&merging, root, KEY_FAULTS, without_secrets);
 }

@@ -122,12 +122,13 @@ static void note_no_namenodes(site_conf *self, const char *place)
             continue;
         const char *other = each->name + strlen(NAMENODES);
         if (!exact_member(self->nameservices, other))
-            hint = rpc_format(self->heap, "; %s gives NameNodes to `%s`, which is not a nameservice",
-                              each->place, other);
+            hint =
+                rpc_format(self->heap, "; %s gives NameNodes to `%s`, which is not a nameservice",
+                           each->place, other);
     }
     site_note(self, &self->errors, place,
-              "the nameservice `%s` has no NameNodes: neither `" NAMENODES "%s` nor `" NAMENODE_ADDRESS
-              ".%s` is set%s",
+              "the nameservice `%s` has no NameNodes: neither `" NAMENODES
+              "%s` nor `" NAMENODE_ADDRESS ".%s` is set%s",
               self->nameservice, self->nameservice, self->nameservice, hint);
 }
 
@@ -139,8 +140,8 @@ static void check_high_availability(site_conf *self, const char *place)
                   "`dfs.client.failover.proxy.provider.%s` is not set, so real clients cannot "
                   "reach hdfs://%s; rpcsim assumes ConfiguredFailoverProxyProvider",
                   service, service);
-    site_value elected = site_get_for_master(
-        self, SITE_HDFS, conf_key_name(CONF_DFS_AUTOMATIC_FAILOVER), SIZE_MAX);
+    site_value elected =
+        site_get_for_master(self, SITE_HDFS, conf_key_name(CONF_DFS_AUTOMATIC_FAILOVER), SIZE_MAX);
     if (is_true(elected) &&
         !site_get_for_master(self, SITE_HDFS, conf_key_name(CONF_DFS_FENCING_METHODS), 0).text)
         site_note(self, &self->warnings, elected.from->place,
@@ -196,11 +197,16 @@ static void find_namenodes(site_conf *self, const char *wanted)
 static void find_resourcemanagers(site_conf *self)
 {
     site_value enabled = get(self, SITE_YARN, RM "ha.enabled", "");
-    site_value listed = is_true(enabled) ? get(self, SITE_YARN, RM "ha.rm-ids", "") : (site_value){0};
+    site_value listed =
+        is_true(enabled) ? get(self, SITE_YARN, RM "ha.rm-ids", "") : (site_value){0};
     name_list ids = split(self, listed);
     if (is_true(enabled) && ids.count < 2)
         site_note(self, &self->errors, (listed.from ? listed : enabled).from->place,
                   "ResourceManager HA is on, so `" RM "ha.rm-ids` must list two or more");
+    else if (is_true(enabled) && !is_true(get(self, SITE_YARN, RM "recovery.enabled", "")))
+        site_note(self, &self->warnings, enabled.from->place,
+                  "ResourceManager HA is on but `" RM "recovery.enabled` is not true, so a "
+                  "failover loses every application");
     set_masters(self, SITE_YARN, ids);
     site_masters *masters = &self->masters[SITE_YARN];
     for (size_t i = 0; i < masters->ids.count; i++) {
