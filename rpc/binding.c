@@ -1,9 +1,30 @@
 #include "rpc/binding.h"
 
-#include <assert.h>
+#include "rpc/engine.h"
+#include "rpc/java_names.h"
+#include "rpc/protocol_info.h"
+#include "rpc/writable_protocol.h"
 
-#include "proto/ipc.pb-c.h"
-#include "rpc/message.h"
+const rpc_engine *const rpc_engines[RPC_KIND_COUNT] = {
+    [IPC__RPC_KIND__RPC_BUILTIN] = &rpc_built_in_engine,
+    [IPC__RPC_KIND__RPC_WRITABLE] = &rpc_writable_engine,
+    [IPC__RPC_KIND__RPC_PROTOCOL_BUFFER] = &rpc_protobuf_engine,
+};
+
+const char *rpc_engine_name(const rpc_engine *engine)
+{
+    return protobuf_c_enum_descriptor_get_value(&ipc__rpc_kind__descriptor, (int)engine->kind)
+        ->name;
+}
+
+static const rpc_engine *engine_of(const rpc_protocol *protocol)
+{
+    if (protocol->service)
+        return &rpc_protobuf_engine;
+    return RPC_OWNER(protocol, const rpc_writable_protocol, protocol)->is_built_in
+               ? &rpc_built_in_engine
+               : &rpc_writable_engine;
+}
 
 const rpc_binding *rpc_bind(rpc_loop *loop, const rpc_protocol *protocol)
 {
@@ -12,33 +33,25 @@ const rpc_binding *rpc_bind(rpc_loop *loop, const rpc_protocol *protocol)
         if (binding->protocol == protocol)
             return binding;
 
-    const ProtobufCServiceDescriptor *service = protocol->service;
-    binding = rpc_alloc(&loop->heap, sizeof *binding + service->n_methods * sizeof(rpc_stub));
-    binding->protocol = protocol;
-    for (const rpc_method *row = protocol->methods;
-         row < protocol->methods + protocol->method_count; row++) {
-        const ProtobufCMethodDescriptor *types =
-            protobuf_c_service_descriptor_get_method_by_name(service, row->name);
-        assert(types && "a table row names a method that its .proto file lacks");
-        Ipc__RequestHeader header = IPC__REQUEST_HEADER__INIT;
-        header.method = (char *)row->name;
-        header.protocol = (char *)protocol->name;
-        header.version = protocol->version;
-        rpc_buffer encoded = {0};
-        rpc_message_append(&encoded, &loop->heap, &header);
-        binding->stubs[types - service->methods] =
-            (rpc_stub){protocol, row, types, rpc_buffer_bytes(&encoded)};
-    }
-    binding->next = loop->bindings;
+    const rpc_engine *engine = engine_of(protocol);
+    size_t stub_count = engine->count_stubs(protocol);
+    binding = rpc_alloc(&loop->heap, sizeof *binding + stub_count * sizeof(rpc_stub));
+    *binding = (rpc_binding){
+        .next = loop->bindings,
+        .protocol = protocol,
+        .engine = engine,
+        .java_names = rpc_hadoop_java_names(protocol->name),
+        .get_signature =
+            rpc_protobuf_stub(loop, protocol, &rpc_protocol_info, rpc_signature_method),
+        .stub_count = stub_count,
+    };
+    engine->fill_stubs(loop, binding);
     loop->bindings = binding;
     return binding;
 }
 
 const rpc_stub *rpc_binding_find(const rpc_binding *binding, const char *method)
 {
-    const ProtobufCServiceDescriptor *service = binding->protocol->service;
-    const ProtobufCMethodDescriptor *types =
-        protobuf_c_service_descriptor_get_method_by_name(service, method);
-    const rpc_stub *stub = types ? &binding->stubs[types - service->methods] : NULL;
-    return stub && stub->method ? stub : NULL;
+    const rpc_stub *stub = binding->engine->find_stub(binding, method);
+    return stub || strcmp(method, RPC_GET_SIGNATURE) != 0 ? stub : &binding->get_signature;
 }

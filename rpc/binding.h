@@ -7,15 +7,21 @@
 
 typedef struct rpc_stub {
     const rpc_protocol *protocol;
-    const rpc_method *method; /* NULL if the table has no row for it */
-    const ProtobufCMethodDescriptor *types;
+    const rpc_method *method;               /* NULL if the table has no row for it */
+    const struct rpc_engine *engine;        /* rpc/engine.h */
+    const ProtobufCMethodDescriptor *types; /* for protobuf */
+    const struct rpc_signature *signature;  /* for the other kinds */
     rpc_bytes header;
 } rpc_stub;
 
 typedef struct rpc_binding {
     struct rpc_binding *next;
     const rpc_protocol *protocol;
-    rpc_stub stubs[]; /* in the descriptor's order */
+    const struct rpc_engine *engine;
+    const struct rpc_java_names *java_names; /* or NULL */
+    rpc_stub get_signature;                  /* RPC_GET_SIGNATURE */
+    size_t stub_count;
+    rpc_stub stubs[];
 } rpc_binding;
 
 /* The loop owns the binding. */

@@ -5,6 +5,7 @@
 
 #include "rpc/auth.h"
 #include "rpc/binding.h"
+#include "rpc/caller_context.h"
 #include "rpc/map.h"
 #include "rpc/retry_policy.h"
 #include "rpc/stream.h"
@@ -36,7 +37,8 @@ typedef struct rpc_outgoing {
     rpc_bytes request; /* encoded */
     int32_t call_id;
     int32_t retry_count;
-    rpc_op *op; /* or NULL */
+    rpc_op *op;                       /* or NULL */
+    const rpc_caller_context *caller; /* or NULL */
     /* Or NULL. Sent unless it is RPC_NO_STATE_ID (rpc/alignment.h), and raised by a success. */
     int64_t *state_id;
     bool is_retry;

@@ -125,18 +125,30 @@ void rpc_connection_fail(connection *self, const char *class_name, const char *w
     rpc_connection_close(self, &error);
 }
 
+/* `call` is NULL for the connection's own frames. */
 static void begin_frame(connection *self, int32_t call_id, int32_t retry_count,
-                        const int64_t *state_id)
+                        const rpc_outgoing *call)
 {
     Ipc__RpcRequestHeader header = IPC__RPC_REQUEST_HEADER__INIT;
     header.has_kind = header.has_operation = header.has_retry_count = true;
-    header.kind = IPC__RPC_KIND__RPC_PROTOCOL_BUFFER;
+    header.kind = call ? call->stub->engine->kind : IPC__RPC_KIND__RPC_PROTOCOL_BUFFER;
     header.operation = IPC__OPERATION__RPC_FINAL_PACKET;
     header.call_id = call_id;
     header.client_id = (ProtobufCBinaryData){RPC_CLIENT_ID_BYTES, self->client->id};
     header.retry_count = retry_count;
+    const int64_t *state_id = call ? call->state_id : NULL;
     header.has_state_id = state_id && *state_id != RPC_NO_STATE_ID;
     header.state_id = header.has_state_id ? *state_id : 0;
+    Ipc__RPCCallerContext label;
+    const rpc_caller_context *caller = call ? call->caller : NULL;
+    if (caller && caller->text && caller->text[0]) {
+        ipc__rpccaller_context__init(&label);
+        label.context = (char *)caller->text;
+        label.has_signature = caller->signature.size > 0;
+        label.signature =
+            (ProtobufCBinaryData){caller->signature.size, (uint8_t *)caller->signature.bytes};
+        header.caller_context = &label;
+    }
     rpc_frame_begin(self->host->loop);
     rpc_frame_add_message(self->host->loop, &header);
 }
@@ -149,9 +161,9 @@ static void send_frame(connection *self)
 static void send_call(connection *self, const rpc_outgoing *call)
 {
     rpc_loop *loop = self->host->loop;
-    begin_frame(self, call->call_id, call->retry_count, call->state_id);
-    rpc_frame_add_encoded(loop, call->stub->header);
-    rpc_frame_add_encoded(loop, call->request);
+    begin_frame(self, call->call_id, call->retry_count, call);
+    rpc_frame_add_bytes(loop, call->stub->header, call->stub->engine->delimits);
+    rpc_frame_add_bytes(loop, call->request, call->stub->engine->delimits);
     if (call->op)
         loop->recorder->attempt_sent(loop->recorder, call->op);
     send_frame(self);

@@ -7,6 +7,7 @@
 
 #include "proto/ipc.pb-c.h"
 #include "rpc/client.h"
+#include "rpc/engine.h"
 #include "rpc/frame.h"
 
 typedef struct rpc_connection {

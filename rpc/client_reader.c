@@ -64,11 +64,14 @@ static bool read_reply(connection *self, rpc_bytes frame)
     if (succeeded && call->state_id)
         *call->state_id = RPC_MAX(*call->state_id, header->state_id);
     /* Hadoop hands the rest of the frame to the caller, which ignores what follows the result. */
+    const rpc_engine *engine = call->stub->engine;
+    rpc_bytes result = frame;
+    bool has_result = succeeded && (!engine->delimits || rpc_frame_take_part(&frame, &result));
     const void *response =
-        succeeded ? rpc_frame_take_message(loop, &frame, call->stub->types->output) : NULL;
+        has_result ? engine->unpack_response(&loop->arena, call->stub, result) : NULL;
     if (succeeded && !response)
         error =
-            rpc_connection_error(self, RPC_BAD_MESSAGE_EXCEPTION, "the response cannot be decoded");
+            rpc_connection_error(self, engine->unpack_exception, "the response cannot be decoded");
     rpc_connection_answer(self, call, response, response ? NULL : &error);
     return true;
 }

@@ -37,6 +37,14 @@ void rpc_frame_add_encoded(rpc_loop *loop, rpc_bytes encoded)
         memcpy(room, encoded.bytes, encoded.size);
 }
 
+void rpc_frame_add_bytes(rpc_loop *loop, rpc_bytes bytes, bool delimited)
+{
+    if (delimited)
+        rpc_frame_add_encoded(loop, bytes);
+    else if (bytes.size)
+        rpc_buffer_append(&loop->frame, &loop->heap, bytes.bytes, bytes.size);
+}
+
 rpc_bytes rpc_frame_end(rpc_loop *loop)
 {
     uint32_t length = htonl((uint32_t)(loop->frame.size - RPC_LENGTH_BYTES));

@@ -27,6 +27,8 @@ void rpc_frame_begin(rpc_loop *loop);
 void rpc_frame_add_message(rpc_loop *loop, const void *message);
 /* `encoded` is a message without its length. */
 void rpc_frame_add_encoded(rpc_loop *loop, rpc_bytes encoded);
+/* The same, with no length before it unless `delimited`. */
+void rpc_frame_add_bytes(rpc_loop *loop, rpc_bytes bytes, bool delimited);
 /* The bytes are valid until the next frame begins. */
 rpc_bytes rpc_frame_end(rpc_loop *loop);
 

@@ -1,6 +1,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "rpc/engine.h"
 #include "rpc/marks.h"
 #include "rpc/proxy_internal.h"
 
@@ -96,26 +97,40 @@ void rpc_proxy_end_try(void *context, const void *response, const rpc_exception 
     rpc_proxy_conclude(context, response, error, verdict);
 }
 
+static void refuse_request(void *call)
+{
+    static const rpc_exception error = {
+        RPC_IO_EXCEPTION, "the request cannot be written as its declared types", false};
+    rpc_proxy_conclude(call, NULL, &error, (retry_verdict){0});
+}
+
 void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *request,
                   rpc_done *done, void *context)
 {
     const rpc_stub *stub = rpc_binding_find(proxy->binding, method);
-    assert(stub && stub->types->input == ((const ProtobufCMessage *)request)->descriptor);
-    size_t size = protobuf_c_message_get_packed_size(request);
+    assert(stub && "the protocol's table has no such method");
+    size_t size = stub->engine->pack_request(stub, request, NULL);
+    bool encodable = size != RPC_UNENCODABLE;
+    size = encodable ? size : 0;
     invocation *call = rpc_resize(&proxy->host->heap, NULL, sizeof *call + size);
     *call = (invocation){
         .outgoing = {.stub = stub,
                      .request = {call->request, size},
                      .call_id = rpc_next_call_id(proxy->host),
                      .op = op,
+                     .caller = proxy->options.caller_context,
                      .done = rpc_proxy_end_try,
                      .context = call},
         .proxy = proxy,
         .done = done,
         .context = context,
     };
-    protobuf_c_message_pack(request, call->request);
     LIST_INSERT_HEAD(&proxy->invocations, call, link);
+    if (!encodable) {
+        rpc_timer_start(proxy->host, &call->sleep, 0, refuse_request, call);
+        return;
+    }
+    stub->engine->pack_request(stub, request, call->request);
     attempt(call);
 }
 
@@ -169,6 +184,11 @@ rpc_proxy *rpc_proxy_create(rpc_client *client, const rpc_proxy_options *options
         proxy->servers[place] = options->servers[i];
     }
     return proxy;
+}
+
+void rpc_proxy_set_caller_context(rpc_proxy *proxy, const rpc_caller_context *caller)
+{
+    proxy->options.caller_context = caller;
 }
 
 void rpc_proxy_cancel(rpc_proxy *proxy)

@@ -23,12 +23,16 @@ typedef struct rpc_proxy_options {
     rpc_retry_policy policy;
     const rpc_method_policy *method_policies; /* borrowed; these win over `policy` */
     size_t method_policy_count;
+    const rpc_caller_context
+        *caller_context; /* or NULL; borrowed until the calls that carry it end */
 } rpc_proxy_options;
 
 /* Hadoop's defaults for a connection, with no retry of calls. */
 rpc_proxy_options rpc_proxy_defaults(const rpc_protocol *protocol, const char *user);
 
 rpc_proxy *rpc_proxy_create(rpc_client *client, const rpc_proxy_options *options);
+/* For the calls that are made from now on. */
+void rpc_proxy_set_caller_context(rpc_proxy *proxy, const rpc_caller_context *caller);
 /* Forgets the calls that are under way; no callback follows. */
 void rpc_proxy_cancel(rpc_proxy *proxy);
 /* Cancels and frees. NULL is allowed. */

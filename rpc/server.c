@@ -37,10 +37,11 @@ rpc_server *rpc_server_create(rpc_host *host, const rpc_server_options *options)
 void rpc_server_add(rpc_server *server, const rpc_protocol *protocol, void *context)
 {
     const rpc_server_options *options = &server->options;
-    size_t count = protocol->service->n_methods;
+    const rpc_binding *binding = rpc_bind(server->host->loop, protocol);
+    size_t count = binding->stub_count;
     served_protocol *served =
         rpc_alloc(&server->host->heap, sizeof *served + count * sizeof(served_method));
-    served->binding = rpc_bind(server->host->loop, protocol);
+    served->binding = binding;
     for (size_t i = 0; i < count; i++) {
         const rpc_stub *stub = &served->binding->stubs[i];
         bool timed = stub->method && options->service_ns;
@@ -89,6 +90,7 @@ void rpc_server_free_call(rpc_incoming *call)
     rpc_free((char *)call->failure.class_name);
     rpc_free((char *)call->failure.message);
     rpc_free(call->interceptor_note);
+    rpc_free(call->caller);
     rpc_free(call);
 }
 
@@ -214,6 +216,11 @@ const rpc_call_identity *rpc_incoming_identity(const rpc_incoming *call)
 const char *rpc_incoming_user(const rpc_incoming *call)
 {
     return call->connection->user;
+}
+
+const rpc_caller_context *rpc_incoming_caller_context(const rpc_incoming *call)
+{
+    return call->caller;
 }
 
 rpc_bytes rpc_incoming_request(const rpc_incoming *call)

@@ -5,6 +5,7 @@
 #define RPC_SERVER_H
 
 #include "rpc/auth.h"
+#include "rpc/caller_context.h"
 #include "rpc/protocol.h"
 #include "rpc/queue/call_queue.h"
 #include "rpc/stream.h"
@@ -54,6 +55,10 @@ void rpc_server_add(rpc_server *server, const rpc_protocol *protocol, void *cont
 
 /* Port 0 takes a free port, which is written back. */
 bool rpc_server_listen(rpc_server *server, rpc_address *address, rpc_problem *problem);
+/* If the port is 0, takes the first that is free of `ranges`, such as "50000-50050,50100". With
+ * another port, or no ranges, it is rpc_server_listen. */
+bool rpc_server_listen_within(rpc_server *server, rpc_address *address, const char *ranges,
+                              rpc_problem *problem);
 /* Serves a connection that another's listener accepted, so a server can be made on first use. */
 void rpc_server_adopt(rpc_server *server, rpc_stream *stream);
 /* Closes the port and every connection, and drops the calls that no handler function has seen.
@@ -81,6 +86,7 @@ void rpc_incoming_keep_handler(rpc_incoming *call);
 const rpc_method *rpc_incoming_method(const rpc_incoming *call);
 const rpc_call_identity *rpc_incoming_identity(const rpc_incoming *call);
 const char *rpc_incoming_user(const rpc_incoming *call);
-rpc_bytes rpc_incoming_request(const rpc_incoming *call); /* still encoded */
+const rpc_caller_context *rpc_incoming_caller_context(const rpc_incoming *call); /* or NULL */
+rpc_bytes rpc_incoming_request(const rpc_incoming *call);                        /* still encoded */
 
 #endif

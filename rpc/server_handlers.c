@@ -63,13 +63,13 @@ static void run(rpc_incoming *call)
         return;
     }
     const void *request =
-        rpc_message_decode(rpc_scratch(server_of(call)->host), stub->types->input, call->request);
+        stub->engine->unpack_request(rpc_scratch(server_of(call)->host), stub, call->request);
     call->in_handler = true;
     call->keeps_handler = false;
     if (request)
         stub->method->handler(call->method->context, call, request);
     else
-        rpc_throw(call, RPC_BAD_MESSAGE_EXCEPTION,
+        rpc_throw(call, stub->engine->unpack_exception,
                   "The request of %s is malformed or lacks a required field", stub->method->name);
     leave_handler(call);
 }

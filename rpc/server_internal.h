@@ -6,8 +6,11 @@
 
 #include "proto/ipc.pb-c.h"
 #include "rpc/alignment.h"
-#include "rpc/binding.h"
+#include "rpc/engine.h"
 #include "rpc/interceptor.h"
+
+#define RPC_SERVER_EXCEPTION RPC_HADOOP "ipc.RpcServerException"
+#define RPC_VERSION_MISMATCH RPC_HADOOP "ipc.RPC$VersionMismatch"
 
 TAILQ_HEAD(call_list, rpc_incoming);
 
@@ -59,12 +62,20 @@ typedef struct call_failure {
     const char *message;
 } call_failure;
 
+/* What an engine finds in a call's bytes. */
+typedef struct call_target {
+    const served_method *method;
+    rpc_bytes request;
+    call_failure failure; /* the answer, if its class is set; the message is in scratch memory */
+} call_target;
+
 struct rpc_incoming {
     server_connection *connection;
     const served_method *method; /* NULL if there is no such method */
     rpc_call_identity identity;
     int64_t awaited_state_id; /* only on a server with an alignment */
     rpc_bytes request;
+    rpc_caller_context *caller; /* its own; or NULL */
     rpc_queued_call queued;
     int64_t queued_at_ns, taken_at_ns;
 
@@ -123,6 +134,19 @@ struct rpc_server {
 void rpc_server_close_connection(server_connection *connection);
 void rpc_server_unreference(server_connection *connection);
 void rpc_server_free_call(rpc_incoming *call);
+
+/* server_protocols.c. Both failures return true, which is what an engine's `resolve` then returns.
+ */
+bool rpc_target_fail(rpc_server *server, call_target *target, Ipc__ErrorCode code,
+                     const char *class_name, const char *format, ...) RPC_PRINTF(5, 6);
+bool rpc_target_refuse_kind(rpc_server *server, call_target *target);
+/* Of any name if `name` is NULL. */
+const served_protocol *rpc_server_find_newest(const rpc_server *server, const rpc_engine *engine,
+                                              const char *name);
+/* If there are only other versions, it also fails `target`. */
+const served_protocol *rpc_server_find_version(rpc_server *server, const rpc_engine *engine,
+                                               const char *name, uint64_t version,
+                                               call_target *target);
 
 /* server_reader.c */
 extern const rpc_stream_handler rpc_server_stream_handler;

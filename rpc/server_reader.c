@@ -6,9 +6,6 @@
 #include "rpc/frame.h"
 #include "rpc/server_internal.h"
 
-#define SERVER_EXCEPTION RPC_HADOOP "ipc.RpcServerException"
-#define VERSION_MISMATCH RPC_HADOOP "ipc.RPC$VersionMismatch"
-
 /* Hadoop queues replies without limit. Here a peer that leaves this much unread is not read from.
  */
 #define MAX_UNSENT_BYTES ((size_t)16 << 20)
@@ -35,12 +32,13 @@ static void refuse(server_connection *connection, rpc_call_identity call, Ipc__E
 static void refuse_header(server_connection *connection, rpc_call_identity call,
                           const char *message)
 {
-    refuse(connection, call, IPC__ERROR_CODE__FATAL_INVALID_RPC_HEADER, SERVER_EXCEPTION, message);
+    refuse(connection, call, IPC__ERROR_CODE__FATAL_INVALID_RPC_HEADER, RPC_SERVER_EXCEPTION,
+           message);
 }
 
 static void refuse_bytes(server_connection *connection, rpc_call_identity call, const char *message)
 {
-    refuse(connection, call, IPC__ERROR_CODE__FATAL_DESERIALIZING_REQUEST, SERVER_EXCEPTION,
+    refuse(connection, call, IPC__ERROR_CODE__FATAL_DESERIALIZING_REQUEST, RPC_SERVER_EXCEPTION,
            message);
 }
 
@@ -62,8 +60,8 @@ static void refuse_version(server_connection *connection, int version)
         &loop_of(connection)->arena,
         "Server IPC version %d cannot communicate with client version %d", RPC_VERSION, version);
     if (version >= RPC_VERSION) {
-        refuse(connection, unknown_call, IPC__ERROR_CODE__FATAL_VERSION_MISMATCH, VERSION_MISMATCH,
-               message);
+        refuse(connection, unknown_call, IPC__ERROR_CODE__FATAL_VERSION_MISMATCH,
+               RPC_VERSION_MISMATCH, message);
         return;
     }
     if (version >= 3) {
@@ -73,7 +71,7 @@ static void refuse_version(server_connection *connection, int version)
         write_int32(connection, 0);
         write_text(connection, "\1");
     }
-    const char *texts[] = {VERSION_MISMATCH, message};
+    const char *texts[] = {RPC_VERSION_MISMATCH, message};
     for (size_t i = 0; version >= 2 && i < RPC_COUNT(texts); i++) {
         write_int32(connection, (int32_t)strlen(texts[i]));
         write_text(connection, texts[i]);
@@ -145,43 +143,6 @@ static void read_context(server_connection *connection, rpc_call_identity call, 
     connection->state = EXPECT_CALLS;
 }
 
-/* Finds the call's method, or else makes Hadoop's error its answer. */
-static void resolve_method(rpc_incoming *call, const Ipc__RequestHeader *header)
-{
-    rpc_server *server = call->connection->server;
-    rpc_arena *arena = rpc_scratch(server->host);
-    const rpc_protocol *newest = NULL;
-    for (const served_protocol *served = server->protocols; served; served = served->next) {
-        const rpc_protocol *protocol = served->binding->protocol;
-        if (strcmp(protocol->name, header->protocol) != 0)
-            continue;
-        if (protocol->version != header->version) {
-            newest = newest && newest->version > protocol->version ? newest : protocol;
-            continue;
-        }
-        const rpc_stub *stub = rpc_binding_find(served->binding, header->method);
-        if (stub && stub->method->handler)
-            call->method = &served->methods[stub - served->binding->stubs];
-        else
-            rpc_server_set_failure(call, IPC__ERROR_CODE__ERROR_NO_SUCH_METHOD,
-                                   RPC_HADOOP "ipc.RpcNoSuchMethodException",
-                                   rpc_arena_format(arena,
-                                                    "Unknown method %s called on %s protocol.",
-                                                    header->method, protocol->name));
-        return;
-    }
-    if (newest)
-        rpc_server_set_failure(
-            call, IPC__ERROR_CODE__ERROR_RPC_VERSION_MISMATCH, VERSION_MISMATCH,
-            rpc_arena_format(arena, "Protocol %s version mismatch. (client = %llu, server = %llu)",
-                             newest->name, (unsigned long long)header->version,
-                             (unsigned long long)newest->version));
-    else
-        rpc_server_set_failure(call, IPC__ERROR_CODE__ERROR_NO_SUCH_PROTOCOL,
-                               RPC_HADOOP "ipc.RpcNoSuchProtocolException",
-                               rpc_arena_format(arena, "Unknown protocol: %s", header->protocol));
-}
-
 static rpc_incoming *new_call(server_connection *connection, rpc_call_identity identity,
                               rpc_bytes request)
 {
@@ -201,40 +162,39 @@ static rpc_incoming *new_call(server_connection *connection, rpc_call_identity i
     return call;
 }
 
-static bool names_method(rpc_bytes header, const served_method *method)
+static rpc_caller_context *keep_caller(rpc_heap *heap, const Ipc__RPCCallerContext *sent)
 {
-    return method && header.size == method->stub->header.size &&
-           memcmp(header.bytes, method->stub->header.bytes, header.size) == 0;
+    size_t text_size = strlen(sent->context) + 1;
+    rpc_caller_context *caller = rpc_alloc(heap, sizeof *caller + text_size + sent->signature.len);
+    uint8_t *room = (uint8_t *)(caller + 1);
+    caller->text = memcpy(room, sent->context, text_size);
+    if (sent->signature.len)
+        caller->signature =
+            (rpc_bytes){memcpy(room + text_size, sent->signature.data, sent->signature.len),
+                        sent->signature.len};
+    return caller;
 }
 
-/* Hadoop gives no reply to a method header that it cannot read. */
-static void read_call(server_connection *connection, const Ipc__RpcRequestHeader *envelope,
+static void read_call(server_connection *connection, const Ipc__RpcRequestHeader *header,
                       rpc_call_identity identity, rpc_bytes frame)
 {
-    rpc_bytes encoded_header;
-    if (!rpc_frame_take_part(&frame, &encoded_header))
+    call_target target = {0};
+    const call_failure *failure = &target.failure;
+    if (!rpc_engines[header->kind]->resolve(connection, frame, &target))
         return;
-    const Ipc__RequestHeader *header = NULL;
-    if (!names_method(encoded_header, connection->last_method)) {
-        header = rpc_message_decode(&loop_of(connection)->arena, &ipc__request_header__descriptor,
-                                    encoded_header);
-        if (!header)
-            return;
+    if (failure->status == IPC__STATUS__FATAL) {
+        refuse(connection, identity, failure->code, failure->class_name, failure->message);
+        return;
     }
-    rpc_bytes request = frame;
-    bool whole = rpc_frame_take_part(&frame, &request);
-    rpc_incoming *call = new_call(connection, identity, request);
-    if (header)
-        resolve_method(call, header);
-    else
-        call->method = connection->last_method;
-    connection->last_method = call->method;
-    if (call->method && !whole)
-        rpc_server_set_failure(call, IPC__ERROR_CODE__ERROR_APPLICATION, RPC_BAD_MESSAGE_EXCEPTION,
-                               "The request is cut short");
+    rpc_incoming *call = new_call(connection, identity, target.request);
+    call->method = target.method;
+    if (header->caller_context && header->caller_context->context[0])
+        call->caller = keep_caller(&connection->server->host->heap, header->caller_context);
+    if (failure->class_name)
+        rpc_server_set_failure(call, failure->code, failure->class_name, failure->message);
     if (call->answered)
         rpc_server_enqueue(call);
-    else if (!connection->server->alignment || rpc_server_receive_state(call, envelope))
+    else if (!connection->server->alignment || rpc_server_receive_state(call, header))
         rpc_server_reach(call, RPC_STAGE_RECEIVED);
 }
 
@@ -262,8 +222,7 @@ static void read_frame(server_connection *connection, rpc_bytes frame)
         refuse_header(connection, call, "Unknown out of band call");
     else if (connection->state != EXPECT_CALLS)
         refuse_header(connection, call, "Connection context not established");
-    else if (header->kind != IPC__RPC_KIND__RPC_PROTOCOL_BUFFER)
-        refuse_header(connection, call, "Unknown rpc kind in rpc header");
+
     else
         read_call(connection, header, call, frame);
 }

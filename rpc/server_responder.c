@@ -15,8 +15,8 @@ void rpc_server_write(server_connection *connection, rpc_bytes bytes)
     rpc_stream_write(connection->stream, bytes);
 }
 
-void rpc_server_respond(server_connection *connection, const rpc_call_identity *identity,
-                        const call_failure *failure, rpc_bytes result)
+static void respond(server_connection *connection, const rpc_call_identity *identity,
+                    const call_failure *failure, rpc_bytes result, bool delimited)
 {
     if (!connection->stream)
         return;
@@ -44,10 +44,16 @@ void rpc_server_respond(server_connection *connection, const rpc_call_identity *
     rpc_frame_begin(loop);
     rpc_frame_add_message(loop, &header);
     if (!failure)
-        rpc_frame_add_encoded(loop, result);
+        rpc_frame_add_bytes(loop, result, delimited);
     rpc_server_write(connection, rpc_frame_end(loop));
     if (header.status == IPC__STATUS__FATAL)
         rpc_server_close_connection(connection);
+}
+
+void rpc_server_respond(server_connection *connection, const rpc_call_identity *identity,
+                        const call_failure *failure, rpc_bytes result)
+{
+    respond(connection, identity, failure, result, true);
 }
 
 static void send_answer(rpc_incoming *call)
@@ -60,9 +66,9 @@ static void send_answer(rpc_incoming *call)
                                 &(rpc_answer){call->method->stub->protocol,
                                               call->method->stub->method, &call->identity,
                                               call->request, rpc_buffer_bytes(&call->result)});
-    rpc_server_respond(call->connection, &call->identity,
-                       call->failure.class_name ? &call->failure : NULL,
-                       rpc_buffer_bytes(&call->result));
+    const call_failure *failure = call->failure.class_name ? &call->failure : NULL;
+    respond(call->connection, &call->identity, failure, rpc_buffer_bytes(&call->result),
+            !failure && call->method->stub->engine->delimits);
 }
 
 static bool is_intercepted(rpc_incoming *call, rpc_stage stage)
@@ -106,16 +112,23 @@ void rpc_server_settle(rpc_incoming *call)
 
 void rpc_reply(rpc_incoming *call, const void *response)
 {
-    assert(!call->answered &&
-           ((const ProtobufCMessage *)response)->descriptor == call->method->stub->types->output);
-    rpc_message_append(&call->result, &host_of(call)->heap, response);
+    assert(!call->answered);
+    const rpc_stub *stub = call->method->stub;
+    size_t size = stub->engine->pack_response(stub, response, NULL);
+    if (size == RPC_UNENCODABLE)
+        rpc_server_set_failure(call, IPC__ERROR_CODE__ERROR_SERIALIZING_RESPONSE, RPC_IO_EXCEPTION,
+                               "The response cannot be written as its declared type");
+    else
+        stub->engine->pack_response(stub, response,
+                                    rpc_buffer_extend(&call->result, &host_of(call)->heap, size));
     call->answered = true;
     rpc_server_settle(call);
 }
 
 void rpc_reply_empty(rpc_incoming *call)
 {
-    rpc_reply(call, rpc_message_new(rpc_scratch(host_of(call)), call->method->stub->types->output));
+    const rpc_stub *stub = call->method->stub;
+    rpc_reply(call, stub->engine->empty_response(rpc_scratch(host_of(call)), stub));
 }
 
 void rpc_server_set_failure(rpc_incoming *call, Ipc__ErrorCode code, const char *class_name,

@@ -46,6 +46,7 @@ final class ProtoLayoutTest {
       "hdfs.protocol.proto.InterDatanodeProtocolProtos",
       "ipc.protobuf.IpcConnectionContextProtos",
       "ipc.protobuf.ProtobufRpcEngine2Protos",
+      "ipc.protobuf.ProtocolInfoProtos",
       "ipc.protobuf.RpcHeaderProtos",
       "yarn.proto.ApplicationClientProtocol",
       "yarn.proto.ResourceTracker");
