@@ -65,9 +65,23 @@ static void requeue_late_timers(rpc_host *host)
     rpc_buffer_free(&host->late_timers);
 }
 
+void rpc_cleanup_add(rpc_host *host, rpc_cleanup *cleanup, void (*release)(rpc_cleanup *self))
+{
+    cleanup->release = release;
+    LIST_INSERT_HEAD(&host->cleanups, cleanup, link);
+}
+
+void rpc_cleanup_run(rpc_cleanup *cleanup)
+{
+    LIST_REMOVE(cleanup, link);
+    cleanup->release(cleanup);
+}
+
 size_t rpc_host_sweep(rpc_host *host, rpc_death death)
 {
     size_t swept = rpc_streams_sweep(host, death) + host->timer_count;
+    while (!LIST_EMPTY(&host->cleanups))
+        rpc_cleanup_run(LIST_FIRST(&host->cleanups));
     /* The loop drops a dead incarnation's timers as they fall due. */
     requeue_late_timers(host);
     host->first_timer = rpc_timers_watermark(&host->loop->timers);

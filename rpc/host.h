@@ -33,6 +33,7 @@ struct rpc_host {
     rpc_buffer late_timers; /* fell due while frozen */
     TAILQ_HEAD(, rpc_stream) streams;
     LIST_HEAD(, rpc_listener) listeners;
+    LIST_HEAD(, rpc_cleanup) cleanups;
 };
 
 /* For nodes. */
@@ -77,6 +78,16 @@ typedef struct rpc_work {
 /* Calls `done` when the work is over. On a slowed host it looks at its speed every second, so that
  * the slowness does not outlast its fault. */
 void rpc_work_start(rpc_work *work);
+
+/* For what another library allocates: a sweep calls `release`, which must only free. */
+typedef struct rpc_cleanup {
+    void (*release)(struct rpc_cleanup *self);
+    LIST_ENTRY(rpc_cleanup) link;
+} rpc_cleanup;
+
+void rpc_cleanup_add(rpc_host *host, rpc_cleanup *cleanup, void (*release)(rpc_cleanup *self));
+/* Releases it now, and not at the sweep. */
+void rpc_cleanup_run(rpc_cleanup *cleanup);
 
 /* `name` must be a string constant. */
 void rpc_mark(rpc_host *host, const char *name);

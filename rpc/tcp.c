@@ -353,7 +353,7 @@ rpc_tcp *rpc_tcp_create(rpc_loop *loop, rpc_problem *problem)
     }
     signal(SIGPIPE, SIG_IGN);
     tcp->transport = (rpc_transport){tcp_listen, tcp_unlisten,    tcp_connect, tcp_write_later,
-                                     tcp_unsent, tcp_set_reading, tcp_close};
+                                     tcp_unsent, tcp_set_reading, tcp_close,   NULL};
     tcp->loop = loop;
     tcp->uv.data = tcp;
     uv_timer_init(&tcp->uv, &tcp->alarm);

@@ -20,6 +20,7 @@ struct rpc_stream {
     bool owes_connected;
     bool owes_drained;
     bool told_end;
+    bool concealed; /* its bytes differ from run to run, so only their number may count */
     rpc_stream_end end;
     rpc_listener *owes_accept;
     rpc_timer wake;
@@ -42,6 +43,12 @@ typedef enum rpc_close_mode {
     RPC_CLOSE_SILENT, /* the machine is gone */
 } rpc_close_mode;
 
+typedef enum rpc_revealed {
+    RPC_PLAIN_OUT, /* written as it is, on a concealed stream */
+    RPC_WRAPPED_OUT,
+    RPC_WRAPPED_IN,
+} rpc_revealed;
+
 struct rpc_transport {
     rpc_listener *(*listen)(rpc_host *host, rpc_address *address, uint32_t backlog,
                             rpc_problem *problem);
@@ -53,6 +60,8 @@ struct rpc_transport {
     /* A hint, for backpressure: bytes that arrive all the same are kept. May be NULL. */
     void (*set_reading)(rpc_stream *stream, bool reading);
     void (*close)(rpc_stream *stream, rpc_close_mode mode);
+    /* Shows what a concealed stream carries, for the digest and for watchers. May be NULL. */
+    void (*reveal)(rpc_stream *stream, rpc_revealed kind, rpc_bytes plain);
 };
 
 static inline rpc_bytes rpc_stream_unread(const rpc_stream *stream)

@@ -249,6 +249,14 @@ static void write_bytes(rpc_stream *stream, rpc_bytes bytes)
     write_real(self, bytes);
 }
 
+static void reveal(rpc_stream *stream, rpc_revealed kind, rpc_bytes plain)
+{
+    end *self = (end *)stream;
+    sim_socket_reveal(stream, kind, plain);
+    if (self->tapped && kind != RPC_PLAIN_OUT)
+        self->socket.network->tap->unwrapped(self->tapped, kind == RPC_WRAPPED_IN, plain);
+}
+
 static size_t unsent(const rpc_stream *stream)
 {
     const end *self = (const end *)stream;
@@ -319,7 +327,7 @@ sim_network *sim_network_over_tcp(rpc_loop *loop, uint32_t host_count, rpc_probl
     sim_network_init(&self->network, loop, host_count, &wire);
     self->network.transport =
         (rpc_transport){over_tcp_listen, over_tcp_unlisten, connect_to, write_bytes,
-                        unsent,          set_reading,       close_end};
+                        unsent,          set_reading,       close_end,  reveal};
     self->tcp = tcp;
     rpc_host_init(&self->kernel, loop, rpc_tcp_transport(tcp), "kernel");
     return &self->network;

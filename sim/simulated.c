@@ -270,7 +270,7 @@ sim_network *sim_network_simulated(rpc_loop *loop, uint32_t host_count)
     sim_network *network = &RPC_NEW(&loop->heap, simulated)->network;
     sim_network_init(network, loop, host_count, &wire);
     network->transport = (rpc_transport){listen_on, unlisten,    connect_to, write_bytes,
-                                         unsent,    set_reading, close_end};
+                                         unsent,    set_reading, close_end,  sim_socket_reveal};
     loop->epoch_ms = EPOCH_MS;
     return network;
 }

@@ -185,14 +185,25 @@ void sim_socket_finish(sim_socket *socket)
     TAILQ_REMOVE(&socket->network->sockets, socket, link);
 }
 
-void sim_socket_digest(const sim_socket *from, sim_segment_kind kind, rpc_bytes bytes)
+static void fold(const sim_socket *from, sim_segment_kind kind, uint64_t contents)
 {
     sim_network *network = from->network;
     uint64_t words[] = {
         network->digest,
         (uint64_t)network->loop->now_ns << 3 | kind,
         (uint64_t)from->host->id << 32 | from->peer_host->id,
-        XXH3_64bits(bytes.bytes, bytes.size),
+        contents,
     };
     network->digest = XXH3_64bits(words, sizeof words);
+}
+
+void sim_socket_digest(const sim_socket *from, sim_segment_kind kind, rpc_bytes bytes)
+{
+    fold(from, kind, from->stream.concealed ? bytes.size : XXH3_64bits(bytes.bytes, bytes.size));
+}
+
+void sim_socket_reveal(rpc_stream *stream, rpc_revealed kind, rpc_bytes plain)
+{
+    if (kind != RPC_WRAPPED_IN)
+        fold((sim_socket *)stream, SIM_DATA, XXH3_64bits(plain.bytes, plain.size));
 }

@@ -54,5 +54,7 @@ size_t sim_socket_unsent(const sim_socket *socket, size_t unread_bytes);
 
 /* Folds a delivery into the network's digest. */
 void sim_socket_digest(const sim_socket *from, sim_segment_kind kind, rpc_bytes bytes);
+/* Folds in the plain frames that a concealed stream writes. */
+void sim_socket_reveal(rpc_stream *stream, rpc_revealed kind, rpc_bytes plain);
 
 #endif

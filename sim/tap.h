@@ -13,6 +13,9 @@ struct sim_tap {
     void (*client_received)(void *connection, rpc_bytes bytes);
     /* The last call. `how` is what the client saw, or RPC_END_NONE if it was the one to close. */
     void (*closed)(void *connection, rpc_stream_end how);
+    /* What SASL's integrity or privacy layer carries. Only the server can read it, so this is seen
+     * from the server's side of the faults. */
+    void (*unwrapped)(void *connection, bool from_client, rpc_bytes bytes);
 };
 
 #endif

@@ -96,7 +96,8 @@ typedef struct outside_connection {
         SPEAKS_RPC,
         IGNORED
     } state;
-    rpc_buffer sent, received; /* the start of a frame */
+    rpc_buffer sent, received;                 /* the start of a frame */
+    rpc_buffer wrapped_sent, wrapped_received; /* the same, inside SASL's protection */
     char *user;
     rpc_map tries;
     int64_t heard_ns; /* its last bytes from the server, or the start of the wait if later */

@@ -104,11 +104,25 @@ static void read_frames(outside_connection *connection, rpc_buffer *held, rpc_by
     }
 }
 
+static void read_requests(outside_connection *connection, rpc_buffer *held, rpc_bytes bytes)
+{
+    read_frames(connection, held, bytes,
+                (size_t)node_conf(connection->server, CONF_IPC_MAX_REQUEST_BYTES), read_request);
+}
+
 static void client_sent(void *context, rpc_bytes bytes)
 {
     outside_connection *connection = context;
-    read_frames(connection, &connection->sent, bytes,
-                (size_t)node_conf(connection->server, CONF_IPC_MAX_REQUEST_BYTES), read_request);
+    read_requests(connection, &connection->sent, bytes);
+}
+
+static void unwrapped(void *context, bool from_client, rpc_bytes bytes)
+{
+    outside_connection *connection = context;
+    if (from_client)
+        read_requests(connection, &connection->wrapped_sent, bytes);
+    else
+        read_frames(connection, &connection->wrapped_received, bytes, INT32_MAX, read_response);
 }
 
 static void client_received(void *context, rpc_bytes bytes)
@@ -135,6 +149,8 @@ static void closed(void *context, rpc_stream_end how)
     LIST_REMOVE(connection, link);
     rpc_buffer_free(&connection->sent);
     rpc_buffer_free(&connection->received);
+    rpc_buffer_free(&connection->wrapped_sent);
+    rpc_buffer_free(&connection->wrapped_received);
     rpc_free(connection->user);
     rpc_free(connection);
 }
@@ -161,7 +177,7 @@ outside *outside_watch(rpc_heap *heap, sim_network *network, const node_cluster 
                        store *results, int64_t *last_op_id)
 {
     outside *self = RPC_NEW(heap, outside);
-    *self = (outside){.tap = {opened, client_sent, client_received, closed},
+    *self = (outside){.tap = {opened, client_sent, client_received, closed, unwrapped},
                       .heap = heap,
                       .network = network,
                       .cluster = cluster,
