@@ -297,7 +297,7 @@ static bool parse_list(rpc_heap *heap, const key_row *row, conf_value *value, rp
     for (size_t i = 0; i < value->count; i++) {
         if (!parse_number(heap, &item, value->names[i], &numbers[i], problem))
             return false;
-        if (row->choices)
+        if (item.type == TYPE_ONE_OF)
             value->number |= INT64_C(1) << numbers[i];
     }
     return true;

@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 
-#include "nodes/conf.h"
+#include "nodes/conf_parse.h"
 
 static rpc_heap heap;
 static rpc_problem problem;
@@ -128,6 +128,42 @@ static void lists_are_parsed(void **state)
     assert_int_equal(fences[1], CONF_FENCE_SUCCEED);
 }
 
+static void suffixes_name_a_nameservice_and_a_node(void **state)
+{
+    (void)state;
+    const conf *settings = with(NULL, "dfs.namenode.rpc-address.west", "hdfs://a:9000/");
+    settings = with(settings, "dfs.namenode.rpc-address.west.nn2", "[::1]:9100");
+    settings = with(settings, "yarn.resourcemanager.address.rm2", "${HOST:-b}");
+    assert_int_equal(conf_at(settings, CONF_DFS_ADDRESS, "nn1")->number, 9000);
+    assert_int_equal(conf_at(settings, CONF_DFS_ADDRESS, "nn2")->number, 9100);
+    assert_null(conf_at(settings, CONF_YARN_ADDRESS, "rm1"));
+    assert_int_equal(conf_at(settings, CONF_YARN_ADDRESS, "rm2")->number, 0);
+
+    conf *other = conf_create(&heap, NULL);
+    assert_int_equal(conf_set(other, "dfs.replication.west", "2", &problem), CONF_IGNORED);
+    assert_int_equal(conf_set(other, "dfs.namenode.rpc-address", "a:65536", &problem),
+                     CONF_REFUSED);
+}
+
+static void lists_take_any_type_of_item(void **state)
+{
+    (void)state;
+    conf_value value;
+    key_row times = {.name = "times", .type = TYPE_LIST_OF(SUFFIX_MS)};
+    assert_true(conf_parse(&heap, &times, " 1s,\n20 ,", &value, &problem));
+    assert_int_equal(value.count, 2);
+    assert_int_equal(value.numbers[0], RPC_SECOND);
+    assert_int_equal(value.numbers[1], 20 * RPC_MS);
+    assert_false(conf_parse(&heap, &times, "1s,soon", &value, &problem));
+
+    key_row choices = {.name = "choices", .type = TYPE_CHOICES("a|b=bee|c")};
+    assert_true(conf_parse(&heap, &choices, "C, Bee", &value, &problem));
+    assert_int_equal(value.number, 1 << 2 | 1 << 1);
+    assert_int_equal(value.numbers[0], 2);
+    assert_false(conf_parse(&heap, &choices, "d", &value, &problem));
+    assert_string_equal(problem.text, "choices takes a, b or c, not `d`");
+}
+
 static void collect_changes(void *context, const char *name, const char *value, bool is_default)
 {
     const char **changes = context;
@@ -157,6 +193,8 @@ int main(void)
         cmocka_unit_test(keys_match_in_any_case_and_others_are_ignored),
         cmocka_unit_test(a_port_overrides_the_portless_key_in_its_own_copy),
         cmocka_unit_test(lists_are_parsed),
+        cmocka_unit_test(suffixes_name_a_nameservice_and_a_node),
+        cmocka_unit_test(lists_take_any_type_of_item),
         cmocka_unit_test(each_tells_what_was_set_and_hides_fencing_arguments),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

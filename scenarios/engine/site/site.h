@@ -92,6 +92,6 @@ void site_describe(site_conf *self, const char *nameservice);
 site_value site_get_for_master(site_conf *self, site_side side, const char *name, size_t index);
 
 /* settings.c: for site_describe. */
-void site_find_settings(site_conf *self);
+void site_find_settings(site_conf *site);
 
 #endif
