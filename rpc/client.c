@@ -25,6 +25,8 @@ static int compare_keys(const connection *a, const connection *b)
         if (pairs[i][0] != pairs[i][1])
             return pairs[i][0] < pairs[i][1] ? -1 : 1;
     int order = compare_texts(a->protocol->name, b->protocol->name);
+    if (!order && x->credentials != y->credentials)
+        order = rpc_credentials_compare(x->credentials, y->credentials);
     return order ? order : compare_texts(x->user, y->user);
 }
 
@@ -45,6 +47,9 @@ void rpc_client_send(rpc_client *client, const rpc_endpoint *server,
     connection *self = RB_FIND(connection_pool, &client->connections, &wanted);
     if (!self) {
         self = rpc_copy(&client->host->heap, &wanted, sizeof wanted);
+        if (options->credentials)
+            self->options.credentials =
+                &rpc_client_login_create(client->host, options->credentials)->credentials;
         TAILQ_INIT(&self->calls);
         RB_INSERT(connection_pool, &client->connections, self);
         rpc_connection_start(self);

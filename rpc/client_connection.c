@@ -108,6 +108,8 @@ void rpc_connection_close(connection *self, const rpc_exception *error)
         else
             finish(self, call, NULL, error);
     }
+    if (rpc_connection_login(self))
+        rpc_client_login_destroy(rpc_connection_login(self));
     rpc_free(self);
 }
 
@@ -155,7 +157,12 @@ static void begin_frame(connection *self, int32_t call_id, int32_t retry_count,
 
 static void send_frame(connection *self)
 {
-    rpc_stream_write(self->stream, rpc_frame_end(self->host->loop));
+    client_login *login = rpc_connection_login(self);
+    rpc_bytes frame = rpc_frame_end(self->host->loop);
+    if (login)
+        rpc_channel_write(&login->channel, self->stream, frame);
+    else
+        rpc_stream_write(self->stream, frame);
 }
 
 static void send_call(connection *self, const rpc_outgoing *call)
@@ -169,15 +176,12 @@ static void send_call(connection *self, const rpc_outgoing *call)
     send_frame(self);
 }
 
-static void on_connected(void *context)
+void rpc_connection_open(connection *self)
 {
-    connection *self = context;
-    static const uint8_t preamble[RPC_PREAMBLE_BYTES] = {'h',         'r', 'p',          'c',
-                                                         RPC_VERSION, 0,   RPC_AUTH_NONE};
-    rpc_stream_write(self->stream, (rpc_bytes){preamble, sizeof preamble});
-
     Ipc__UserInformation user = IPC__USER_INFORMATION__INIT;
     user.effective_user = (char *)self->options.user;
+    if (rpc_connection_login(self))
+        user = rpc_client_login_finish(rpc_connection_login(self), self->options.user);
     Ipc__IpcConnectionContext greeting = IPC__IPC_CONNECTION_CONTEXT__INIT;
     greeting.user = &user;
     greeting.protocol = (char *)self->protocol->name;
@@ -191,6 +195,22 @@ static void on_connected(void *context)
     TAILQ_FOREACH(call, &self->calls, link)
         send_call(self, call);
     await_work(self);
+}
+
+static void on_connected(void *context)
+{
+    connection *self = context;
+    bool uses_sasl = rpc_credentials_need_sasl(self->options.credentials);
+    const uint8_t preamble[RPC_PREAMBLE_BYTES] = {
+        'h', 'r', 'p', 'c', RPC_VERSION, 0, uses_sasl ? RPC_AUTH_SASL : RPC_AUTH_NONE};
+    rpc_stream_write(self->stream, (rpc_bytes){preamble, sizeof preamble});
+    if (!uses_sasl) {
+        rpc_connection_open(self);
+        return;
+    }
+    self->state = LOGGING_IN;
+    rpc_client_login_begin(rpc_connection_login(self), self->stream);
+    rpc_connection_restart_silence(self);
 }
 
 static void retry_connecting(connection *self, const rpc_exception *error, rpc_retry_action action)
@@ -231,7 +251,9 @@ static void on_ended(void *context, rpc_stream_end why)
         return;
     }
     rpc_exception error = end_error(self, why);
-    if (self->state == OPEN) {
+    if (self->state == LOGGING_IN) /* Hadoop wraps the cause */
+        error.class_name = RPC_IO_EXCEPTION;
+    if (self->state == OPEN || self->state == LOGGING_IN) {
         rpc_connection_close(self, &error);
         return;
     }
@@ -274,6 +296,9 @@ static void on_timer(void *context)
         bool again = self->connect_timeouts++ < self->options.connect_timeout_retries;
         retry_connecting(self, &error,
                          (rpc_retry_action){again ? RPC_ACTION_RETRY : RPC_ACTION_FAIL, 0});
+    } else if (self->state == LOGGING_IN) { /* no pings yet */
+        rpc_connection_fail(self, RPC_IO_EXCEPTION,
+                            "timed out waiting for the server's SASL reply");
     } else if (TAILQ_EMPTY(&self->calls)) {
         rpc_connection_close(self, NULL);
     } else if (self->state == BROKEN) {

@@ -7,8 +7,8 @@
 
 #include "proto/ipc.pb-c.h"
 #include "rpc/client.h"
+#include "rpc/client_login.h"
 #include "rpc/engine.h"
-#include "rpc/frame.h"
 
 typedef struct rpc_connection {
     RB_ENTRY(rpc_connection) link;
@@ -19,6 +19,7 @@ typedef struct rpc_connection {
     enum {
         CONNECTING,
         SLEEPING,
+        LOGGING_IN,
         OPEN,
         BROKEN /* it ended while idle, which Hadoop learns only by failing the next call */
     } state;
@@ -39,6 +40,13 @@ typedef struct rpc_connection {
     rpc_connection_options options;
 } connection;
 
+/* A connection's credentials are its own copy, within its login. NULL if it has none. */
+static inline client_login *rpc_connection_login(const connection *self)
+{
+    const rpc_credentials *credentials = self->options.credentials;
+    return credentials ? RPC_OWNER(credentials, client_login, credentials) : NULL;
+}
+
 struct rpc_client {
     rpc_host *host;
     RB_HEAD(connection_pool, rpc_connection) connections;
@@ -50,6 +58,8 @@ void rpc_client_forget(connection *self);
 
 /* client_connection.c */
 void rpc_connection_start(connection *self);
+/* Sends the context and the waiting calls. */
+void rpc_connection_open(connection *self);
 void rpc_connection_send(connection *self, rpc_outgoing *call);
 void rpc_connection_answer(connection *self, rpc_outgoing *call, const void *response,
                            const rpc_exception *error);

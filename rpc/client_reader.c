@@ -76,25 +76,57 @@ static bool read_reply(connection *self, rpc_bytes frame)
     return true;
 }
 
+/* False if it closed the connection. */
+static bool read_login(connection *self, rpc_bytes frame)
+{
+    rpc_exception error;
+    rpc_sasl_status status =
+        rpc_client_login_read(rpc_connection_login(self), self->stream, frame, &error);
+    if (status == RPC_SASL_CONTINUES) {
+        rpc_connection_restart_silence(self);
+    } else if (status == RPC_SASL_COMPLETE) {
+        rpc_connection_open(self);
+    } else if (error.remote) {
+        rpc_connection_close(self, &error);
+    } else {
+        rpc_connection_fail(self, error.class_name, error.message);
+    }
+    return status != RPC_SASL_FAILED;
+}
+
+static rpc_frame_status take_frame(connection *self, rpc_bytes *input, rpc_bytes *frame)
+{
+    size_t max_bytes =
+        self->options.max_response_bytes ? self->options.max_response_bytes : SIZE_MAX;
+    client_login *login = rpc_connection_login(self);
+    return login ? rpc_channel_take(&login->channel, self->stream, input, max_bytes, frame)
+                 : rpc_frame_take(input, max_bytes, frame);
+}
+
+static bool has_partial_reply(const connection *self, rpc_bytes input)
+{
+    const client_login *login = rpc_connection_login(self);
+    return input.size || (login && login->channel.plain.size);
+}
+
 size_t rpc_connection_read(void *context, rpc_bytes input)
 {
     connection *self = context;
     rpc_host *host = self->host;
     size_t offered = input.size;
-    size_t max_bytes =
-        self->options.max_response_bytes ? self->options.max_response_bytes : SIZE_MAX;
     rpc_bytes frame;
     rpc_frame_status status;
-    while ((status = rpc_frame_take(&input, max_bytes, &frame)) == RPC_FRAME_WHOLE && frame.size) {
-        if (!read_reply(self, frame) || host->halted)
+    while ((status = take_frame(self, &input, &frame)) == RPC_FRAME_WHOLE && frame.size) {
+        if (!(self->state == LOGGING_IN ? read_login : read_reply)(self, frame) || host->halted)
             return offered;
         if (input.size)
             rpc_arena_reset(rpc_scratch(host));
     }
     if (status != RPC_FRAME_PARTIAL)
-        rpc_connection_fail(self, RPC_HADOOP "ipc.RpcException",
-                            "the response's length is not positive, or is too large");
-    else if (input.size && !TAILQ_EMPTY(&self->calls))
+        rpc_connection_fail(
+            self, RPC_HADOOP "ipc.RpcException",
+            "the response's length is not positive or is too large, or it fails SASL's check");
+    else if (has_partial_reply(self, input) && !TAILQ_EMPTY(&self->calls))
         rpc_connection_restart_silence(self);
     return offered - input.size;
 }

@@ -247,6 +247,20 @@ void rpc_sasl_destroy(rpc_sasl *self)
     rpc_free(self);
 }
 
+/* Takes integrity out of a DIGEST-MD5 challenge if it lies in the range but is not wanted. */
+static rpc_bytes narrow_offer(rpc_sasl *self, rpc_bytes challenge)
+{
+    static const char level[] = ",auth-int";
+    if (self->options.method != RPC_AUTH_TOKEN ||
+        self->options.protections & RPC_PROTECT_INTEGRITY || !challenge.size)
+        return challenge;
+    char *text = rpc_format(&self->heap, "%.*s", (int)challenge.size, challenge.bytes);
+    char *found = strstr(text, level);
+    if (found)
+        memmove(found, found + strlen(level), strlen(found + strlen(level)) + 1);
+    return (rpc_bytes){(uint8_t *)text, strlen(text)};
+}
+
 /* The mechanisms read a token as a C string in places, so they get a terminated copy. */
 static int run_step(rpc_sasl *self, rpc_bytes token, const char **reply, unsigned *reply_size)
 {
@@ -296,10 +310,13 @@ rpc_sasl_status rpc_sasl_step(rpc_sasl *self, rpc_bytes token, rpc_bytes *reply)
         return fail(self, "A SASL token is out of turn, or too long");
     const char *bytes = NULL;
     unsigned size = 0;
-    int result = run_step(self, token, &bytes, &size);
+    int result =
+        run_step(self, self->options.is_server ? token : narrow_offer(self, token), &bytes, &size);
     if (result != SASL_OK && result != SASL_CONTINUE)
         return fail(self, explain(self, result));
     *reply = (rpc_bytes){size ? (const uint8_t *)bytes : NULL, size};
+    if (self->options.is_server)
+        *reply = narrow_offer(self, *reply);
     if (result == SASL_CONTINUE)
         return RPC_SASL_CONTINUES;
     sasl_ssf_t strength = self->outcome.mech_ssf;

@@ -1,6 +1,6 @@
 /* The server's life, its listener, and the two scans that close connections. */
 #include "rpc/marks.h"
-#include "rpc/server_internal.h"
+#include "rpc/server_login.h"
 
 rpc_server_options rpc_server_defaults(void)
 {
@@ -56,6 +56,8 @@ void rpc_server_unreference(server_connection *connection)
 {
     if (--connection->references)
         return;
+    if (connection->login)
+        rpc_login_free(connection->login);
     rpc_free(connection->user);
     rpc_free(connection);
 }

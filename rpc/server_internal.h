@@ -48,6 +48,7 @@ typedef struct server_connection {
     uint32_t references;
     const served_method *last_method;
     char *user;
+    struct server_login *login; /* rpc/server_login.h; or NULL */
     int64_t last_contact_ns;
     uint64_t written_bytes;
     uint64_t written_at_last_purge;

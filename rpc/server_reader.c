@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "rpc/frame.h"
-#include "rpc/server_internal.h"
+#include "rpc/server_login.h"
 
 /* Hadoop queues replies without limit. Here a peer that leaves this much unread is not read from.
  */
@@ -27,6 +27,13 @@ static void refuse(server_connection *connection, rpc_call_identity call, Ipc__E
     rpc_server_respond(connection, &call,
                        &(call_failure){IPC__STATUS__FATAL, code, class_name, message},
                        (rpc_bytes){NULL, 0});
+}
+
+static void refuse_if(server_connection *connection, rpc_call_identity call,
+                      const call_failure *failure)
+{
+    if (failure)
+        refuse(connection, call, failure->code, failure->class_name, failure->message);
 }
 
 static void refuse_header(server_connection *connection, rpc_call_identity call,
@@ -91,6 +98,7 @@ static void read_preamble(server_connection *connection, const uint8_t *preamble
         refuse_version(connection, version);
     } else if (authentication == RPC_AUTH_NONE) {
         connection->state = EXPECT_CONTEXT;
+        refuse_if(connection, unknown_call, rpc_login_without_sasl(connection));
     } else if (authentication == RPC_AUTH_SASL) {
         connection->state = EXPECT_SASL;
     } else {
@@ -99,27 +107,11 @@ static void read_preamble(server_connection *connection, const uint8_t *preamble
     }
 }
 
-/* A server that offers only SIMPLE answers NEGOTIATE with SUCCESS, and goes on without SASL. */
 static void read_sasl(server_connection *connection, rpc_call_identity call, rpc_bytes frame)
 {
-    rpc_loop *loop = loop_of(connection);
-    const Ipc__RpcSasl *request = rpc_frame_take_message(loop, &frame, &ipc__rpc_sasl__descriptor);
-    if (connection->state != EXPECT_SASL) {
-        refuse_header(connection, call, "SASL protocol not requested by client");
-    } else if (!request) {
-        refuse_bytes(connection, call, "Error decoding the SASL message");
-    } else if (request->state != IPC__RPC_SASL__STATE__NEGOTIATE) {
-        refuse(connection, call, IPC__ERROR_CODE__FATAL_UNAUTHORIZED, RPC_ACCESS_CONTROL_EXCEPTION,
-               "Only SIMPLE authentication is enabled");
-    } else {
-        Ipc__RpcSasl success = IPC__RPC_SASL__INIT;
-        success.state = IPC__RPC_SASL__STATE__SUCCESS;
-        rpc_buffer encoded = {0};
-        rpc_message_append(&encoded, &loop->arena.overflow, &success);
-        call = (rpc_call_identity){{NULL, 0}, RPC_CALL_ID_SASL, RPC_NO_RETRY_COUNT};
-        rpc_server_respond(connection, &call, NULL, rpc_buffer_bytes(&encoded));
-        connection->state = EXPECT_CONTEXT;
-    }
+    const Ipc__RpcSasl *message =
+        rpc_frame_take_message(loop_of(connection), &frame, &ipc__rpc_sasl__descriptor);
+    refuse_if(connection, call, rpc_login_read_sasl(connection, message));
 }
 
 static void read_context(server_connection *connection, rpc_call_identity call, rpc_bytes frame)
@@ -137,10 +129,8 @@ static void read_context(server_connection *connection, rpc_call_identity call, 
         refuse_bytes(connection, call, "Error decoding the connection context");
         return;
     }
-    bool named = context->user && context->user->effective_user;
-    connection->user =
-        rpc_copy_text(&connection->server->host->heap, named ? context->user->effective_user : "");
     connection->state = EXPECT_CALLS;
+    refuse_if(connection, call, rpc_login_read_context(connection, context));
 }
 
 static rpc_incoming *new_call(server_connection *connection, rpc_call_identity identity,
@@ -238,8 +228,11 @@ static bool read_next(server_connection *connection, rpc_bytes *input)
         return true;
     }
     rpc_bytes frame;
-    rpc_frame_status status =
-        rpc_frame_take(input, connection->server->options.max_request_bytes, &frame);
+    size_t max_bytes = connection->server->options.max_request_bytes;
+    rpc_frame_status status = connection->login
+                                  ? rpc_channel_take(&connection->login->channel,
+                                                     connection->stream, input, max_bytes, &frame)
+                                  : rpc_frame_take(input, max_bytes, &frame);
     if (status == RPC_FRAME_WHOLE)
         read_frame(connection, frame);
     else if (status == RPC_FRAME_BAD_LENGTH)

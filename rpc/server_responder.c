@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "rpc/frame.h"
-#include "rpc/server_internal.h"
+#include "rpc/server_login.h"
 
 static rpc_host *host_of(const rpc_incoming *call)
 {
@@ -11,6 +11,11 @@ static rpc_host *host_of(const rpc_incoming *call)
 
 void rpc_server_write(server_connection *connection, rpc_bytes bytes)
 {
+    if (connection->login) {
+        connection->written_bytes +=
+            rpc_channel_write(&connection->login->channel, connection->stream, bytes);
+        return;
+    }
     connection->written_bytes += bytes.size;
     rpc_stream_write(connection->stream, bytes);
 }
