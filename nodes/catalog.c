@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "nodes/invariant.h"
+#include "rpc/queue/call_queue.h"
 
 typedef const char *name_reader(const void *entry);
 
@@ -24,10 +25,10 @@ static void refuse(joiner *self, const char *kind, const char *name, const char 
 }
 
 /* A dot or a space would split the name in a metric or in --set. */
-static bool is_word(const char *name)
+#define WORD_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+static bool is_made_of(const char *name, const char *letters)
 {
-    static const char letters[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
     return name && *name && !name[strspn(name, letters)];
 }
 
@@ -47,6 +48,13 @@ static const char *first_field(const void *entry)
     return *(const char *const *)entry;
 }
 
+static const char *class_name(const void *entry)
+{
+    static_assert(offsetof(rpc_queue_class, name) == 0 && offsetof(rpc_scheduler_class, name) == 0,
+                  "a class begins with its name");
+    return first_field(entry);
+}
+
 /* Scenarios ignore letter case, so names that differ only in that clash. */
 static const void *join(joiner *self, const char *kind, name_reader *name_of, const void *built_in,
                         const void *added)
@@ -56,7 +64,7 @@ static const void *join(joiner *self, const char *kind, name_reader *name_of, co
     for (size_t i = 0; i < RPC_COUNT(lists); i++) {
         for (const void *const *entry = lists[i]; entry && *entry; entry++) {
             const char *name = name_of(*entry);
-            if (!is_word(name)) {
+            if (!is_made_of(name, name_of == class_name ? WORD_LETTERS ".$" : WORD_LETTERS)) {
                 refuse(self, kind, name, NOT_A_WORD);
                 continue;
             }
@@ -74,7 +82,7 @@ static const void *join(joiner *self, const char *kind, name_reader *name_of, co
 static void check_params(joiner *self, const role_param *params)
 {
     for (const role_param *param = params; param && param->name; param++) {
-        if (!is_word(param->name))
+        if (!is_made_of(param->name, WORD_LETTERS))
             refuse(self, "parameter", param->name, NOT_A_WORD);
         for (const role_param *earlier = params; earlier < param; earlier++)
             if (strcasecmp(earlier->name, param->name) == 0)
@@ -131,6 +139,14 @@ const node_catalog *catalog_extend(const node_catalog *additions, rpc_heap *heap
     all->ops = join(&self, "op", first_field, all->ops, additions->ops);
     all->marks = join(&self, "mark", own_text, all->marks, additions->marks);
     all->invariants = join(&self, "invariant", first_field, all->invariants, additions->invariants);
+    all->queues = join(&self, "queue", class_name, all->queues, additions->queues);
+    all->schedulers = join(&self, "scheduler", class_name, all->schedulers, additions->schedulers);
+    for (const rpc_queue_class *const *each = all->queues; *each; each++)
+        if (!(*each)->create)
+            refuse(&self, "queue", (*each)->name, "it needs `create`");
+    for (const rpc_scheduler_class *const *each = all->schedulers; *each; each++)
+        if (!(*each)->create)
+            refuse(&self, "scheduler", (*each)->name, "it needs `create`");
     for (const node_invariant *const *each = additions->invariants; each && *each; each++)
         if (!(*each)->hears || !(*each)->hear)
             refuse(&self, "invariant", (*each)->name, "it needs `hears` and `hear`");

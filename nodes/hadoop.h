@@ -10,7 +10,7 @@ extern const node_role zk_role, zkfc_role, haadmin_role;
 extern const node_role client_role;
 
 extern const rpc_protocol hdfs_client_protocol, datanode_protocol, journal_protocol;
-extern const rpc_protocol datanode_lifeline_protocol;
+extern const rpc_protocol datanode_lifeline_protocol, refresh_call_queue_protocol;
 extern const rpc_protocol client_datanode_protocol, inter_datanode_protocol;
 extern const rpc_protocol yarn_client_protocol, resource_tracker_protocol;
 extern const rpc_protocol ha_service_protocol, zkfc_protocol, zk_protocol;

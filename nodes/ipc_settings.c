@@ -1,5 +1,5 @@
 /* Servers and proxies set up from a node's `ipc.*` keys. */
-#include "nodes/node.h"
+#include "nodes/queue_settings.h"
 
 static int64_t service_ns(const void *context, const rpc_method *method)
 {
@@ -16,16 +16,26 @@ enum {
     MAX_READERS = 4096
 };
 
+/* With settings that give no queue, the run stops. */
+static rpc_server *create_with_queue(node *self, size_t port_index,
+                                     const rpc_server_options *options)
+{
+    rpc_server *server = rpc_server_create(&self->host, options);
+    rpc_queueing chosen;
+    if (node_read_queueing(self, node_settings(self), port_index, options->handlers, &chosen,
+                           &self->host.loop->problem))
+        rpc_server_set_queueing(server, &chosen);
+    else
+        self->host.loop->stopped = true;
+    return server;
+}
+
 rpc_server *node_create_server(node *self, size_t port_index, int64_t handlers)
 {
-    const conf *settings = self->group->conf;
-    uint16_t port = node_port(self, port_index);
     rpc_server_options options = {
         .readers = (uint32_t)RPC_MIN(node_conf(self, CONF_IPC_READERS), MAX_READERS),
         .handlers = (uint32_t)handlers,
         .queue_per_handler = (uint32_t)node_conf(self, CONF_IPC_QUEUE_PER_HANDLER),
-        .backoff = conf_get_for_port(settings, CONF_IPC_BACKOFF, port),
-        .backoff_fails_over = conf_get_for_port(settings, CONF_IPC_OVERFLOW_FAILOVER, port),
         .listen_backlog = (uint32_t)node_conf(self, CONF_IPC_LISTEN_QUEUE),
         .max_connections = (uint32_t)node_conf(self, CONF_IPC_MAX_CONNECTIONS),
         .max_request_bytes = (size_t)node_conf(self, CONF_IPC_MAX_REQUEST_BYTES),
@@ -37,7 +47,7 @@ rpc_server *node_create_server(node *self, size_t port_index, int64_t handlers)
         .service_ns = service_ns,
         .service_context = self,
     };
-    return rpc_server_create(&self->host, &options);
+    return create_with_queue(self, port_index, &options);
 }
 
 rpc_server *node_create_quorum_server(node *self)

@@ -220,6 +220,7 @@ struct node_layout {
     uint32_t group_count;
     uint32_t node_count;
     const conf *conf; /* of the scenario as a whole */
+    const struct node_catalog *catalog;
     const initial_file *files;
     size_t file_count;
     const cluster_user *users;
@@ -232,6 +233,9 @@ typedef struct node_catalog {
     const workload_op *const *ops;
     const char *const *marks;
     const struct node_invariant *const *invariants; /* may be NULL */
+    /* For `ipc.<port>.callqueue.impl` and `.scheduler.impl`; see rpc/queue/call_queue.h. */
+    const struct rpc_queue_class *const *queues;
+    const struct rpc_scheduler_class *const *schedulers;
 } node_catalog;
 
 extern const node_catalog hadoop_catalog;

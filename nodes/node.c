@@ -209,12 +209,7 @@ node *node_active_in(const node *self, const node_group *group)
 
 uint16_t node_port(const node *self, size_t port_index)
 {
-    const node_role *role = self->group->role;
-    uint16_t stated = node_stated_port(self, port_index);
-    if (stated)
-        return stated;
-    return role->choose_port ? role->choose_port(self->group->conf, self->host.name, port_index)
-                             : role->ports[port_index];
+    return group_port(self->group, self->cluster->nodes[self->host.machine].host.name, port_index);
 }
 
 rpc_endpoint node_endpoint(const node *server, size_t port_index)

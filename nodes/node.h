@@ -127,7 +127,7 @@ node *node_find(const node *self, const node_role *role);
 node *node_helper(const node *self, const node_role *role);
 /* The running master of `group` that says it is active, or NULL; of several, the newest. */
 node *node_active_in(const node *self, const node_group *group);
-/* The port's number in simulation and in `ipc.<port>` keys, or 0 if it has none. */
+/* See group_port in nodes/ports.h. */
 uint16_t node_port(const node *self, size_t port_index);
 rpc_endpoint node_endpoint(const node *server, size_t port_index);
 

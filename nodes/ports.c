@@ -22,12 +22,14 @@ conf_key role_port_key(const node_role *role, size_t port_index)
     return CONF_KEY_COUNT;
 }
 
-uint16_t node_stated_port(const node *self, size_t port_index)
+uint16_t group_port(const node_group *group, const char *machine_name, size_t port_index)
 {
-    conf_key key = role_port_key(self->group->role, port_index);
-    if (key == CONF_KEY_COUNT)
-        return 0;
-    const node *named = &self->cluster->nodes[self->host.machine];
-    const conf_value *value = conf_at(self->group->conf, key, named->host.name);
-    return value && value->number <= UINT16_MAX ? (uint16_t)value->number : 0;
+    const node_role *role = group->role;
+    conf_key key = role_port_key(role, port_index);
+    const conf_value *stated =
+        key == CONF_KEY_COUNT ? NULL : conf_at(group->conf, key, machine_name);
+    if (stated && stated->number > 0 && stated->number <= UINT16_MAX)
+        return (uint16_t)stated->number;
+    return role->choose_port ? role->choose_port(group->conf, machine_name, port_index)
+                             : role->ports[port_index];
 }

@@ -7,7 +7,8 @@
 
 /* CONF_KEY_COUNT if no key moves that port. */
 conf_key role_port_key(const node_role *role, size_t port_index);
-/* 0 if the node's settings leave the port as it is. */
-uint16_t node_stated_port(const node *self, size_t port_index);
+/* A port's number in simulation and in `ipc.<port>` keys: what the settings state, or else the
+ * role's own; 0 if the node lacks it. A helper goes by the name of the node that it helps. */
+uint16_t group_port(const node_group *group, const char *machine_name, size_t port_index);
 
 #endif

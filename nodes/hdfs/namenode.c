@@ -125,6 +125,7 @@ static void *start(node *self)
     namenode_create_servers(nn);
     namenode_serve(nn, &hdfs_client_protocol, nn);
     namenode_serve(nn, &datanode_protocol, nn);
+    namenode_serve(nn, &refresh_call_queue_protocol, nn);
     namenode_serve(nn, &ha_service_protocol, &nn->ha);
 
     /* After a restart the port stays shut until the journal has been read. */
@@ -172,7 +173,8 @@ const node_role namenode_role = {
     .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_FENCED | ROLE_ONE_GROUP,
     .protocols =
         (const rpc_protocol *const[]){&hdfs_client_protocol, &datanode_protocol,
-                                      &datanode_lifeline_protocol, &ha_service_protocol, NULL},
+                                      &datanode_lifeline_protocol, &refresh_call_queue_protocol,
+                                      &ha_service_protocol, NULL},
     .traffic = traffic,
     .ports = {8020},
     .port_names = {"client", "service", "lifeline"},

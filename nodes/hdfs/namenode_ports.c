@@ -1,6 +1,8 @@
 /* The NameNode's client, service and lifeline ports. Each has its own readers, queue and handlers,
  * and all take the one lock (Hadoop's NameNodeRpcServer). */
 #include "nodes/hdfs/namenode.h"
+#include "nodes/queue_settings.h"
+#include "proto/refresh_call_queue.pb-c.h"
 
 /* Hadoop has no default for the last two. These stand in where an address leaves its port open. */
 static const uint16_t usual_ports[] = {8020, 8021, 8022};
@@ -66,3 +68,38 @@ void namenode_destroy_servers(namenode *nn)
         if (nn->servers[i])
             rpc_server_destroy(nn->servers[i]);
 }
+
+/* As in Hadoop, the lifeline port keeps its queue. Bad settings leave every queue as it was. */
+static void refresh_call_queue(void *context, rpc_incoming *call, const void *request)
+{
+    (void)request;
+    namenode *nn = context;
+    rpc_queueing chosen[NAMENODE_SERVICE_PORT + 1];
+    rpc_problem problem;
+    for (size_t i = 0; i < RPC_COUNT(chosen); i++) {
+        if (nn->servers[i] && !node_read_queueing(nn->self, node_files_now(nn->self).conf, i,
+                                                  handlers_at(nn->self, i), &chosen[i], &problem)) {
+            rpc_throw(call, "java.lang.RuntimeException", "%s", problem.text);
+            return;
+        }
+    }
+    for (size_t i = 0; i < RPC_COUNT(chosen); i++)
+        if (nn->servers[i])
+            rpc_server_set_queueing(nn->servers[i], &chosen[i]);
+    rpc_reply_empty(call);
+}
+
+static const rpc_method methods[] = {
+    {.name = "refreshCallQueue",
+     .handler = refresh_call_queue,
+     .marking = RPC_IDEMPOTENT,
+     .service_ns = RPC_MS},
+};
+
+const rpc_protocol refresh_call_queue_protocol = {
+    .name = RPC_HADOOP "ipc.RefreshCallQueueProtocol",
+    .version = 1,
+    .service = &call_queue__refresh_call_queue_protocol_service__descriptor,
+    .methods = methods,
+    .method_count = RPC_COUNT(methods),
+};

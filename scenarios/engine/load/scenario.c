@@ -80,7 +80,7 @@ static const char *from_root(loader *self, const char *path)
 static scenario *load_one(loader *self, const tree *root, const char *path)
 {
     scenario *loaded = self->loaded = RPC_NEW(self->heap, scenario);
-    loaded->catalog = self->catalog;
+    loaded->catalog = loaded->layout.catalog = self->catalog;
     loaded->path = rpc_copy_text(self->heap, path);
     loaded->full_path = from_root(self, loaded->path);
     loaded->written = root = load_site(self, root, path);
@@ -98,6 +98,7 @@ static scenario *load_one(loader *self, const tree *root, const char *path)
     load_network(self, given.of[KEY_NETWORK]);
     loaded->layout.conf = load_settings(self, given.of[KEY_CONF], conf_create(self->heap, NULL));
     load_groups(self, fields_need(self, &given, KEY_NODES));
+    load_check_ports(self);
     self->loaded->layout.users =
         load_users(self, given.of[KEY_USERS], &self->loaded->layout.user_count);
     load_files(self, given.of[KEY_FILES], path);

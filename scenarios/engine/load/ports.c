@@ -1,0 +1,67 @@
+/* Checks what settings make of each node's ports: their numbers and their call queues. */
+#include "nodes/ports.h"
+#include "nodes/queue_settings.h"
+#include "scenarios/engine/load/keys.h"
+#include "scenarios/engine/load/loader.h"
+
+static const tree *value_in(const tree *map, const char *key)
+{
+    const tree_entry *entry = map && map->kind == TREE_MAP ? tree_find(map, key) : NULL;
+    return entry ? entry->value : NULL;
+}
+
+/* Where a Hadoop key was set for the group; failing that, the group. */
+static const tree *place_of(const loader *self, const node_group *group, const char *key)
+{
+    const tree *root = self->loaded->written;
+    const tree *written_group =
+        value_in(value_in(root, key_name(KEY_NODES)), (group->owner ? group->owner : group)->name);
+    const tree *places[] = {value_in(value_in(written_group, key_name(KEY_CONF)), key),
+                            value_in(value_in(root, key_name(KEY_CONF)), key), written_group};
+    for (size_t i = 0; i < RPC_COUNT(places); i++)
+        if (places[i])
+            return places[i];
+    return root;
+}
+
+/* The role says how many handlers a port has, so its capacity is checked when the node starts. */
+static void check_queue(loader *self, const node_group *group, uint16_t port)
+{
+    rpc_problem problem;
+    rpc_queueing chosen;
+    queue_source source = {.settings = group->conf,
+                           .catalog = self->catalog,
+                           .port = port,
+                           .handlers = INT32_MAX,
+                           .problem = &problem};
+    if (!queue_settings_read(&source, &chosen))
+        load_refuse(self, place_of(self, group, source.refused_key), "%s", problem.text);
+}
+
+static void check_node(loader *self, const node_group *group, uint32_t index)
+{
+    const node_role *role = group->role;
+    char *name = layout_node_name(self->heap, group->owner ? group->owner : group, index);
+    uint16_t ports[NODE_MAX_PORTS];
+    for (size_t i = 0; i < NODE_MAX_PORTS; i++) {
+        ports[i] = group_port(group, name, i);
+        if (!ports[i])
+            continue;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (ports[earlier] == ports[i])
+                load_refuse(self, place_of(self, group, ""),
+                            "the %s and %s ports of %s are both %u; each needs its own",
+                            role->port_names[earlier], role->port_names[i], name, ports[i]);
+        check_queue(self, group, ports[i]);
+    }
+    rpc_free(name);
+}
+
+void load_check_ports(loader *self)
+{
+    for (const node_group *group = self->loaded->layout.groups; group; group = group->next) {
+        uint32_t distinct = group->role->traits & ROLE_MASTER ? group->count : 1;
+        for (uint32_t i = 0; group->role->protocols && !group->addresses && i < distinct; i++)
+            check_node(self, group, i);
+    }
+}
