@@ -81,6 +81,10 @@ if(CMOCKA_FOUND)
   target_link_libraries(rpcsim_test PUBLIC rpcsim_engine PkgConfig::CMOCKA)
 endif()
 
+# For the interop tests, which use the build without tests.
+add_executable(queue_replay EXCLUDE_FROM_ALL tests/interop/queue_replay.c)
+target_link_libraries(queue_replay rpcsim_nodes)
+
 if(RPCSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
