@@ -143,9 +143,11 @@ test_files_as_people_save_them() {
 
 test_mistakes_are_named() {
     ha_site ipc.8020.backoff.enable=true ipc.client.ping=yes IPC.ping.interval=5 \
+        dfs.namenode.servicerp-address.west.a=a.invalid:1 \
         yarn.nm.liveness-monitor.expiry-interval-ms=9 'dfs.ha.fencing.methods=com.example.Pdu(hunter2)'
     rpcsim 0 conf conf
     has stderr 'no modelled server has the port 8020'
+    has stderr 'did you mean .dfs.namenode.servicerpc-address.west.a.'
     has stderr 'ipc.client.ping takes true or false.*uses the default'
     has stderr 'Hadoop ignores .IPC.ping.interval'
     has stderr 'expiry-interval-ms. has no effect: the daemons'

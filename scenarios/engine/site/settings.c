@@ -12,6 +12,8 @@ typedef struct picker {
     site_conf *site;
     conf *parsed; /* tries each value */
     rpc_buffer settings;
+    rpc_map names;      /* of the keys with a `*`, in any letter case */
+    name_list suffixed; /* the names of the keys that take suffixes */
     uint8_t is_listened_on[(UINT16_MAX + 1) / 8];
 } picker;
 
@@ -60,8 +62,9 @@ static void add(picker *self, site_setting setting, site_value value)
     }
     const char *variable = strstr(setting.value, "${");
     if (variable)
-        site_note(site, &site->warnings, setting.place, "nothing defines %.*s, so it stays as it is",
-                  (int)strcspn(variable, "}") + 1, variable);
+        site_note(site, &site->warnings, setting.place,
+                  "nothing defines %.*s, so it stays as it is", (int)strcspn(variable, "}") + 1,
+                  variable);
     append(self, setting);
 }
 
@@ -89,7 +92,8 @@ static void add_suffixed(picker *self, conf_key key)
         site_value own = get_suffixed(site, key, i);
         if (own.text && (!first.text || strcmp(own.text, first.text) != 0))
             add(self,
-                (site_setting){.key = key, .name = conf_key_name(key), .side = side, .master = i + 1},
+                (site_setting){
+                    .key = key, .name = conf_key_name(key), .side = side, .master = i + 1},
                 own);
     }
 }
@@ -121,6 +125,14 @@ static bool has_effect(picker *self, const site_property *property, conf_key key
                   property->name, proper);
         return false;
     }
+    const char *twin = conf_key_scope(key) == CONF_WILD
+                           ? names_claim(site->heap, &self->names, property->name, property->name)
+                           : NULL;
+    if (twin && strcmp(twin, property->name) != 0) {
+        site_note(site, &site->warnings, property->place,
+                  "rpcsim ignores `%s`: a scenario cannot tell it from `%s`", property->name, twin);
+        return false;
+    }
     if (!part || !is_per_port(key))
         return true;
     long port = strtol(part, NULL, 10);
@@ -131,12 +143,32 @@ static bool has_effect(picker *self, const site_property *property, conf_key key
     return false;
 }
 
-static void add_property(picker *self, site_side side, const site_property *property, bool per_port) {
+/* Only of keys that take suffixes: among the others, Hadoop has many that are a letter apart. */
+static void note_typo(picker *self, const site_property *property)
+{
+    site_conf *site = self->site;
+    const char *meant = names_typo(self->suffixed, property->name);
+    char *stem = rpc_copy_text(site->heap, property->name);
+    for (int suffixes = 0; !meant && suffixes < 2 && strchr(stem, '.'); suffixes++) {
+        *strrchr(stem, '.') = '\0';
+        meant = names_typo(self->suffixed, stem);
+    }
+    if (meant && !names_have(self->suffixed, stem))
+        site_note(site, &site->warnings, property->place, "`%s` is ignored; did you mean `%s%s`?",
+                  property->name, meant, property->name + strlen(stem));
+    rpc_free(stem);
+}
+
+static void add_property(picker *self, site_side side, const site_property *property, bool per_port)
+{
     site_conf *site = self->site;
     const char *name = property->name;
     const char *part;
     conf_key key = conf_find(site->heap, name, &part);
-    if (key == CONF_KEY_COUNT || !property->value || property->is_only_variable || is_per_port(key) != per_port || !has_effect(self, property, key, part))
+    if (key == CONF_KEY_COUNT && !per_port)
+        note_typo(self, property);
+    if (key == CONF_KEY_COUNT || !property->value || property->is_only_variable ||
+        is_per_port(key) != per_port || !has_effect(self, property, key, part))
         return;
     site_side other = side == SITE_HDFS ? SITE_YARN : SITE_HDFS;
     if (site_side_of(name) == other) {
@@ -153,14 +185,16 @@ static void add_property(picker *self, site_side side, const site_property *prop
     bool is_shared = others.text && strcmp(others.text, value.text) == 0;
     if (is_own || !is_shared || side == SITE_HDFS)
         add(self,
-            (site_setting){.key = key, .name = name, .side = is_own || is_shared ? SITE_BOTH : side},
+            (site_setting){
+                .key = key, .name = name, .side = is_own || is_shared ? SITE_BOTH : side},
             value);
 }
 
 static void add_properties(picker *self, bool per_port)
 {
     for (site_side side = 0; side < SITE_BOTH; side++)
-        for (const site_property *each = rpc_map_first(&self->site->properties[side]); each; each = rpc_map_next(each))
+        for (const site_property *each = rpc_map_first(&self->site->properties[side]); each;
+             each = rpc_map_next(each))
             add_property(self, side, each, per_port);
 }
 
@@ -189,7 +223,7 @@ static void note_default_ports(picker *self)
         for (size_t i = 0; i < NODE_MAX_PORTS; i++) {
             conf_key key = role_port_key(*role, i);
             int64_t stated = key == CONF_KEY_COUNT ? 0 : conf_get(self->parsed, key);
-note_port(self, stated && stated <= UINT16_MAX ? stated : (*role)->ports[i]);
+            note_port(self, stated && stated <= UINT16_MAX ? stated : (*role)->ports[i]);
         }
     }
 }
@@ -197,11 +231,17 @@ note_port(self, stated && stated <= UINT16_MAX ? stated : (*role)->ports[i]);
 void site_find_settings(site_conf *site)
 {
     picker self = {.site = site, .parsed = conf_create(site->heap, site->defaults)};
-    for (conf_key key = 0; key < CONF_KEY_COUNT; key++)
-        if (conf_key_takes_suffix(key))
-            add_suffixed(&self, key);
+    for (conf_key key = 0; key < CONF_KEY_COUNT; key++) {
+
+        if (!conf_key_takes_suffix(key))
+            continue;
+        names_add(site->heap, &self.suffixed, conf_key_name(key));
+        add_suffixed(&self, key);
+    }
     /* Per-port keys come last, when the ports are known. */
-add_properties(&self, false); note_default_ports(&self); add_properties(&self, true);
+    add_properties(&self, false);
+    note_default_ports(&self);
+    add_properties(&self, true);
     keep_off(&self, SITE_HDFS, CONF_DFS_AUTOMATIC_FAILOVER);
     keep_off(&self, SITE_YARN, CONF_YARN_RECOVERY);
 }
