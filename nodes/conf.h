@@ -63,6 +63,7 @@ typedef enum conf_fence {
     CONF_FENCE_SSH,     /* sshfence: kills a reachable node, and otherwise fails */
     CONF_FENCE_SUCCEED, /* shell, powershell: reports success and does nothing */
     CONF_FENCE_FAIL,
+    CONF_FENCE_HANG,
 } conf_fence;
 
 typedef struct conf conf;

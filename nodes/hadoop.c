@@ -83,11 +83,15 @@ void hadoop_imply(node_layout *layout, rpc_heap *heap, node_group *masters)
 
 void hadoop_transition(node *master, master_transition change, rpc_callback *done, void *context)
 {
+    static const Ha__HAServiceState states[] = {[TRANSITION_STANDBY] = HA__HASERVICE_STATE__STANDBY,
+                                                [TRANSITION_ACTIVE] = HA__HASERVICE_STATE__ACTIVE,
+                                                [TRANSITION_OBSERVER] =
+                                                    HA__HASERVICE_STATE__OBSERVER};
     node *admin = node_find(master, &haadmin_role);
     if (!admin->state)
         rpc_loop_at(admin->host.loop, rpc_now_ns(&admin->host), done, context);
     else if (change == TRANSITION_TAKE_OVER)
         haadmin_failover(admin, master, done, context);
     else
-        haadmin_transition(admin, master, change == TRANSITION_ACTIVE, done, context);
+        haadmin_transition(admin, master, states[change], done, context);
 }

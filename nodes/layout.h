@@ -36,6 +36,7 @@ typedef enum role_trait {
     ROLE_ELECTS = 1 << 8,    /* takes `failover` */
     /* Its election never undoes a forced role, so `chaos` forces none unless it names the group. */
     ROLE_STAYS_FORCED = 1 << 9,
+    ROLE_OBSERVES = 1 << 10, /* takes `observers` and the fault `observer` */
 } role_trait;
 
 /* What a scenario may write for a parameter, and what node_param gives. */
@@ -61,11 +62,12 @@ typedef struct param_value {
     const char *text;
 } param_value;
 
-/* What the faults `standby`, `active` and `failover` ask of a master. */
+/* What the faults `standby`, `active`, `failover` and `observer` ask of a master. */
 typedef enum master_transition {
     TRANSITION_STANDBY,
     TRANSITION_ACTIVE,
     TRANSITION_TAKE_OVER, /* from whichever of its group is active */
+    TRANSITION_OBSERVER,  /* only with ROLE_OBSERVES */
 } master_transition;
 
 /* The file is lent for the call, but its `content` must last as long as the run. */
@@ -184,6 +186,7 @@ struct node_group {
         FAILOVER_AUTOMATIC,
         FAILOVER_MANUAL,
     } failover;
+    const bool *observers;     /* by index; NULL if none is listed */
     const conf_fence *fencing; /* NULL: as `conf` says */
     size_t fencing_count;
     int64_t application_ns;

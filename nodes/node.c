@@ -60,7 +60,7 @@ void node_crash(node *self, rpc_death death)
     if (self->group->role->before_crash)
         self->group->role->before_crash(self->state);
     self->state = NULL;
-    self->active = false;
+    self->active = self->observer = false;
     observer_of(self)->node_died(observer_of(self), self);
     report_role(self);
     rpc_host_sweep(&self->host, death);
@@ -100,15 +100,33 @@ void node_note(node *self, const char *format, ...)
     observer_of(self)->note(observer_of(self), self, text);
 }
 
+const char *node_role_name(const node *self)
+{
+    return self->active ? "active" : self->observer ? "observer" : "standby";
+}
+
+static void announce_role(node *self)
+{
+    rpc_log(&self->host, RPC_LOG_WARN, "is now %s", node_role_name(self));
+    if (self->state)
+        report_role(self);
+}
+
 void node_set_active(node *self, bool active)
 {
     if (self->active == active)
         return;
     self->active = active;
     self->active_since_ns = rpc_now_ns(&self->host);
-    rpc_log(&self->host, RPC_LOG_WARN, "is now %s", active ? "active" : "standby");
-    if (self->state)
-        report_role(self);
+    announce_role(self);
+}
+
+void node_set_observer(node *self, bool observer)
+{
+    if (self->observer == observer)
+        return;
+    self->observer = observer;
+    announce_role(self);
 }
 
 void node_transition_at_once(node *master, master_transition change, rpc_callback *done,

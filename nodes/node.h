@@ -54,6 +54,7 @@ struct node {
     uint32_t index; /* in its group */
     uint32_t boots; /* 1 in the incarnation that began at time 0 */
     bool active;    /* masters only */
+    bool observer;  /* a standby that serves reads */
     int64_t active_since_ns;
     rpc_timer fate;                        /* a start or death that is about to happen */
     rpc_address addresses[NODE_MAX_PORTS]; /* for the role's ports */
@@ -82,6 +83,9 @@ void node_exit(node *self);
 void node_note(node *self, const char *format, ...) RPC_PRINTF(2, 3);
 void node_log_address(node *self, const char *what, size_t port_index);
 void node_set_active(node *self, bool active);
+void node_set_observer(node *self, bool observer);
+/* Of a running master: "active", "standby" or "observer". */
+const char *node_role_name(const node *self);
 /* A `transition` for masters that need only their `active` changed. It does nothing if a node
  * that it would change is paused, or if `master` is down. */
 void node_transition_at_once(node *master, master_transition change, rpc_callback *done,

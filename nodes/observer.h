@@ -39,7 +39,8 @@ struct node_observer {
 
     /* A NameNode's writes are durable up to `txid`; or it has served a read as of `txid`. */
     void (*writes_committed)(node_observer *self, uint64_t txid);
-    void (*read_served)(node_observer *self, uint64_t txid);
+    void (*read_served)(node_observer *self, node *server, const rpc_call_identity *call,
+                        uint64_t txid);
 
     /* A phrase that follows the node's name in the run's story. */
     void (*note)(node_observer *self, node *subject, const char *text);

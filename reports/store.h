@@ -69,7 +69,8 @@ typedef struct store_fault {
     int64_t hits;   /* how many calls it struck, for an action on calls; else 1 */
 } store_fault;
 
-/* A master's role from `at_us` on: "active", "standby" or "down". Each has a row at time 0. */
+/* A master's role from `at_us` on: "active", "standby", "observer" or "down". Each has a row at
+ * time 0. */
 typedef struct store_transition {
     int64_t at_us;
     const char *node;

@@ -11,6 +11,7 @@ const char *fault_kind_name(fault_kind kind)
         [FAULT_CONFIGURE] = "configure",
         [FAULT_STANDBY] = "standby",
         [FAULT_ACTIVE] = "active",
+        [FAULT_OBSERVER] = "observer",
         [FAULT_FAILOVER] = "failover",
         [FAULT_PARTITION] = "partition",
         [FAULT_DELAY] = "delay",

@@ -15,6 +15,7 @@ typedef enum fault_kind {
     /* An administrator's transitions. */
     FAULT_STANDBY,
     FAULT_ACTIVE,
+    FAULT_OBSERVER,
     FAULT_FAILOVER,
     /* On the network. */
     FAULT_PARTITION,

@@ -222,9 +222,9 @@ static bool next_transition(const strike *self, uint32_t node, sim_transition *c
     /* A successor must give the role back, or there would be two actives. */
     sim_cluster *cluster = self->injector->cluster;
     bool is_vacant = cluster->active_peer(cluster, node) == FAULT_ANY_NODE;
-    *change = (sim_transition){kind == FAULT_ACTIVE                 ? FAULT_STANDBY
-                               : kind == FAULT_STANDBY && is_vacant ? FAULT_ACTIVE
-                                                                    : FAULT_FAILOVER,
+    *change = (sim_transition){kind == FAULT_ACTIVE || kind == FAULT_OBSERVER ? FAULT_STANDBY
+                               : kind == FAULT_STANDBY && is_vacant           ? FAULT_ACTIVE
+                                                                              : FAULT_FAILOVER,
                                node, self->was_active};
     return kind == FAULT_FAILOVER ? self->was_active != FAULT_ANY_NODE
                                   : (node == self->was_active) == (kind == FAULT_STANDBY);

@@ -13,7 +13,7 @@ static const char *state_of(const node *member)
     if (member->host.freezes)
         return "paused";
     if (member->group->role->traits & ROLE_MASTER)
-        return member->active ? "active" : "standby";
+        return node_role_name(member);
     return "up";
 }
 

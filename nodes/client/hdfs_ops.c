@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #include "nodes/client/ops.h"
+#include "nodes/hdfs/observer_reads.h"
 
 enum {
     NAMES_PER_DIRECTORY = 10000,
@@ -44,7 +45,10 @@ static void *create_proxy(caller *self)
     options.connection.connect_policy = options.policy;
     if (group_is_ha(namenodes))
         fail_over(self->self, &options);
-    return node_proxy_to_group(self->self, caller_client(self), options, namenodes, 0);
+    rpc_proxy *proxy = node_proxy_to_group(self->self, caller_client(self), options, namenodes, 0);
+    if (group_is_ha(namenodes))
+        hdfs_choose_provider(self->self, proxy);
+    return proxy;
 }
 
 rpc_proxy *hdfs_proxy(caller *self)

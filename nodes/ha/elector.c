@@ -1,5 +1,6 @@
 #include "nodes/ha/elector.h"
 
+#include "nodes/ha/handover.h"
 #include "nodes/ha/zk.h"
 
 #define PAUSE_AFTER_FAILURE_NS RPC_SECOND
@@ -34,6 +35,9 @@ struct elector {
     bool step_is_void; /* it has outlived its session or contact, and leads to no other */
     rpc_incoming *cede_call;
     int64_t cede_ns;
+    rpc_client *client;
+    rpc_incoming *failover_call;
+    handover handover;
 };
 
 static void reconcile(elector *self);
@@ -231,6 +235,7 @@ elector *elector_create(node *self, node *master, rpc_client *client, const elec
         .master = master,
         .ops = ops,
         .context = context,
+        .client = client,
         .watches = node_proxy_to(client, options, zk, 0),
         .writes = node_proxy_to(client, options, zk, 0),
         .in_contact = true,
@@ -249,6 +254,7 @@ void elector_destroy(elector *self)
     rpc_timer_stop(&self->self->host, &self->pause);
     rpc_timer_stop(&self->self->host, &self->reconnect);
     rpc_timer_stop(&self->self->host, &self->write_deadline);
+    handover_stop(&self->handover);
     rpc_proxy_destroy(self->watches);
     rpc_proxy_destroy(self->writes);
     rpc_free(self);
@@ -259,7 +265,7 @@ static void cede_active(void *context, rpc_incoming *call, const void *message)
     elector *self = context;
     int32_t cede_ms = (int32_t)((const Ha__CedeActiveRequest *)message)->cede_ms;
     if (self->cede_call) {
-        rpc_throw(call, RPC_HADOOP "ha.ServiceFailedException", "Already ceding");
+        rpc_throw(call, HA_SERVICE_FAILED_EXCEPTION, "Already ceding");
     } else if (cede_ms <= 0) {
         rpc_timer_stop(&self->self->host, &self->pause);
         join(self);
@@ -271,8 +277,47 @@ static void cede_active(void *context, rpc_incoming *call, const void *message)
     }
 }
 
+static void on_handed_over(void *context, const char *failure)
+{
+    elector *self = context;
+    if (failure)
+        rpc_throw(self->failover_call, HA_SERVICE_FAILED_EXCEPTION, "%s is not active: %s",
+                  self->master->host.name, failure);
+    else
+        rpc_reply_empty(self->failover_call);
+    self->failover_call = NULL;
+}
+
+static void graceful_failover(void *context, rpc_incoming *call, const void *request)
+{
+    (void)request;
+    elector *self = context;
+    const node *active = node_active_in(self->self, self->master->group);
+    const char *obstacle = self->failover_call      ? "a failover to it is under way"
+                           : self->master->observer ? "it is an observer"
+                           : !self->is_candidate    ? "it is not healthy"
+                           : !active                ? "no other node is active"
+                                                    : NULL;
+    if (obstacle) {
+        rpc_throw(call, HA_SERVICE_FAILED_EXCEPTION, "Cannot fail over to %s: %s",
+                  self->master->host.name, obstacle);
+    } else if (active == self->master) {
+        rpc_reply_empty(call);
+    } else {
+        self->failover_call = call;
+        self->handover = (handover){.self = self->self,
+                                    .heir = self->master,
+                                    .client = self->client,
+                                    .needs_every_candidate = true,
+                                    .done = on_handed_over,
+                                    .context = self};
+        handover_start(&self->handover);
+    }
+}
+
 static const rpc_method methods[] = {
     {"cedeActive", cede_active, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US, NULL},
+    {"gracefulFailover", graceful_failover, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US, NULL},
 };
 
 const rpc_protocol zkfc_protocol = {

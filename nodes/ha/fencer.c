@@ -17,6 +17,10 @@ static void try_next_method(void *context)
         conf_fence method = methods[fencing->next_method++];
         if (method == CONF_FENCE_FAIL)
             continue;
+        if (method == CONF_FENCE_HANG) {
+            node_note(self, "began to fence %s with a method that hangs", target->host.name);
+            return;
+        }
         if (method == CONF_FENCE_SSH && !self->cluster->can_reach(self->cluster, self, target)) {
             rpc_timer_start(&self->host, &fencing->timer,
                             conf_get(target->group->conf, CONF_DFS_SSH_CONNECT_TIMEOUT),
@@ -52,7 +56,7 @@ void fencer_start(fencer *fencing, node *self, rpc_client *client, node *target,
     options.connection.connect_timeout_retries = (int32_t)node_conf(self, CONF_HA_GRACEFUL_RETRIES);
     *fencing = (fencer){self, target, ha_proxy_to(client, options, target), .done = done,
                         .context = context};
-    ha_call_transition(fencing->proxy, false, source, on_asked, fencing);
+    ha_call_transition(fencing->proxy, HA__HASERVICE_STATE__STANDBY, source, on_asked, fencing);
 }
 
 void fencer_stop(fencer *fencing)

@@ -15,7 +15,7 @@ typedef struct fencer {
     void *context;
 } fencer;
 
-/* `done` runs later. */
+/* `done` runs later, unless a method hangs: Hadoop sets no deadline for one. */
 void fencer_start(fencer *fencing, node *self, rpc_client *client, node *target,
                   Ha__HARequestSource source, ha_done *done, void *context);
 void fencer_stop(fencer *fencing);

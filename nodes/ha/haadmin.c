@@ -1,9 +1,7 @@
 #include "nodes/ha/haadmin.h"
 
 #include "nodes/ha/fencer.h"
-
-#define POLL_INTERVAL_NS (10 * RPC_MS)
-#define ELECTION_PATIENCE_NS RPC_MINUTE
+#include "nodes/ha/handover.h"
 
 typedef struct haadmin {
     node *self;
@@ -16,23 +14,18 @@ typedef struct command {
     LIST_ENTRY(command) link;
     haadmin *admin;
     node *target;
-    rpc_proxy *proxy;      /* to the target */
-    rpc_proxy *controller; /* to whichever elector is being told to cede */
+    rpc_proxy *proxy; /* to the target */
     fencer fencer;
-    rpc_timer timer;
-    uint32_t next_ceder;
-    int32_t cede_ms;
-    int64_t deadline_ns;
+    handover handover;
     rpc_callback *done;
     void *context;
 } command;
 
 static void free_command(command *self)
 {
-    rpc_timer_stop(&self->admin->self->host, &self->timer);
     fencer_stop(&self->fencer);
     rpc_proxy_destroy(self->proxy);
-    rpc_proxy_destroy(self->controller);
+    handover_stop(&self->handover);
     LIST_REMOVE(self, link);
     rpc_free(self);
 }
@@ -76,84 +69,29 @@ static void on_transition(void *context, const void *response, const rpc_excepti
     finish(context, error ? rpc_short_class_name(error->class_name) : NULL);
 }
 
-static void force(command *self, bool active)
+static void force(command *self, Ha__HAServiceState to)
 {
-    ha_call_transition(self->proxy, active, HA__HAREQUEST_SOURCE__REQUEST_BY_USER_FORCED,
-                       on_transition, self);
+    ha_call_transition(self->proxy, to, HA__HAREQUEST_SOURCE__REQUEST_BY_USER_FORCED, on_transition,
+                       self);
 }
 
-void haadmin_transition(node *admin, node *master, bool active, rpc_callback *done, void *context)
+void haadmin_transition(node *admin, node *master, Ha__HAServiceState to, rpc_callback *done,
+                        void *context)
 {
-    force(new_command(admin, master, done, context), active);
+    force(new_command(admin, master, done, context), to);
 }
 
 static void on_fenced(void *context, bool succeeded)
 {
     if (succeeded)
-        force(context, true);
+        force(context, HA__HASERVICE_STATE__ACTIVE);
     else
         finish(context, "fencing failed");
 }
 
-static void cede_next(void *context, const void *response, const rpc_exception *error);
-static void poll_target(void *context);
-
-static bool says_active(const void *status)
+static void on_handed_over(void *context, const char *failure)
 {
-    return ((const Ha__GetServiceStatusResponse *)status)->state == HA__HASERVICE_STATE__ACTIVE;
-}
-
-static void on_polled(void *context, const void *status, const rpc_exception *error)
-{
-    command *self = context;
-    rpc_host *host = &self->admin->self->host;
-    bool has_won = !error && says_active(status);
-    if (!has_won && rpc_now_ns(host) < self->deadline_ns) {
-        rpc_timer_start(host, &self->timer, POLL_INTERVAL_NS, poll_target, self);
-        return;
-    }
-    if (!has_won)
-        note_failure(self, "it did not win the election");
-    self->cede_ms = -1;
-    self->next_ceder = 0;
-    cede_next(self, NULL, NULL);
-}
-
-static void poll_target(void *context)
-{
-    command *self = context;
-    ha_call_simple(self->proxy, "getServiceStatus", on_polled, self);
-}
-
-/* Two passes over the group: the standbys and then the active, so that none but the target can
- * take the lock. An elector that cannot be told loses its session in the end. */
-static void cede_next(void *context, const void *response, const rpc_exception *error)
-{
-    (void)response, (void)error;
-    command *self = context;
-    node *admin = self->admin->self;
-    const node_group *masters = self->target->group;
-    while (self->next_ceder < 2 * masters->count) {
-        bool is_second_pass = self->next_ceder >= masters->count;
-        node *master = node_at(admin, masters, self->next_ceder++ % masters->count);
-        if (master == self->target || master->active != is_second_pass)
-            continue;
-        rpc_proxy_options options = ha_proxy_options(admin, CONF_HA_ACTIVATE_TIMEOUT);
-        options.protocol = &zkfc_protocol;
-        options.connection.connect_timeout_retries = 0;
-        const node *controller = node_helper(master, &zkfc_role);
-        rpc_proxy_destroy(self->controller);
-        self->controller =
-            ha_proxy_to(self->admin->client, options, controller ? controller : master);
-        Ha__CedeActiveRequest request = HA__CEDE_ACTIVE_REQUEST__INIT;
-        request.cede_ms = (uint32_t)self->cede_ms;
-        rpc_call(self->controller, "cedeActive", &request, cede_next, self);
-        return;
-    }
-    if (self->cede_ms < 0)
-        finish(self, NULL);
-    else
-        poll_target(self);
+    finish(context, failure);
 }
 
 static void on_target_status(void *context, const void *status, const rpc_exception *error)
@@ -161,18 +99,22 @@ static void on_target_status(void *context, const void *status, const rpc_except
     command *self = context;
     node *admin = self->admin->self;
     node *old_active = node_active_in(admin, self->target->group);
-    if (error || says_active(status)) {
+    if (error || ha_status_state(status) == HA__HASERVICE_STATE__ACTIVE) {
         on_transition(self, status, error);
+    } else if (ha_status_state(status) == HA__HASERVICE_STATE__OBSERVER) {
+        finish(self, "it is an observer");
     } else if (group_is_elected(self->target->group)) {
-        int64_t cede_ns = RPC_MAX(2 * node_conf(admin, CONF_HA_GRACEFUL_TIMEOUT), RPC_MS);
-        self->cede_ms = (int32_t)RPC_MIN(cede_ns / RPC_MS, INT32_MAX);
-        self->deadline_ns = rpc_now_ns(&admin->host) + cede_ns + ELECTION_PATIENCE_NS;
-        cede_next(self, NULL, NULL);
+        self->handover = (handover){.self = admin,
+                                    .heir = self->target,
+                                    .client = self->admin->client,
+                                    .done = on_handed_over,
+                                    .context = self};
+        handover_start(&self->handover);
     } else if (old_active) {
         fencer_start(&self->fencer, admin, self->admin->client, old_active,
                      HA__HAREQUEST_SOURCE__REQUEST_BY_USER, on_fenced, self);
     } else {
-        force(self, true);
+        force(self, HA__HASERVICE_STATE__ACTIVE);
     }
 }
 

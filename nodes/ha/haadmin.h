@@ -2,12 +2,13 @@
 #ifndef NODES_HA_HAADMIN_H
 #define NODES_HA_HAADMIN_H
 
-#include "nodes/hadoop.h"
+#include "nodes/ha/ha_target.h"
 
 /* `admin` must be running. `done` runs later, whatever came of it; a failure becomes a note. */
 
 /* Forced, if the group elects its active; the election may then undo it, as in Hadoop. */
-void haadmin_transition(node *admin, node *master, bool active, rpc_callback *done, void *context);
+void haadmin_transition(node *admin, node *master, Ha__HAServiceState to, rpc_callback *done,
+                        void *context);
 
 /* Makes `to` the active of its group. Where the group elects, the others cede until it has won;
  * elsewhere the old active is fenced first. */

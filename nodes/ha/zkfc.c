@@ -14,7 +14,7 @@ typedef struct zkfc {
     fencer fencer;
     rpc_timer next_check;
     bool is_healthy;
-    bool seemed_active; /* in the check under way */
+    Ha__HAServiceState seen_state; /* in the check under way */
     bool saw_mismatch;
     ha_done *role_set;
     void *step;
@@ -25,14 +25,17 @@ static void check(void *context);
 static void conclude(zkfc *controller, const rpc_exception *error)
 {
     node *self = controller->self;
+    bool is_silent = error && strcmp(error->class_name, HA_UNHEALTHY_EXCEPTION) != 0;
     if (error && controller->is_healthy)
-        node_note(self, "found %s not responding (%s)", controller->namenode->host.name,
+        node_note(self, "found %s %s (%s)", controller->namenode->host.name,
+                  is_silent ? "not responding" : "unhealthy",
                   rpc_short_class_name(error->class_name));
     controller->is_healthy = !error;
-    elector_set_candidate(controller->elector, !error);
+    elector_set_candidate(controller->elector,
+                          !error && controller->seen_state != HA__HASERVICE_STATE__OBSERVER);
     rpc_timer_start(
         &self->host, &controller->next_check,
-        node_conf(self, error ? CONF_HA_SLEEP_AFTER_DISCONNECT : CONF_HA_CHECK_INTERVAL), check,
+        node_conf(self, is_silent ? CONF_HA_SLEEP_AFTER_DISCONNECT : CONF_HA_CHECK_INTERVAL), check,
         controller);
 }
 
@@ -41,7 +44,8 @@ static void verify_role(zkfc *controller)
 {
     elector_role given = elector_settled_role(controller->elector);
     bool mismatch =
-        given != ELECTOR_NEUTRAL && (given == ELECTOR_ACTIVE) != controller->seemed_active;
+        given != ELECTOR_NEUTRAL &&
+        (given == ELECTOR_ACTIVE) != (controller->seen_state == HA__HASERVICE_STATE__ACTIVE);
     if (mismatch && controller->saw_mismatch) {
         node_note(controller->self, "found %s in the wrong role, and left the election",
                   controller->namenode->host.name);
@@ -65,8 +69,7 @@ static void on_status(void *context, const void *response, const rpc_exception *
         conclude(controller, error);
         return;
     }
-    controller->seemed_active =
-        ((const Ha__GetServiceStatusResponse *)response)->state == HA__HASERVICE_STATE__ACTIVE;
+    controller->seen_state = ha_status_state(response);
     ha_call_simple(controller->health, "monitorHealth", on_health, controller);
 }
 
@@ -95,7 +98,8 @@ static void set_role(void *context, bool active, ha_done *done, void *step)
     zkfc *controller = context;
     controller->role_set = done;
     controller->step = step;
-    ha_call_transition(active ? controller->activation : controller->resignation, active,
+    ha_call_transition(active ? controller->activation : controller->resignation,
+                       active ? HA__HASERVICE_STATE__ACTIVE : HA__HASERVICE_STATE__STANDBY,
                        HA__HAREQUEST_SOURCE__REQUEST_BY_ZKFC, on_role_set, controller);
 }
 

@@ -23,6 +23,8 @@ struct edit_log {
     rpc_work replay;
     uint64_t epoch;
     uint64_t txid;
+    uint64_t tailed_txid; /* as it stood before the last pause */
+    int64_t tail_pause_ns;
 
     edit_list unsent;
     bool is_sending;
@@ -184,9 +186,23 @@ static bool apply(edit_log *log, const Journal__GetEditsResponse *response)
     return true;
 }
 
+/* The pause doubles for as long as nothing new is found, if the settings allow. */
+static int64_t next_tail_pause_ns(edit_log *log)
+{
+    int64_t period_ns = node_conf(log->self, CONF_DFS_TAIL_PERIOD);
+    int64_t most_ns = node_conf(log->self, CONF_DFS_TAIL_BACKOFF_MAX);
+    bool backs_off = most_ns > 0 && most_ns >= period_ns && log->txid == log->tailed_txid;
+    log->tailed_txid = log->txid;
+    log->tail_pause_ns =
+        backs_off ? RPC_MIN(2 * RPC_MAX(log->tail_pause_ns, RPC_MAX(period_ns, RPC_MS)), most_ns)
+                  : period_ns;
+    return RPC_MAX(log->tail_pause_ns, LEAST_TAIL_PERIOD_NS);
+}
+
 static void on_caught_up(void *context)
 {
     edit_log *log = context;
+    log->ops->advanced(log->context);
     if (log->mode == CATCHING_UP) {
         log->mode = WRITING;
         append_marker(log);
@@ -195,9 +211,7 @@ static void on_caught_up(void *context)
     Journal__Image image = JOURNAL__IMAGE__INIT;
     if (make_checkpoint(log, &image))
         rpc_call(log->journal, "checkpoint", &image, rpc_ignore_reply, NULL);
-    rpc_timer_start(host_of(log), &log->timer,
-                    RPC_MAX(node_conf(log->self, CONF_DFS_TAIL_PERIOD), LEAST_TAIL_PERIOD_NS),
-                    read_edits, log);
+    rpc_timer_start(host_of(log), &log->timer, next_tail_pause_ns(log), read_edits, log);
     report_done(log);
 }
 

@@ -13,6 +13,7 @@ typedef struct edit_log_ops {
     bool (*load_image)(void *context, rpc_bytes image);
     /* `image` lives on the overflow heap of the host's scratch arena. */
     void (*save_image)(void *context, rpc_buffer *image);
+    rpc_callback *advanced; /* edits from the journal have been applied, and their time spent */
 } edit_log_ops;
 
 /* It starts as the writer if the node starts active, and otherwise idle. */

@@ -86,11 +86,6 @@ static void stand_by(ha_target *target)
     edit_log_end_writing(nn->log, on_standby);
 }
 
-static const char *why_not_ready(ha_target *target)
-{
-    return ((namenode *)target)->safe_mode ? "The NameNode is in safemode." : NULL;
-}
-
 static void open_port(void *context)
 {
     namenode *nn = context;
@@ -106,12 +101,15 @@ static void on_alone_and_active(void *context, bool succeeded)
 
 static void *start(node *self)
 {
-    static const ha_target_ops ha_ops = {activate, stand_by, why_not_ready};
-    static const edit_log_ops log_ops = {namenode_replay, load_image, save_image};
+    static const ha_target_ops ha_ops = {activate, stand_by, namenode_why_not_ready,
+                                         namenode_why_unhealthy, namenode_authorize_ha};
+    static const edit_log_ops log_ops = {namenode_replay, load_image, save_image,
+                                         namenode_state_advanced};
     namenode *nn = RPC_NEW(&self->host.heap, namenode);
     ha_target_init(&nn->ha, self, &ha_ops);
     nn->self = self;
     nn->serves_clients = self->active;
+    node_set_observer(self, namenode_starts_observing(self));
     nn->safe_mode = self->boots > 1 ? SAFE_MODE_STARTUP : SAFE_MODE_OFF;
     build_initial_image(nn);
     nn->log = edit_log_create(self, &log_ops, nn);
@@ -123,6 +121,7 @@ static void *start(node *self)
         namenode_watch_leases(nn);
 
     namenode_create_servers(nn);
+    namenode_align(nn);
     namenode_serve(nn, &hdfs_client_protocol, nn);
     namenode_serve(nn, &datanode_protocol, nn);
     namenode_serve(nn, &refresh_call_queue_protocol, nn);
@@ -170,7 +169,7 @@ static const role_traffic traffic[] = {
 
 const node_role namenode_role = {
     .name = "namenode",
-    .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_FENCED | ROLE_ONE_GROUP,
+    .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_FENCED | ROLE_OBSERVES | ROLE_ONE_GROUP,
     .protocols =
         (const rpc_protocol *const[]){&hdfs_client_protocol, &datanode_protocol,
                                       &datanode_lifeline_protocol, &refresh_call_queue_protocol,

@@ -7,6 +7,7 @@
 #include "nodes/hdfs/edit_log.h"
 #include "nodes/hdfs/namespace.h"
 #include "proto/datanode.pb-c.h"
+#include "rpc/alignment.h"
 #include "rpc/retry_cache.h"
 
 typedef enum safe_mode {
@@ -31,6 +32,7 @@ typedef struct namenode {
     safe_mode safe_mode;
     fs_namespace *tree;
     edit_log *log;
+    rpc_alignment alignment;
     rpc_retry_cache *retry_cache; /* NULL if it is turned off */
     roster datanodes;
     block_map blocks;
@@ -44,7 +46,6 @@ typedef struct namenode {
 
 /* namenode_edits.c. The handlers run the fs_operation that is their method's `operation`. */
 rpc_handler namenode_serve_read, namenode_serve_write;
-bool namenode_is_active_or_throw(const namenode *nn, rpc_incoming *call);
 bool namenode_is_out_of_safe_mode_or_throw(const namenode *nn, rpc_incoming *call);
 /* What an operation needs to run for `user` just now. */
 fs_call namenode_new_call(namenode *nn, const char *user);
@@ -62,6 +63,22 @@ void namenode_create_servers(namenode *nn);
 void namenode_serve(namenode *nn, const rpc_protocol *protocol, void *context);
 void namenode_listen(namenode *nn);
 void namenode_destroy_servers(namenode *nn);
+
+/* namenode_roles.c */
+bool namenode_is_active_or_throw(const namenode *nn, rpc_incoming *call);
+bool namenode_may_read_or_throw(const namenode *nn, rpc_incoming *call);
+/* An observer may know of a block before it knows where that is, and then leaves it to the active.
+ */
+bool namenode_may_answer_or_throw(const namenode *nn, rpc_incoming *call, const void *response);
+bool namenode_lacks_locations(const Hdfs__LocatedBlocks *located); /* NULL is allowed */
+bool namenode_starts_observing(const node *self);
+/* Turns on state ids, if the settings say so. */
+void namenode_align(namenode *nn);
+rpc_callback namenode_state_advanced;
+/* For its ha_target_ops. */
+const char *namenode_why_not_ready(ha_target *target);
+const char *namenode_why_unhealthy(ha_target *target);
+bool namenode_authorize_ha(ha_target *target, rpc_incoming *call);
 
 /* namenode_admin.c */
 rpc_handler namenode_get_fs_stats, namenode_get_datanode_report, namenode_report_bad_blocks;

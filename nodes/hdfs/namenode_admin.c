@@ -7,7 +7,7 @@ void namenode_get_fs_stats(void *context, rpc_incoming *call, const void *reques
 {
     (void)request;
     namenode *nn = context;
-    if (!namenode_is_active_or_throw(nn, call))
+    if (!namenode_may_read_or_throw(nn, call))
         return;
     Hdfs__GetFsStatsResponse response = HDFS__GET_FS_STATS_RESPONSE__INIT;
     for (const known_datanode *datanode = rpc_map_first(&nn->datanodes.liveness.workers); datanode;

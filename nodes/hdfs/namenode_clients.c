@@ -7,25 +7,27 @@
 /* A standby turns the namespace's methods away before they wait for the lock. */
 static bool admit(void *context, rpc_incoming *call)
 {
-    return !rpc_incoming_method(call)->operation || namenode_is_active_or_throw(context, call);
+    const rpc_method *method = rpc_incoming_method(call);
+    return !method->operation ||
+           (method->lock == RPC_LOCK_WRITE ? namenode_is_active_or_throw(context, call)
+                                           : namenode_may_read_or_throw(context, call));
 }
 
 /* In safe mode a block without locations may only be unreported, so the reader is put off. */
 static void get_block_locations(void *context, rpc_incoming *call, const void *request)
 {
     namenode *nn = context;
-    if (!namenode_is_active_or_throw(nn, call))
+    if (!namenode_may_read_or_throw(nn, call))
         return;
     fs_call operation = namenode_new_call(nn, rpc_incoming_user(call));
     const Hdfs__GetBlockLocationsResponse *response = fs_get_block_locations(&operation, request);
-    for (size_t i = 0; response && i < response->locations->n_blocks; i++)
-        if (!response->locations->blocks[i]->n_locs &&
-            !namenode_is_out_of_safe_mode_or_throw(nn, call))
-            return;
+    if (response && namenode_lacks_locations(response->locations) &&
+        !namenode_is_out_of_safe_mode_or_throw(nn, call))
+        return;
     namenode_finish_read(nn, call, &operation, response);
 }
 
-/* The active is in step with itself, so answering is all that there is to do. */
+/* The active is in step with itself, and its answer carries its state id. */
 static void msync(void *context, rpc_incoming *call, const void *request)
 {
     (void)request;
@@ -47,7 +49,9 @@ static void set_safe_mode(void *context, rpc_incoming *call, const void *message
 {
     namenode *nn = context;
     const Hdfs__SetSafeModeRequest *request = message;
-    if (request->checked && !namenode_is_active_or_throw(nn, call))
+    if (request->checked && !(request->action == HDFS__SAFE_MODE_ACTION__SAFEMODE_GET
+                                  ? namenode_may_read_or_throw(nn, call)
+                                  : namenode_is_active_or_throw(nn, call)))
         return;
     fs_call check = namenode_new_call(nn, rpc_incoming_user(call));
     if (request->action != HDFS__SAFE_MODE_ACTION__SAFEMODE_GET && !fs_check_superuser(&check)) {

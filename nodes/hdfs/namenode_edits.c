@@ -10,15 +10,6 @@
 
 #define EXPIRE_LEASE "expireLease"
 
-bool namenode_is_active_or_throw(const namenode *nn, rpc_incoming *call)
-{
-    if (!nn->serves_clients)
-        rpc_throw(call, RPC_STANDBY_EXCEPTION,
-                  "Operation category %s is not supported in state standby.",
-                  rpc_incoming_method(call)->lock == RPC_LOCK_WRITE ? "WRITE" : "READ");
-    return nn->serves_clients;
-}
-
 bool namenode_is_out_of_safe_mode_or_throw(const namenode *nn, rpc_incoming *call)
 {
     if (nn->safe_mode == SAFE_MODE_OFF)
@@ -62,15 +53,17 @@ static void answer(rpc_incoming *call, const fs_call *operation, const void *res
 void namenode_finish_read(namenode *nn, rpc_incoming *call, const fs_call *operation,
                           const void *response)
 {
-    answer(call, operation, response);
+    if (!namenode_may_answer_or_throw(nn, call, response))
+        return;
     node_observer *observer = nn->self->cluster->observer;
-    observer->read_served(observer, edit_log_txid(nn->log));
+    observer->read_served(observer, nn->self, rpc_incoming_identity(call), edit_log_txid(nn->log));
+    answer(call, operation, response);
 }
 
 void namenode_serve_read(void *context, rpc_incoming *call, const void *request)
 {
     namenode *nn = context;
-    if (!namenode_is_active_or_throw(nn, call))
+    if (!namenode_may_read_or_throw(nn, call))
         return;
     fs_call operation = namenode_new_call(nn, rpc_incoming_user(call));
     namenode_finish_read(nn, call, &operation,

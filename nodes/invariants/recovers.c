@@ -117,7 +117,8 @@ static bool needs_administrator(const node_cluster *cluster, const node_group *g
         return false;
     uint32_t running = 0;
     for (uint32_t i = 0; i < group->count; i++)
-        running += cluster->nodes[group->first_node + i].state != NULL;
+        running += cluster->nodes[group->first_node + i].state &&
+                   !cluster->nodes[group->first_node + i].observer;
     if (!(group->role->traits & ROLE_MASTER))
         return running < group->count;
     return !running || group->count > JUDGED_MASTERS ||

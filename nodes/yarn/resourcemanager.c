@@ -109,7 +109,7 @@ static rpc_server *serve(resourcemanager *rm, size_t port_index, conf_key handle
 
 static void *start(node *self)
 {
-    static const ha_target_ops ha_ops = {activate, stand_by, NULL};
+    static const ha_target_ops ha_ops = {.activate = activate, .stand_by = stand_by};
     static const state_store_ops store_ops = {rm_recover_application, on_store_loaded,
                                               on_store_lost};
     /* The state store fences an old active, so the elector need not. */

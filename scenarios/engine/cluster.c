@@ -46,7 +46,8 @@ static bool is_active(sim_cluster *levers, uint32_t id)
     return active_peer(levers, master) == master;
 }
 
-/* The first master after the active one that is running, or at least the one right after it. */
+/* The first master after the active one that is running and is no observer, or at least the one
+ * right after it. */
 static node *successor(const node *member)
 {
     const node_group *group = member->group;
@@ -54,7 +55,7 @@ static node *successor(const node *member)
     uint32_t next = active ? active->index + 1 : 0;
     for (uint32_t i = 0; i < group->count; i++) {
         node *candidate = node_at(member, group, (next + i) % group->count);
-        if (candidate != active && (candidate->state || group->addresses))
+        if (candidate != active && !candidate->observer && (candidate->state || group->addresses))
             return candidate;
     }
     return node_at(member, group, next < group->count ? next : 0);
@@ -64,7 +65,9 @@ static void transition(sim_cluster *levers, sim_transition change, rpc_callback 
                        void *context)
 {
     node *master = node_of(levers, change.node);
-    master_transition asked = change.kind == FAULT_ACTIVE ? TRANSITION_ACTIVE : TRANSITION_STANDBY;
+    master_transition asked = change.kind == FAULT_ACTIVE     ? TRANSITION_ACTIVE
+                              : change.kind == FAULT_OBSERVER ? TRANSITION_OBSERVER
+                                                              : TRANSITION_STANDBY;
     if (change.kind == FAULT_FAILOVER) {
         asked = TRANSITION_TAKE_OVER;
         master = change.to == FAULT_ANY_NODE ? successor(master) : node_of(levers, change.to);

@@ -179,7 +179,7 @@ static void op_never_began(node_observer *observer, node *client, const char *na
 static void role_changed(node_observer *observer, node *master)
 {
     recording *self = of_observer(observer);
-    const char *state = !master->state ? "down" : master->active ? "active" : "standby";
+    const char *state = master->state ? node_role_name(master) : "down";
     store_add_transition(self->results,
                          &(store_transition){self->loop->now_ns / RPC_US, master->host.name,
                                              master->group->name, state});
@@ -225,10 +225,16 @@ static void writes_committed(node_observer *observer, uint64_t txid)
     self->committed_txid = RPC_MAX(self->committed_txid, txid);
 }
 
-static void read_served(node_observer *observer, uint64_t txid)
+/* A write that is acknowledged while an op is under way may come after it. Of an outside client's
+ * op nothing is known but this call. */
+static void read_served(node_observer *observer, node *server, const rpc_call_identity *call,
+                        uint64_t txid)
 {
     recording *self = of_observer(observer);
-    self->stale_reads += txid < self->committed_txid;
+    if (txid >= self->committed_txid)
+        return;
+    const rpc_op *op = op_tracker_find(&self->ops, &server->host, call);
+    self->stale_reads += !op || txid < op_tracker_committed_txid(op);
 }
 
 static void note(node_observer *observer, node *subject, const char *text)
@@ -317,7 +323,7 @@ void recording_add_strike(recording *self, const sim_strike *strike)
     };
     store_add_fault(self->results, &row);
     /* A forced transition has no length, but without `for` nobody undoes it. */
-    bool is_forced = strike->kind == FAULT_STANDBY || strike->kind == FAULT_ACTIVE;
+    bool is_forced = fault_is_transition(strike->kind) && strike->kind != FAULT_FAILOVER;
     tell(self,
          (node_event){.kind = EVENT_FAULT_ENDED,
                       .name = row.name,

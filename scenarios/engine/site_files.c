@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <libxml/xmlwriter.h>
 
-#include "nodes/hadoop.h"
+#include "nodes/hdfs/observer_reads.h"
 
 #define NAMESERVICE "rpcsim"
 #define SIGNATURE " Written by rpcsim serve, which replaces it each time. "
@@ -81,6 +81,25 @@ static bool only_chooses_port(site *self, const char *name)
     return key != CONF_KEY_COUNT && conf_key_kind(key) == CONF_KIND_ADDRESS;
 }
 
+/* Hadoop reads the provider's keys only with the nameservice's name, and its `haadmin -failover`
+ * refuses to start without a fencing method. */
+static void describe_failover(site *self, const node *first)
+{
+    const conf *settings = self->cluster->layout->conf;
+    put(self, "dfs.client.failover.proxy.provider." NAMESERVICE, hdfs_provider_class(settings));
+    if (conf_get(settings, CONF_DFS_AUTO_MSYNC_PERIOD) >= 0)
+        put(self, "dfs.client.failover.observer.auto-msync-period." NAMESERVICE,
+            conf_text(settings, CONF_DFS_AUTO_MSYNC_PERIOD));
+    put(self, "dfs.ha.fencing.methods." NAMESERVICE, "shell(true)");
+    for (const node *master = first; master < first + first->group->count; master++) {
+        const node *controller = node_helper(master, &zkfc_role);
+        if (controller)
+            put(self,
+                rpc_format(&self->heap, "dfs.ha.zkfc.port." NAMESERVICE ".%s", master->host.name),
+                rpc_format(&self->heap, "%u", controller->addresses[0].port));
+    }
+}
+
 static void describe_hdfs(site *self, const node *first)
 {
     put(self, "fs.defaultFS", site_default_fs(self->cluster, &self->heap));
@@ -96,8 +115,7 @@ static void describe_hdfs(site *self, const node *first)
                        master->host.name),
             site_address(&self->heap, master->addresses[0]));
     put(self, "dfs.ha.automatic-failover.enabled", is_elected(first));
-    put(self, "dfs.client.failover.proxy.provider." NAMESERVICE,
-        RPC_HADOOP "hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider");
+    describe_failover(self, first);
 }
 
 static void describe_yarn(site *self, const node *first)

@@ -48,8 +48,9 @@ static void every_kind_is_drawn_in_mixes_that_vary(void **state)
         without_crash += !(kinds >> FAULT_CRASH & 1);
         rpc_heap_sweep(&heap);
     }
-    /* An edit of settings cannot be made up. */
-    assert_int_equal(seen, (1U << FAULT_KIND_COUNT) - 1 - (1U << FAULT_CONFIGURE));
+    /* An edit of settings cannot be made up, and observers are chosen by the scenario. */
+    assert_int_equal(seen, (1U << FAULT_KIND_COUNT) - 1 - (1U << FAULT_CONFIGURE) -
+                               (1U << FAULT_OBSERVER));
     /* An even spread would leave a kind out of one run in twenty. */
     assert_in_range(without_crash, SEEDS / 3, SEEDS * 2 / 3);
 }

@@ -50,7 +50,8 @@ static void add_target(loader *self, rpc_buffer *targets, const node_group *grou
         target.kinds |= ACTIONS_ON_PROCESS | (target.methods.count ? ACTIONS_ON_CALL : 0);
     }
     if (group->role->transition && group->count > 1)
-        target.kinds |= ACTIONS_TRANSITION & ~(range.active_only ? ACTION(ACTIVE) : 0);
+        target.kinds |=
+            ACTIONS_TRANSITION & ~ACTION(OBSERVER) & ~(range.active_only ? ACTION(ACTIVE) : 0);
     if (!is_named && (group->role->traits & ROLE_STAYS_FORCED) &&
         group->failover == FAILOVER_AUTOMATIC)
         target.kinds &= ~(ACTION(STANDBY) | ACTION(ACTIVE));

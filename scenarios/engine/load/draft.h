@@ -8,7 +8,7 @@
 #define ACTION(kind) (1U << FAULT_##kind)
 #define ACTIONS_ON_PROCESS                                                                         \
     (ACTION(CRASH) | ACTION(POWEROFF) | ACTION(PAUSE) | ACTION(SLOW) | ACTION(SKEW))
-#define ACTIONS_TRANSITION (ACTION(STANDBY) | ACTION(ACTIVE) | ACTION(FAILOVER))
+#define ACTIONS_TRANSITION (ACTION(STANDBY) | ACTION(ACTIVE) | ACTION(OBSERVER) | ACTION(FAILOVER))
 #define ACTIONS_ON_NETWORK                                                                         \
     (ACTION(PARTITION) | ACTION(DELAY) | ACTION(LOSS) | ACTION(THROTTLE) | ACTION(RESET))
 #define ACTIONS_ON_REQUEST (ACTION(THROW) | ACTION(HANG) | ACTION(DROP_REQUEST))

@@ -49,9 +49,13 @@ static const node_role *load_role(loader *self, const tree_entry *entry)
 static bool role_takes(const node_role *role, key_id key)
 {
     static const unsigned needed_trait[KEY_LIMIT] = {
-        [KEY_ACTIVE] = ROLE_MASTER,   [KEY_FAILOVER] = ROLE_ELECTS,
-        [KEY_FENCING] = ROLE_FENCED,  [KEY_APPLICATION_TIME] = ROLE_RUNS_APPS,
-        [KEY_THREADS] = ROLE_CLIENT,  [KEY_USER] = ROLE_CLIENT,
+        [KEY_ACTIVE] = ROLE_MASTER,
+        [KEY_FAILOVER] = ROLE_ELECTS,
+        [KEY_FENCING] = ROLE_FENCED,
+        [KEY_OBSERVERS] = ROLE_OBSERVES,
+        [KEY_APPLICATION_TIME] = ROLE_RUNS_APPS,
+        [KEY_THREADS] = ROLE_CLIENT,
+        [KEY_USER] = ROLE_CLIENT,
         [KEY_WORKLOAD] = ROLE_CLIENT,
     };
     if (key == KEY_PARAMS)
@@ -78,6 +82,7 @@ static void check_keys_fit(loader *self, const fields *given, const node_role *r
                                  : "roles that a program adds");
     }
     fields_exclude(self, given, KEY_ADDRESS, KEY_PORT);
+    fields_exclude(self, given, KEY_ADDRESS, KEY_OBSERVERS);
     fields_exclude(self, given, KEY_ADDRESS, KEY_STARTUP);
     fields_exclude(self, given, KEY_ADDRESS, KEY_SERVICE_TIME);
     fields_exclude(self, given, KEY_ADDRESS, KEY_APPLICATION_TIME);
@@ -115,9 +120,9 @@ static void load_service_times(loader *self, const tree_entry *entry, node_group
 
 static void load_fencing(loader *self, const tree_entry *entry, node_group *group)
 {
-    static const char *const names[] = {"sshfence", "shell", "succeed", "fail"};
+    static const char *const names[] = {"sshfence", "shell", "succeed", "fail", "hang"};
     static const conf_fence meanings[] = {CONF_FENCE_SSH, CONF_FENCE_SUCCEED, CONF_FENCE_SUCCEED,
-                                          CONF_FENCE_FAIL};
+                                          CONF_FENCE_FAIL, CONF_FENCE_HANG};
     group->fencing_count = load_some_items(self, entry);
     conf_fence *fencing = LOAD_ARRAY(self, conf_fence, group->fencing_count);
     for (size_t i = 0; i < group->fencing_count; i++) {
@@ -125,6 +130,21 @@ static void load_fencing(loader *self, const tree_entry *entry, node_group *grou
         fencing[i] = meanings[load_choice(self, &item, "fencing method", NAME_LIST(names))];
     }
     group->fencing = fencing;
+}
+
+static void load_observers(loader *self, const tree_entry *entry, node_group *group)
+{
+    bool *observers = LOAD_ARRAY(self, bool, group->count);
+    for (size_t i = 0; i < load_item_count(entry); i++) {
+        tree_entry item = load_item(entry, i);
+        uint32_t index = load_member(self, &item, group, NULL);
+        if (index == group->active)
+            load_refuse(self, item.value,
+                        "`%s` starts active, so it cannot be an observer; set `active` to another",
+                        item.value->text);
+        observers[index] = true;
+        group->observers = observers;
+    }
 }
 
 static void load_master(loader *self, const fields *given, node_group *group)
@@ -142,6 +162,8 @@ static void load_master(loader *self, const fields *given, node_group *group)
         group->failover = load_choice(self, given->of[KEY_FAILOVER], "failover", NAME_LIST(modes))
                               ? FAILOVER_MANUAL
                               : FAILOVER_AUTOMATIC;
+    if (given->of[KEY_OBSERVERS])
+        load_observers(self, given->of[KEY_OBSERVERS], group);
     if (given->of[KEY_FENCING])
         load_fencing(self, given->of[KEY_FENCING], group);
     if (given->of[KEY_APPLICATION_TIME])

@@ -26,6 +26,7 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_ACTIVE] = "active",
     [KEY_FAILOVER] = "failover",
     [KEY_FENCING] = "fencing",
+    [KEY_OBSERVERS] = "observers",
     [KEY_APPLICATION_TIME] = "application_time",
     [KEY_THREADS] = "threads",
     [KEY_USER] = "user",
@@ -91,8 +92,9 @@ static const struct {
     [SHAPE_NETWORK] = {"`network`", HAS(LATENCY) | HAS(JITTER)},
     [SHAPE_GROUP] = {"a group", HAS(ROLE) | HAS(COUNT) | HAS(CONF) | HAS(STARTUP) |
                                     HAS(SERVICE_TIME) | HAS(ADDRESS) | HAS(ACTIVE) | HAS(FAILOVER) |
-                                    HAS(FENCING) | HAS(APPLICATION_TIME) | HAS(THREADS) |
-                                    HAS(USER) | HAS(WORKLOAD) | HAS(PARAMS) | HAS(PORT)},
+                                    HAS(FENCING) | HAS(OBSERVERS) | HAS(APPLICATION_TIME) |
+                                    HAS(THREADS) | HAS(USER) | HAS(WORKLOAD) | HAS(PARAMS) |
+                                    HAS(PORT)},
     [SHAPE_LINE] = {"a workload line", HAS(OP) | HAS(STEPS) | HAS(AT) | HAS(EVERY) | HAS(THINK) |
                                            HAS(FROM) | HAS(UNTIL) | HAS(FRESH) | HAS(PATH) |
                                            HAS(TO) | HAS(ACTION) | HAS(SIZE)},
@@ -118,7 +120,7 @@ const char *key_name(key_id key)
 
 bool key_is_planned(const char *name)
 {
-    static const char *const planned[] = {"data", "racks", "observers", "rolling"};
+    static const char *const planned[] = {"data", "racks", "rolling"};
     return names_have(NAME_LIST(planned), name);
 }
 

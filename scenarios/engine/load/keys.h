@@ -28,6 +28,7 @@ typedef enum key_id {
     KEY_ACTIVE,
     KEY_FAILOVER,
     KEY_FENCING,
+    KEY_OBSERVERS,
     KEY_APPLICATION_TIME,
     KEY_THREADS,
     KEY_USER,

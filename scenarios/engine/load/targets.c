@@ -152,6 +152,8 @@ static void load_transition(loader *self, const fault_draft *draft, const select
     if (!group->role->transition)
         load_refuse(self, nodes->at, "`%s` is not for the role %s, which has no `transition`",
                     draft_action(draft, ACTIONS_TRANSITION), group->role->name);
+    if (draft->actions & ACTION(OBSERVER) && !(group->role->traits & ROLE_OBSERVES))
+        load_refuse(self, nodes->at, "`observer` is not for the role %s", group->role->name);
     if (draft->actions & ACTION(ACTIVE) && lone_node(&nodes->targets) == FAULT_ANY_NODE)
         load_refuse(self, nodes->at, "`active` needs exactly one node, such as `%s`",
                     layout_node_name(self->heap, group, 0));
