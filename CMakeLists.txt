@@ -89,6 +89,7 @@ if(RPCSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples/jobs)
+  add_subdirectory(examples/hdfs_stat)
 endif()
 
 if(RPCSIM_BENCH)
