@@ -11,7 +11,7 @@ extern const node_role client_role;
 
 extern const rpc_protocol hdfs_client_protocol, datanode_protocol, journal_protocol;
 extern const rpc_protocol datanode_lifeline_protocol, refresh_call_queue_protocol;
-extern const rpc_protocol client_datanode_protocol, inter_datanode_protocol;
+extern const rpc_protocol client_datanode_protocol, inter_datanode_protocol, namenode_protocol;
 extern const rpc_protocol yarn_client_protocol, resource_tracker_protocol;
 extern const rpc_protocol ha_service_protocol, zkfc_protocol, zk_protocol;
 
@@ -44,6 +44,13 @@ enum {
 };
 
 #define MARK_BLOCK_REPORT "block_report"
+#define MARK_REPORT_DEFERRED "report_deferred"
+#define MARK_REPORT_REFUSED "report_refused"
+#define MARK_BLOCK_COPY "block_copy"
+#define MARK_COPY_TIMED_OUT "copy_timed_out"
+#define MARK_EXCESS_REPLICA "excess_replica"
+#define MARK_LOG_ROLL "log_roll"
+#define MARK_LOG_ROLL_FAILED "log_roll_failed"
 #define MARK_REREGISTER "reregister"
 #define MARK_SAFE_MODE_REFUSAL "safe_mode_refusal"
 #define MARK_LEASE_EXPIRED "lease_expired"

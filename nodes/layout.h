@@ -168,6 +168,7 @@ struct node_group {
     uint32_t index;      /* among the layout's groups; set by layout_complete */
     uint32_t first_node; /* nodes are numbered through all groups; set by layout_complete */
     uint32_t count;
+    uint32_t racks; /* its nodes fill rack1, rack2 and so on evenly, in order; or 0 */
     const conf *conf;
     const param_value *params; /* in the order of the role's */
     /* Set on a group of helper processes, such as `zkfc`: its node i shares the machine of the
@@ -197,6 +198,18 @@ struct node_group {
     const workload_line *workload;
     size_t workload_count;
 };
+
+/* From 1; 0 if the group has no racks. */
+static inline uint32_t group_rack_of(const node_group *group, uint32_t index)
+{
+    return group->racks ? (uint32_t)((uint64_t)index * group->racks / group->count) + 1 : 0;
+}
+
+/* The index of the group's first node on that rack, or on a later one. */
+static inline uint32_t group_rack_start(const node_group *group, uint32_t rack)
+{
+    return (uint32_t)(((uint64_t)(rack - 1) * group->count + group->racks - 1) / group->racks);
+}
 
 /* A file or directory that HDFS holds at time 0, as `files` gives it. */
 struct initial_file {

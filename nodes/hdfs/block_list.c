@@ -1,5 +1,7 @@
 #include "nodes/hdfs/block_list.h"
 
+#include "rpc/message.h"
+
 enum {
     FINALIZED = 0,
     STATE_MASK = 0xf,
@@ -84,4 +86,24 @@ reported_replica *block_list_decode(const Hdfs__StorageBlockReport *report, rpc_
     return report->has_number_of_blocks
                ? decode_buffers(report, arena, count)
                : decode_longs(report->blocks, report->n_blocks, arena, count);
+}
+
+Hdfs__Block *block_message(rpc_arena *arena, uint64_t id, uint64_t stamp, uint64_t size_bytes)
+{
+    Hdfs__Block *block = rpc_message_new(arena, &hdfs__block__descriptor);
+    block->block_id = id;
+    block->gen_stamp = stamp;
+    block->has_num_bytes = true;
+    block->num_bytes = size_bytes;
+    return block;
+}
+
+Hdfs__BlockCommand *block_command(rpc_arena *arena, Hdfs__BlockCommand__Action action,
+                                  const block_map *blocks, size_t room)
+{
+    Hdfs__BlockCommand *command = rpc_message_new(arena, &hdfs__block_command__descriptor);
+    command->action = action;
+    command->block_pool_id = (char *)blocks->cluster.pool_id;
+    command->blocks = rpc_arena_alloc(arena, room * sizeof *command->blocks);
+    return command;
 }

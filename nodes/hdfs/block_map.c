@@ -1,45 +1,25 @@
 #include "nodes/hdfs/block_map.h"
 
+#include "nodes/hdfs/known_replica.h"
+
 enum {
     RECOVERY_TIMEOUT_HEARTBEATS = 30, /* BlockManager.BLOCK_RECOVERY_TIMEOUT_MULTIPLIER */
     DELETION_TIMEOUT_HEARTBEATS = 5
 };
-
-typedef struct known_replica {
-    struct replica_set *set;
-    known_storage *storage;
-    LIST_ENTRY(known_replica) of_block, on_storage, among_useless;
-    uint64_t generation_stamp;
-    uint64_t size_bytes;
-    int64_t deletion_deadline_ns; /* 0 until its deletion is ordered */
-    bool is_finalized;
-    bool is_corrupt;
-    bool is_listed_useless;
-    bool is_unconfirmed; /* while a full report is read */
-} known_replica;
-
-typedef struct replica_set {
-    rpc_map_entry entry;
-    uint64_t block_id;
-    LIST_HEAD(, known_replica) replicas;
-} replica_set;
 
 static rpc_heap *heap_of(const block_map *self)
 {
     return &self->datanodes->liveness.master->host.heap;
 }
 
-static known_replica *first_replica(const block_map *self, uint64_t block_id)
+known_replica *block_map_first_replica(const block_map *self, uint64_t block_id)
 {
     const replica_set *set = rpc_map_find(&self->blocks, &block_id, sizeof block_id);
     return set ? LIST_FIRST(&set->replicas) : NULL;
 }
 
-#define EACH_REPLICA(replica, self, block_id)                                                      \
-    for (known_replica * (replica) = first_replica(self, block_id); (replica);                     \
-         (replica) = LIST_NEXT(replica, of_block))
-
-static known_replica *find(const block_map *self, const known_datanode *datanode, uint64_t block_id)
+known_replica *block_map_find(const block_map *self, const known_datanode *datanode,
+                              uint64_t block_id)
 {
     EACH_REPLICA(replica, self, block_id)
     {
@@ -51,9 +31,14 @@ static known_replica *find(const block_map *self, const known_datanode *datanode
 
 static bool is_good(const known_replica *replica, const fs_block *block)
 {
-    return replica->is_finalized && !replica->is_corrupt &&
+    return replica->is_finalized && !replica->is_corrupt && !replica->is_condemned &&
            replica->generation_stamp == block->generation_stamp &&
            replica->size_bytes == block->size_bytes;
+}
+
+bool block_map_is_live(const block_map *self, const known_replica *replica, const fs_block *block)
+{
+    return is_good(replica, block) && roster_is_alive(self->datanodes, replica->storage->datanode);
 }
 
 static size_t count_replicas(fs_cluster *cluster, const fs_block *block)
@@ -62,8 +47,7 @@ static size_t count_replicas(fs_cluster *cluster, const fs_block *block)
     size_t count = 0;
     EACH_REPLICA(replica, self, block->id)
     {
-        count +=
-            is_good(replica, block) && roster_is_alive(self->datanodes, replica->storage->datanode);
+        count += block_map_is_live(self, replica, block);
     }
     return count;
 }
@@ -75,6 +59,8 @@ static bool is_useless(block_map *self, const known_replica *replica)
     const fs_block *block = fs_block_find(self->contents, id);
     if (!block)
         return id < self->contents->next_block_id;
+    if (replica->is_condemned)
+        return true;
     return block->state == FS_BLOCK_COMPLETE &&
            replica->generation_stamp < block->generation_stamp &&
            count_replicas(&self->cluster, block) > 0;
@@ -89,17 +75,43 @@ static void list_as_useless(known_replica *replica, bool useless)
     replica->is_listed_useless = useless;
 }
 
+void block_map_condemn(known_replica *replica)
+{
+    replica->is_condemned = true;
+    list_as_useless(replica, true);
+}
+
+/* An order that may be on its way cannot be taken back. */
+static bool must_pardon(block_map *self, const known_replica *replica)
+{
+    const fs_block *block = fs_block_find(self->contents, replica->set->block_id);
+    if (!block ||
+        rpc_now_ns(&self->datanodes->liveness.master->host) < replica->deletion_deadline_ns)
+        return false;
+    return block->state != FS_BLOCK_COMPLETE ||
+           count_replicas(&self->cluster, block) <
+               (replica->is_corrupt ? 1 : fs_block_replication(block));
+}
+
 static void review(void *context, uint64_t block_id)
 {
-    EACH_REPLICA(replica, context, block_id)
+    block_map *self = context;
+    EACH_REPLICA(replica, self, block_id)
     {
-        list_as_useless(replica, is_useless(context, replica));
+        if (replica->is_condemned && must_pardon(self, replica)) {
+            replica->is_condemned = false;
+            self->change_count++;
+        }
+        list_as_useless(replica, is_useless(self, replica));
     }
+    if (self->on_changed)
+        self->on_changed(self->context, block_id);
 }
 
 static void drop(block_map *self, known_replica *replica)
 {
     replica_set *set = replica->set;
+    uint64_t block_id = set->block_id;
     list_as_useless(replica, false);
     LIST_REMOVE(replica, on_storage);
     LIST_REMOVE(replica, of_block);
@@ -109,6 +121,8 @@ static void drop(block_map *self, known_replica *replica)
         rpc_map_remove(&self->blocks, set);
         rpc_free(set);
     }
+    if (self->contents)
+        review(self, block_id);
 }
 
 static known_replica *create(block_map *self, uint64_t block_id)
@@ -127,7 +141,7 @@ static known_replica *create(block_map *self, uint64_t block_id)
 
 void block_map_add(block_map *self, known_storage *storage, const reported_replica *reported)
 {
-    known_replica *replica = find(self, storage->datanode, reported->block_id);
+    known_replica *replica = block_map_find(self, storage->datanode, reported->block_id);
     if (replica)
         LIST_REMOVE(replica, on_storage);
     else
@@ -135,7 +149,10 @@ void block_map_add(block_map *self, known_storage *storage, const reported_repli
     LIST_INSERT_HEAD(&storage->replicas, replica, on_storage);
     replica->storage = storage;
     replica->is_unconfirmed = false;
-    replica->deletion_deadline_ns = 0;
+    if (!replica->is_condemned || reported->generation_stamp > replica->generation_stamp) {
+        replica->is_condemned = false;
+        replica->deletion_deadline_ns = 0;
+    }
     /* A report can be overtaken by the news of a recovery, but a generation never goes back. */
     if (reported->generation_stamp < replica->generation_stamp)
         return;
@@ -149,7 +166,7 @@ void block_map_add(block_map *self, known_storage *storage, const reported_repli
 
 void block_map_remove(block_map *self, const known_datanode *datanode, uint64_t block_id)
 {
-    known_replica *replica = find(self, datanode, block_id);
+    known_replica *replica = block_map_find(self, datanode, block_id);
     if (replica)
         drop(self, replica);
 }
@@ -173,10 +190,11 @@ void block_map_replace(block_map *self, known_storage *storage, const reported_r
 void block_map_mark_corrupt(block_map *self, const known_datanode *datanode,
                             const Hdfs__ExtendedBlock *block)
 {
-    known_replica *replica = find(self, datanode, block->block_id);
+    known_replica *replica = block_map_find(self, datanode, block->block_id);
     if (replica && replica->generation_stamp <= block->generation_stamp) {
         replica->is_corrupt = true;
         self->change_count++;
+        review(self, block->block_id);
     }
 }
 
@@ -193,7 +211,7 @@ size_t block_map_take_useless(block_map *self, known_datanode *datanode, reporte
         next = LIST_NEXT(replica, among_useless);
         if (now_ns < replica->deletion_deadline_ns)
             continue;
-        list_as_useless(replica, is_useless(self, replica));
+        review(self, replica->set->block_id);
         if (!replica->is_listed_useless)
             continue;
         replica->deletion_deadline_ns = now_ns + timeout_ns;
@@ -274,7 +292,7 @@ block_census block_map_census(block_map *self)
         if (block->state != FS_BLOCK_COMPLETE)
             continue;
         size_t good = count_replicas(&self->cluster, block);
-        size_t wanted = block->file ? block->file->replication : 1;
+        size_t wanted = fs_block_replication(block);
         bool has_corrupt = false;
         EACH_REPLICA(replica, self, block->id)
         {
@@ -298,8 +316,18 @@ void block_map_follow(block_map *self, fs_contents *contents)
         return;
     contents->on_settled = review;
     contents->context = self;
-    for (const replica_set *set = rpc_map_first(&self->blocks); set; set = rpc_map_next(set))
+    block_map_review_all(self);
+}
+
+void block_map_review_all(block_map *self)
+{
+    for (const replica_set *set = rpc_map_first(&self->blocks); set; set = rpc_map_next(set)) {
+        EACH_REPLICA(replica, self, set->block_id)
+        {
+            replica->is_condemned = false;
+        }
         review(self, set->block_id);
+    }
 }
 
 void block_map_start(block_map *self, roster *datanodes)

@@ -19,12 +19,17 @@ typedef struct block_map {
     fs_contents *contents;
     rpc_map blocks;
     uint64_t change_count;
+    /* Optional. Told of a block whose replicas, or need of them, may have changed. */
+    void (*on_changed)(void *context, uint64_t block_id);
+    void *context;
 } block_map;
 
 void block_map_start(block_map *self, roster *datanodes);
 void block_map_stop(block_map *self);
 /* Judges replicas by these contents from now on. NULL lets go of the last ones. */
 void block_map_follow(block_map *self, fs_contents *contents);
+/* Pardons the condemned replicas, and judges all afresh. */
+void block_map_review_all(block_map *self);
 
 void block_map_add(block_map *self, known_storage *storage, const reported_replica *reported);
 void block_map_remove(block_map *self, const known_datanode *datanode, uint64_t block_id);
@@ -33,9 +38,9 @@ void block_map_replace(block_map *self, known_storage *storage, const reported_r
                        size_t count);
 void block_map_mark_corrupt(block_map *self, const known_datanode *datanode,
                             const Hdfs__ExtendedBlock *block);
-/* Gives up to `limit` replicas that are of a deleted block, or were left behind by a later
- * generation. Either stays true whatever edits follow. An order can be lost, so one whose deletion
- * is not reported is given again after a while. Returns how many. */
+/* Gives up to `limit` replicas that are of a deleted block, were left behind by a later generation,
+ * or are condemned. An order can be lost, so one whose deletion is not reported is given again
+ * after a while. Returns how many. */
 size_t block_map_take_useless(block_map *self, known_datanode *datanode, reported_replica *taken,
                               size_t limit);
 

@@ -1,5 +1,6 @@
 #include "nodes/hdfs/edit_log.h"
 
+#include "nodes/hdfs/log_roller.h"
 #include "nodes/invariant.h"
 #include "rpc/message.h"
 
@@ -25,6 +26,9 @@ struct edit_log {
     uint64_t txid;
     uint64_t tailed_txid; /* as it stood before the last pause */
     int64_t tail_pause_ns;
+    log_roller roller;
+    /* The last edit that is more than a marker: of all, and of those sent. */
+    uint64_t write_txid, sent_write_txid;
 
     edit_list unsent;
     bool is_sending;
@@ -100,17 +104,17 @@ static bool make_checkpoint(edit_log *log, Journal__Image *image)
 
 static void on_batch_sent(void *context, const void *response, const rpc_exception *error)
 {
-    (void)response;
     edit_log *log = context;
     rpc_timer_stop(host_of(log), &log->timer);
     if (error) {
         abort_for(log, error);
         return;
     }
+    log->checkpoint_txid = ((const Journal__JournalResponse *)response)->image_txid;
     node_observer *observer = log->self->cluster->observer;
     rpc_incoming **calls = (void *)log->sent_calls.bytes;
     if (log->sent_calls.size)
-        observer->writes_committed(observer, log->txid - edit_list_count(&log->unsent));
+        observer->writes_committed(observer, log->sent_write_txid);
     for (size_t i = 0; i < log->sent_calls.size / sizeof *calls; i++)
         rpc_incoming_release(calls[i]);
     log->sent_calls.size = 0;
@@ -134,6 +138,7 @@ static void send_batch(edit_log *log)
     call_journal(log, "journal", &request, CONF_DFS_JOURNAL_WRITE_TIMEOUT, on_batch_sent);
     log->unsent.bytes.size = log->unsent.ends.size = 0;
     log->is_sending = true;
+    log->sent_write_txid = log->write_txid;
     rpc_buffer emptied = log->sent_calls;
     log->sent_calls = log->unsent_calls;
     log->unsent_calls = emptied;
@@ -144,6 +149,8 @@ void edit_log_append(edit_log *log, const Journal__Edit *edit)
     rpc_message_append(&log->unsent.bytes, &host_of(log)->heap, edit);
     edit_list_close_edit(&log->unsent, &host_of(log)->heap);
     log->txid++;
+    if (edit->method)
+        log->write_txid = log->txid;
     if (!log->is_sending)
         send_batch(log);
 }
@@ -164,6 +171,13 @@ static void append_marker(edit_log *log)
     marker.has_time_ms = true;
     marker.time_ms = rpc_wall_ms(host_of(log));
     edit_log_append(log, &marker);
+}
+
+uint64_t edit_log_roll(edit_log *log)
+{
+    append_marker(log);
+    append_marker(log);
+    return log->txid;
 }
 
 static bool apply(edit_log *log, const Journal__GetEditsResponse *response)
@@ -199,6 +213,14 @@ static int64_t next_tail_pause_ns(edit_log *log)
     return RPC_MAX(log->tail_pause_ns, LEAST_TAIL_PERIOD_NS);
 }
 
+/* A roll that gets no answer holds the tailing up. */
+static void roll_and_read(void *context)
+{
+    edit_log *log = context;
+    if (!log_roller_run(&log->roller, log->txid, read_edits, log))
+        read_edits(log);
+}
+
 static void on_caught_up(void *context)
 {
     edit_log *log = context;
@@ -211,7 +233,7 @@ static void on_caught_up(void *context)
     Journal__Image image = JOURNAL__IMAGE__INIT;
     if (make_checkpoint(log, &image))
         rpc_call(log->journal, "checkpoint", &image, rpc_ignore_reply, NULL);
-    rpc_timer_start(host_of(log), &log->timer, next_tail_pause_ns(log), read_edits, log);
+    rpc_timer_start(host_of(log), &log->timer, next_tail_pause_ns(log), roll_and_read, log);
     report_done(log);
 }
 
@@ -247,6 +269,7 @@ static void read_edits(void *context)
 
 void edit_log_tail(edit_log *log, rpc_callback *done)
 {
+    log_roller_stop(&log->roller);
     log->mode = TAILING;
     log->done = done;
     read_edits(log);
@@ -267,6 +290,7 @@ void edit_log_begin_writing(edit_log *log, rpc_callback *done)
 {
     Journal__Empty request = JOURNAL__EMPTY__INIT;
     rpc_proxy_cancel(log->journal);
+    log_roller_stop(&log->roller);
     log->mode = CATCHING_UP;
     log->done = done;
     call_journal(log, "newEpoch", &request, CONF_DFS_JOURNAL_EPOCH_TIMEOUT, on_new_epoch);
@@ -281,6 +305,11 @@ void edit_log_end_writing(edit_log *log, rpc_callback *done)
 uint64_t edit_log_txid(const edit_log *log)
 {
     return log->txid;
+}
+
+uint64_t edit_log_checkpoint_txid(const edit_log *log)
+{
+    return log->checkpoint_txid;
 }
 
 edit_log *edit_log_create(node *self, const edit_log_ops *ops, void *context)
@@ -303,12 +332,14 @@ edit_log *edit_log_create(node *self, const edit_log_ops *ops, void *context)
         .epoch = JOURNAL_FIRST_EPOCH,
         .checkpoint_ns = rpc_now_ns(&self->host),
     };
+    log_roller_start(&log->roller, self, client);
     return log;
 }
 
 void edit_log_destroy(edit_log *log)
 {
     rpc_timer_stop(host_of(log), &log->timer);
+    log_roller_stop(&log->roller);
     rpc_proxy_destroy(log->journal);
     rpc_client_destroy(log->client);
     edit_list_free(&log->unsent);

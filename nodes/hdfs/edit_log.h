@@ -23,6 +23,9 @@ void edit_log_destroy(edit_log *log);
 /* The last edit that the namespace holds, committed or not. */
 uint64_t edit_log_txid(const edit_log *log);
 
+/* That of the latest checkpoint that this NameNode has made, loaded or been told of. */
+uint64_t edit_log_checkpoint_txid(const edit_log *log);
+
 /* Changes of mode, one at a time. Each `done` gets the context given to edit_log_create. */
 
 /* Reads all that the journal has, then calls `done` if it is not NULL, and goes on tailing. */
@@ -34,6 +37,8 @@ void edit_log_end_writing(edit_log *log, rpc_callback *done);
 
 /* For the writer. */
 void edit_log_append(edit_log *log, const Journal__Edit *edit);
+/* Ends the segment, and gives the first txid of the next. */
+uint64_t edit_log_roll(edit_log *log);
 /* Holds the call's answer until every edit so far is durable. */
 void edit_log_sync(edit_log *log, rpc_incoming *call);
 

@@ -97,7 +97,9 @@ static void write_edits(void *context, rpc_incoming *call, const void *message)
         append_edits(server, request->edits, request->n_edits);
         if (request->image)
             keep_image(server, request->image);
-        rpc_reply_empty(call);
+        Journal__JournalResponse response = JOURNAL__JOURNAL_RESPONSE__INIT;
+        response.image_txid = server->data->image_txid;
+        rpc_reply(call, &response);
     }
 }
 

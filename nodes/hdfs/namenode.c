@@ -83,6 +83,7 @@ static void stand_by(ha_target *target)
     namenode *nn = (namenode *)target;
     nn->serves_clients = false;
     rpc_timer_stop(&nn->self->host, &nn->lease_timer);
+    redundancy_forget_decisions(&nn->redundancy);
     edit_log_end_writing(nn->log, on_standby);
 }
 
@@ -125,6 +126,7 @@ static void *start(node *self)
     namenode_serve(nn, &hdfs_client_protocol, nn);
     namenode_serve(nn, &datanode_protocol, nn);
     namenode_serve(nn, &refresh_call_queue_protocol, nn);
+    namenode_serve(nn, &namenode_protocol, nn);
     namenode_serve(nn, &ha_service_protocol, &nn->ha);
 
     /* After a restart the port stays shut until the journal has been read. */
@@ -144,6 +146,9 @@ static void stop(void *state)
     rpc_retry_cache_destroy(nn->retry_cache);
     rpc_timer_stop(&nn->self->host, &nn->lease_timer);
     rpc_timer_stop(&nn->self->host, &nn->startup.timer);
+    rpc_timer_stop(&nn->self->host, &nn->redundancy_timer);
+    redundancy_stop(&nn->redundancy);
+    report_leases_stop(&nn->report_leases);
     block_map_stop(&nn->blocks);
     roster_stop(&nn->datanodes);
     edit_log_destroy(nn->log);
@@ -172,8 +177,8 @@ const node_role namenode_role = {
     .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_FENCED | ROLE_OBSERVES | ROLE_ONE_GROUP,
     .protocols =
         (const rpc_protocol *const[]){&hdfs_client_protocol, &datanode_protocol,
-                                      &datanode_lifeline_protocol, &refresh_call_queue_protocol,
-                                      &ha_service_protocol, NULL},
+                                      &datanode_lifeline_protocol, &namenode_protocol,
+                                      &refresh_call_queue_protocol, &ha_service_protocol, NULL},
     .traffic = traffic,
     .ports = {8020},
     .port_names = {"client", "service", "lifeline"},

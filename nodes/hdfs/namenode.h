@@ -6,6 +6,8 @@
 #include "nodes/hdfs/block_map.h"
 #include "nodes/hdfs/edit_log.h"
 #include "nodes/hdfs/namespace.h"
+#include "nodes/hdfs/redundancy.h"
+#include "nodes/hdfs/report_leases.h"
 #include "proto/datanode.pb-c.h"
 #include "rpc/alignment.h"
 #include "rpc/retry_cache.h"
@@ -41,7 +43,10 @@ typedef struct namenode {
     uint32_t namespace_id;
     rpc_uuid_text cluster_uuid;
     char pool_id[sizeof "BP-4294967295-127.0.0.1-18446744073709551615"];
-    uint64_t last_report_lease;
+    report_leases report_leases;
+    redundancy redundancy;
+    rpc_timer redundancy_timer;
+    bool has_ended_presumptions;
 } namenode;
 
 /* namenode_edits.c. The handlers run the fs_operation that is their method's `operation`. */
@@ -85,10 +90,25 @@ rpc_handler namenode_get_fs_stats, namenode_get_datanode_report, namenode_report
 
 /* namenode_datanodes.c */
 void namenode_watch_datanodes(namenode *nn);
+/* Once their time is up, forgets the replicas of DataNodes that have not been heard in this run. */
+void namenode_end_presumptions(namenode *nn);
+/* In scratch memory. */
+Hdfs__StorageInfo *namenode_storage_info(const namenode *nn);
+rpc_handler namenode_version_request;
 
-/* namenode_commands.c: a command in scratch memory, or NULL. To be called before the heartbeat is
- * counted. It may rest on edits that are not yet durable, and must not leave until they are. */
-Hdfs__DatanodeCommand *namenode_next_command(namenode *nn, known_datanode *datanode);
+/* namenode_peers.c */
+rpc_handler namenode_roll_edits;
+
+/* namenode_commands.c */
+enum {
+    NAMENODE_MOST_COMMANDS = 3
+};
+/* `response` has room for them. To be called before the heartbeat is counted. They may rest on
+ * edits that are not yet durable, and must not leave until those are. */
+void namenode_add_commands(namenode *nn, known_datanode *datanode, uint32_t copies_under_way,
+                           Hdfs__HeartbeatResponse *response);
+/* Until `redundancy_timer` is stopped. */
+void namenode_watch_redundancy(namenode *nn);
 
 /* namenode_leases.c: renews every lease, and expires leases until `lease_timer` is stopped. */
 void namenode_watch_leases(namenode *nn);

@@ -1,20 +1,11 @@
 /* What the active tells a DataNode to do, after DatanodeManager.handleHeartbeat. */
+#include "nodes/hdfs/block_list.h"
 #include "nodes/hdfs/namenode.h"
 #include "rpc/message.h"
 
 enum {
     MAX_DELETIONS = 1000 /* dfs.block.invalidate.limit */
 };
-
-static Hdfs__Block *new_block(rpc_arena *arena, uint64_t id, uint64_t stamp, uint64_t size_bytes)
-{
-    Hdfs__Block *block = rpc_message_new(arena, &hdfs__block__descriptor);
-    block->block_id = id;
-    block->gen_stamp = stamp;
-    block->has_num_bytes = true;
-    block->num_bytes = size_bytes;
-    return block;
-}
 
 /* Stale DataNodes are left out, unless that leaves fewer than two. */
 static Hdfs__LocatedBlock *locate_for_recovery(namenode *nn, const fs_block *block,
@@ -49,7 +40,7 @@ static Hdfs__BlockRecoveryCommand *take_recoveries(namenode *nn, known_datanode 
         item->block = locate_for_recovery(nn, block, arena);
         if (block->is_truncating)
             item->truncate_block =
-                new_block(arena, block->id, block->recovery_stamp, block->size_bytes);
+                block_message(arena, block->id, block->recovery_stamp, block->size_bytes);
         command->blocks[command->n_blocks++] = item;
         rpc_mark(&nn->self->host, MARK_BLOCK_RECOVERY);
     }
@@ -61,29 +52,71 @@ static Hdfs__BlockRecoveryCommand *take_recoveries(namenode *nn, known_datanode 
 
 static Hdfs__BlockCommand *take_deletions(namenode *nn, known_datanode *datanode, rpc_arena *arena)
 {
-    Hdfs__BlockCommand *command = rpc_message_new(arena, &hdfs__block_command__descriptor);
-    command->action = HDFS__BLOCK_COMMAND__ACTION__INVALIDATE;
-    command->block_pool_id = (char *)nn->blocks.cluster.pool_id;
-    command->blocks = rpc_arena_alloc(arena, MAX_DELETIONS * sizeof *command->blocks);
+    Hdfs__BlockCommand *command =
+        block_command(arena, HDFS__BLOCK_COMMAND__ACTION__INVALIDATE, &nn->blocks, MAX_DELETIONS);
     reported_replica *useless = rpc_arena_alloc(arena, MAX_DELETIONS * sizeof *useless);
     command->n_blocks = block_map_take_useless(&nn->blocks, datanode, useless, MAX_DELETIONS);
     for (size_t i = 0; i < command->n_blocks; i++)
-        command->blocks[i] = new_block(arena, useless[i].block_id, useless[i].generation_stamp,
-                                       useless[i].size_bytes);
+        command->blocks[i] = block_message(arena, useless[i].block_id, useless[i].generation_stamp,
+                                           useless[i].size_bytes);
     return command->n_blocks ? command : NULL;
 }
 
-Hdfs__DatanodeCommand *namenode_next_command(namenode *nn, known_datanode *datanode)
+static bool gives_orders(const namenode *nn)
 {
-    if (!nn->serves_clients || !nn->self->active || nn->safe_mode != SAFE_MODE_OFF)
-        return NULL;
-    rpc_arena *arena = rpc_scratch(&nn->self->host);
+    return nn->serves_clients && nn->self->active && nn->safe_mode == SAFE_MODE_OFF;
+}
+
+static Hdfs__DatanodeCommand *add_command(Hdfs__HeartbeatResponse *response, rpc_arena *arena,
+                                          Hdfs__DatanodeCommand__Type type)
+{
     Hdfs__DatanodeCommand *command = rpc_message_new(arena, &hdfs__datanode_command__descriptor);
-    command->type = HDFS__DATANODE_COMMAND__TYPE__BLOCK_RECOVERY;
-    if (datanode->recoveries && (command->recovery_command = take_recoveries(nn, datanode, arena)))
-        return command;
-    command->type = HDFS__DATANODE_COMMAND__TYPE__BLOCK;
-    if (datanode->worker.heard_ns >= nn->self->active_since_ns)
-        command->block_command = take_deletions(nn, datanode, arena);
-    return command->block_command ? command : NULL;
+    command->type = type;
+    return response->commands[response->n_commands++] = command;
+}
+
+static void add_block_command(Hdfs__HeartbeatResponse *response, rpc_arena *arena,
+                              Hdfs__BlockCommand *order)
+{
+    if (order)
+        add_command(response, arena, HDFS__DATANODE_COMMAND__TYPE__BLOCK)->block_command = order;
+}
+
+void namenode_add_commands(namenode *nn, known_datanode *datanode, uint32_t copies_under_way,
+                           Hdfs__HeartbeatResponse *response)
+{
+    if (!gives_orders(nn))
+        return;
+    rpc_arena *arena = rpc_scratch(&nn->self->host);
+    Hdfs__BlockRecoveryCommand *recovery =
+        datanode->recoveries ? take_recoveries(nn, datanode, arena) : NULL;
+    if (recovery) {
+        add_command(response, arena, HDFS__DATANODE_COMMAND__TYPE__BLOCK_RECOVERY)
+            ->recovery_command = recovery;
+        return;
+    }
+    size_t streams =
+        (size_t)RPC_MAX(node_conf(nn->self, CONF_DFS_MAX_STREAMS) - copies_under_way, 0);
+    if (datanode->copy_orders)
+        add_block_command(response, arena,
+                          redundancy_take_copies(&nn->redundancy, datanode, streams, arena));
+    if (!LIST_EMPTY(&datanode->useless) && datanode->worker.heard_ns >= nn->self->active_since_ns)
+        add_block_command(response, arena, take_deletions(nn, datanode, arena));
+}
+
+static void check_redundancy(void *context)
+{
+    namenode *nn = context;
+    namenode_end_presumptions(nn);
+    if (gives_orders(nn))
+        redundancy_run(&nn->redundancy, nn->datanodes.liveness.live_count *
+                                            (size_t)node_conf(nn->self, CONF_DFS_WORK_MULTIPLIER));
+    rpc_timer_start(&nn->self->host, &nn->redundancy_timer,
+                    node_conf(nn->self, CONF_DFS_REDUNDANCY_INTERVAL), check_redundancy, nn);
+}
+
+void namenode_watch_redundancy(namenode *nn)
+{
+    redundancy_start(&nn->redundancy, &nn->blocks);
+    check_redundancy(nn);
 }

@@ -7,6 +7,7 @@
 #include "nodes/hdfs/initial_image.h"
 #include "nodes/hdfs/namenode.h"
 #include "proto/datanode_lifeline.pb-c.h"
+#include "rpc/message.h"
 
 enum {
     NAMENODE_LAYOUT_VERSION = -67,
@@ -43,8 +44,25 @@ static void on_death(void *context, worker *dead)
     namenode *nn = context;
     known_datanode *datanode = (known_datanode *)dead;
     count_space(datanode, NULL, 0);
+    report_leases_end(&nn->report_leases, datanode);
     for (known_storage *storage = datanode->storages; storage; storage = storage->next)
         block_map_replace(&nn->blocks, storage, NULL, 0);
+}
+
+void namenode_end_presumptions(namenode *nn)
+{
+    if (nn->has_ended_presumptions ||
+        rpc_now_ns(&nn->self->host) < nn->datanodes.liveness.rules.dead_ns)
+        return;
+    nn->has_ended_presumptions = true;
+    for (known_datanode *datanode = rpc_map_first(&nn->datanodes.liveness.workers); datanode;
+         datanode = rpc_map_next(datanode)) {
+        if (datanode->worker.state != WORKER_UNKNOWN)
+            continue;
+        const node *peer = datanode->presumed;
+        on_death(nn, &datanode->worker);
+        datanode->presumed = peer;
+    }
 }
 
 typedef struct presumption {
@@ -68,6 +86,8 @@ static void presume_datanodes(namenode *nn, const node_group *group)
         known_datanode *datanode =
             roster_enter(&nn->datanodes, identity.uuid.text, peer->host.name);
         datanode->presumed = peer;
+        datanode->is_report_presumed = true;
+        datanode->reported_ns = rpc_now_ns(&nn->self->host);
         presumption on = {&nn->blocks,
                           roster_storage(&nn->datanodes, datanode, identity.storage_uuid)};
         initial_image_replicas(peer, presume_replica, &on);
@@ -103,9 +123,11 @@ void namenode_watch_datanodes(namenode *nn)
     block_map_start(&nn->blocks, &nn->datanodes);
     block_map_follow(&nn->blocks, nn->tree->contents);
     name_cluster(nn);
+    nn->report_leases.namenode = nn->self;
     for (const node_group *group = nn->self->cluster->layout->groups; group; group = group->next)
         if (nn->self->boots == 1 && group->role == &datanode_role && !group->addresses)
             presume_datanodes(nn, group);
+    namenode_watch_redundancy(nn);
 }
 
 static Hdfs__NNHAStatusHeartbeat__State state_of(const namenode *nn)
@@ -114,21 +136,26 @@ static Hdfs__NNHAStatusHeartbeat__State state_of(const namenode *nn)
                             : HDFS__NNHASTATUS_HEARTBEAT__STATE__STANDBY;
 }
 
-static void version_request(void *context, rpc_incoming *call, const void *request)
+Hdfs__StorageInfo *namenode_storage_info(const namenode *nn)
+{
+    const rpc_host *host = &nn->self->host;
+    Hdfs__StorageInfo *storage =
+        rpc_message_new(rpc_scratch(host), &hdfs__storage_info__descriptor);
+    storage->layout_version = (uint32_t)NAMENODE_LAYOUT_VERSION;
+    storage->namespace_id = nn->namespace_id;
+    storage->cluster_id = rpc_arena_format(rpc_scratch(host), "CID-%s", nn->cluster_uuid.text);
+    storage->creation_time = (uint64_t)host->loop->epoch_ms;
+    return storage;
+}
+
+void namenode_version_request(void *context, rpc_incoming *call, const void *request)
 {
     (void)request;
     namenode *nn = context;
-    const rpc_host *host = &nn->self->host;
-
-    Hdfs__StorageInfo storage = HDFS__STORAGE_INFO__INIT;
-    storage.layout_version = (uint32_t)NAMENODE_LAYOUT_VERSION;
-    storage.namespace_id = nn->namespace_id;
-    storage.cluster_id = rpc_arena_format(rpc_scratch(host), "CID-%s", nn->cluster_uuid.text);
-    storage.creation_time = (uint64_t)host->loop->epoch_ms;
     Hdfs__NamespaceInfo info = HDFS__NAMESPACE_INFO__INIT;
     info.build_version = "rpcsim";
     info.block_pool_id = nn->pool_id;
-    info.storage_info = &storage;
+    info.storage_info = namenode_storage_info(nn);
     info.software_version = HADOOP_VERSION;
     info.has_capabilities = info.has_state = true;
     info.capabilities = CAPABILITY_STORAGE_BLOCK_REPORT_BUFFERS;
@@ -189,18 +216,17 @@ static void send_heartbeat(void *context, rpc_incoming *call, const void *messag
 
     Hdfs__RegisterCommand register_command = HDFS__REGISTER_COMMAND__INIT;
     Hdfs__DatanodeCommand command = HDFS__DATANODE_COMMAND__INIT;
-    Hdfs__DatanodeCommand *commands[] = {&command};
+    Hdfs__DatanodeCommand *commands[NAMENODE_MOST_COMMANDS] = {&command};
     response.commands = commands;
     known_datanode *datanode = find_registered(nn, request->registration->datanode_id);
     if (datanode) {
-        if ((datanode->recoveries || !LIST_EMPTY(&datanode->useless)) &&
-            (commands[0] = namenode_next_command(nn, datanode))) {
-            response.n_commands = 1;
+        namenode_add_commands(nn, datanode, request->xmits_in_progress, &response);
+        if (response.n_commands)
             edit_log_sync(nn->log, call);
-        }
         count_heartbeat(nn, datanode, request);
         if (request->request_full_block_report_lease)
-            response.full_block_report_lease_id = ++nn->last_report_lease;
+            response.full_block_report_lease_id =
+                report_leases_request(&nn->report_leases, datanode);
     } else {
         command.type = HDFS__DATANODE_COMMAND__TYPE__REGISTER;
         command.register_command = &register_command;
@@ -226,6 +252,14 @@ static void block_report(void *context, rpc_incoming *call, const void *message)
     known_datanode *datanode = find_reporter_or_throw(nn, call, request->registration->datanode_id);
     if (!datanode)
         return;
+    const Hdfs__BlockReportContext *part = request->context;
+    if (part && !report_leases_allow(&nn->report_leases, datanode, part->lease_id)) {
+        rpc_mark(&nn->self->host, MARK_REPORT_REFUSED);
+        rpc_throw(call, RPC_HADOOP "hdfs.server.protocol.InvalidBlockReportLeaseException",
+                  "The block report of %s has the lease 0x%" PRIx64 ", which is not valid",
+                  datanode->worker.name, part->lease_id);
+        return;
+    }
     for (size_t i = 0; i < request->n_reports; i++) {
         const char *uuid = request->reports[i]->storage->storage_uuid;
         size_t count;
@@ -238,7 +272,13 @@ static void block_report(void *context, rpc_incoming *call, const void *message)
         block_map_replace(&nn->blocks, roster_storage(&nn->datanodes, datanode, uuid), replicas,
                           count);
     }
-    rpc_mark(&nn->self->host, MARK_BLOCK_REPORT);
+    if (!part || part->current_rpc == (int64_t)part->total_rpcs - 1) {
+        report_leases_end(&nn->report_leases, datanode);
+        datanode->reported_ns = rpc_now_ns(&nn->self->host);
+        datanode->is_report_presumed = false;
+        nn->redundancy.has_new_report = true;
+        rpc_mark(&nn->self->host, MARK_BLOCK_REPORT);
+    }
     rpc_reply_empty(call);
 }
 
@@ -294,7 +334,7 @@ static void commit_block_synchronization(void *context, rpc_incoming *call, cons
 }
 
 static const rpc_method methods[] = {
-    {"versionRequest", version_request, RPC_IDEMPOTENT, RPC_LOCK_READ, 20 * RPC_US, NULL},
+    {"versionRequest", namenode_version_request, RPC_IDEMPOTENT, RPC_LOCK_READ, 20 * RPC_US, NULL},
     {"registerDatanode", register_datanode, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US, NULL},
     {"sendHeartbeat", send_heartbeat, RPC_IDEMPOTENT, RPC_LOCK_READ, 20 * RPC_US, NULL},
     {"blockReport", block_report, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US, NULL},

@@ -1,14 +1,10 @@
 #include "nodes/hdfs/roster.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "nodes/hadoop.h"
 #include "rpc/message.h"
-
-/* After this many draws that were of no use, the rest of the DataNodes are tried in turn. */
-enum {
-    MAX_WASTED_DRAWS = 32
-};
 
 static rpc_host *host_of(const roster *self)
 {
@@ -18,6 +14,61 @@ static rpc_host *host_of(const roster *self)
 void roster_start(roster *self, node *namenode, const liveness_rules *rules)
 {
     liveness_start(&self->liveness, namenode, rules);
+}
+
+static size_t last_rack(const roster *self)
+{
+    return self->racks.size / sizeof(rpc_buffer);
+}
+
+static rpc_buffer *members_of(const roster *self, size_t rack)
+{
+    return (rpc_buffer *)(void *)self->racks.bytes + rack - 1;
+}
+
+static void add_to_rack(roster *self, known_datanode *datanode)
+{
+    rpc_heap *heap = &host_of(self)->heap;
+    while (last_rack(self) < datanode->rack)
+        rpc_buffer_append(&self->racks, heap, &(rpc_buffer){0}, sizeof(rpc_buffer));
+    rpc_buffer *members = members_of(self, datanode->rack);
+    self->rack_count += !members->size;
+    rpc_buffer_append(members, heap, &datanode, sizeof datanode);
+}
+
+const rpc_buffer *roster_rack(const roster *self, uint32_t rack)
+{
+    return rack ? members_of(self, rack) : &self->all;
+}
+
+size_t roster_live_racks(const roster *self)
+{
+    size_t live = 0;
+    for (size_t rack = 1; rack <= last_rack(self); rack++) {
+        known_datanode *const *members = (const void *)members_of(self, rack)->bytes;
+        size_t count = members_of(self, rack)->size / sizeof *members, i = 0;
+        while (i < count && !roster_is_alive(self, members[i]))
+            i++;
+        live += i < count;
+    }
+    return live;
+}
+
+/* It stands for the topology script, which is also given a host's name. */
+static uint32_t resolve_rack(const roster *self, const char *host_name)
+{
+    const node_layout *layout = self->liveness.master->cluster->layout;
+    for (const node_group *group = layout->groups; group; group = group->next) {
+        size_t length = strlen(group->name);
+        if (!group->racks || group->role != &datanode_role ||
+            strncmp(host_name, group->name, length) != 0)
+            continue;
+        char *end;
+        unsigned long number = strtoul(host_name + length, &end, 10);
+        if (!*end && number >= 1 && number <= group->count)
+            return group_rack_of(group, (uint32_t)number - 1);
+    }
+    return 0;
 }
 
 void roster_stop(roster *self)
@@ -32,6 +83,9 @@ void roster_stop(roster *self)
             rpc_buffer_free(datanode->recoveries);
         rpc_free(datanode->recoveries);
     }
+    for (size_t rack = 1; rack <= last_rack(self); rack++)
+        rpc_buffer_free(members_of(self, rack));
+    rpc_buffer_free(&self->racks);
     rpc_buffer_free(&self->all);
     liveness_stop(&self->liveness);
 }
@@ -48,6 +102,9 @@ known_datanode *roster_enter(roster *self, const char *uuid, const char *host_na
         return datanode;
     datanode = liveness_enter(&self->liveness, uuid, host_name, sizeof *datanode);
     rpc_buffer_append(&self->all, &host_of(self)->heap, &datanode, sizeof datanode);
+    datanode->rack = resolve_rack(self, host_name);
+    if (datanode->rack)
+        add_to_rack(self, datanode);
     return datanode;
 }
 
@@ -111,7 +168,8 @@ Hdfs__DatanodeInfo *roster_describe(const roster *self, const known_datanode *da
     const rpc_host *host = host_of(self);
     Hdfs__DatanodeInfo *info = rpc_message_new(arena, &hdfs__datanode_info__descriptor);
     info->id = identify(datanode, arena);
-    info->location = "/default-rack";
+    info->location =
+        datanode->rack ? rpc_arena_format(arena, "/rack%u", datanode->rack) : "/default-rack";
     info->has_capacity = info->has_dfs_used = info->has_remaining = info->has_block_pool_used =
         info->has_non_dfs_used = info->has_xceiver_count = info->has_last_update =
             info->has_last_update_monotonic = true;
@@ -127,7 +185,7 @@ Hdfs__DatanodeInfo *roster_describe(const roster *self, const known_datanode *da
     return info;
 }
 
-static bool is_among(const known_datanode *datanode, Hdfs__DatanodeInfo **others, size_t count)
+bool roster_is_among(const known_datanode *datanode, Hdfs__DatanodeInfo **others, size_t count)
 {
     rpc_bytes uuid = uuid_of(datanode);
     for (size_t i = 0; i < count; i++) {
@@ -144,31 +202,7 @@ void roster_add_location(const roster *self, const known_datanode *datanode,
 {
     if (!storage)
         storage = datanode->storages;
-    if (!is_among(datanode, located->locs, located->n_locs))
+    if (!roster_is_among(datanode, located->locs, located->n_locs))
         fs_located_add(located, arena, roster_describe(self, datanode, arena),
                        storage ? storage->uuid : "");
-}
-
-static bool can_take(const roster *self, const known_datanode *datanode, const fs_placement *wanted)
-{
-    return roster_is_fresh(self, datanode) &&
-           (datanode->presumed || datanode->remaining_bytes >= wanted->block_bytes) &&
-           !is_among(datanode, wanted->excluded, wanted->excluded_count);
-}
-
-void roster_place(const roster *self, const fs_placement *wanted, rpc_arena *arena,
-                  Hdfs__LocatedBlock *located)
-{
-    known_datanode *const *all = (const void *)self->all.bytes;
-    size_t count = self->all.size / sizeof *all, goal = located->n_locs + wanted->count;
-    size_t index = 0;
-    for (size_t wasted = 0; count && located->n_locs < goal && wasted < MAX_WASTED_DRAWS + count;) {
-        index = wasted < MAX_WASTED_DRAWS
-                    ? (size_t)rpc_random_below(&host_of(self)->random, (int64_t)count)
-                    : (index + 1) % count;
-        size_t before = located->n_locs;
-        if (can_take(self, all[index], wanted))
-            roster_add_location(self, all[index], NULL, arena, located);
-        wasted += located->n_locs == before;
-    }
 }

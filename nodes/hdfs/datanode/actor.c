@@ -35,13 +35,18 @@ static bool has_news_of_room(const datanode_actor *self)
     return is_bytes < was_bytes && was_bytes >= datanode_capacity_bytes(dn) / 2;
 }
 
+static bool owes_full_report(const datanode_actor *self)
+{
+    return self->report_lease_id || self->is_report_forced;
+}
+
 /* Heartbeats and reports take turns, so that neither can starve the other. */
 static void carry_on(void *context)
 {
     datanode_actor *self = context;
     int64_t left_ns =
         has_news_of_room(self) ? 0 : self->next_heartbeat_ns - rpc_now_ns(host_of(self));
-    self->is_idle = !self->report_lease_id && !rpc_map_first(&self->changes);
+    self->is_idle = !owes_full_report(self) && !rpc_map_first(&self->changes);
     if (self->is_idle || left_ns <= 0)
         after(self, left_ns, send_heartbeat);
     else
@@ -77,6 +82,13 @@ static void on_full_report(void *context, const void *response, const rpc_except
     carry_on(self);
 }
 
+static void send_full_report(datanode_actor *self)
+{
+    self->report_follows_registration |= self->is_report_forced;
+    self->is_report_forced = false;
+    report_all_replicas(self, on_full_report);
+}
+
 static void on_changes_reported(void *context, const void *response, const rpc_exception *error)
 {
     (void)response;
@@ -86,8 +98,8 @@ static void on_changes_reported(void *context, const void *response, const rpc_e
         return;
     }
     report_forget_sent(self);
-    if (self->report_lease_id)
-        report_all_replicas(self, on_full_report);
+    if (owes_full_report(self))
+        send_full_report(self);
     else
         carry_on(self);
 }
@@ -97,10 +109,23 @@ static void send_reports(datanode_actor *self)
 {
     if (rpc_map_first(&self->changes))
         report_changes(self, on_changes_reported);
-    else if (self->report_lease_id)
-        report_all_replicas(self, on_full_report);
+    else if (owes_full_report(self))
+        send_full_report(self);
     else
         carry_on(self);
+}
+
+static void wake(datanode_actor *self)
+{
+    if (self->is_idle)
+        after(self, 0, carry_on);
+    self->is_idle = false;
+}
+
+void actor_force_report(datanode_actor *self)
+{
+    self->is_report_forced = true;
+    wake(self);
 }
 
 void datanode_announce(datanode *dn, const replica *changed,
@@ -108,9 +133,7 @@ void datanode_announce(datanode *dn, const replica *changed,
 {
     for (datanode_actor *actor = dn->actors; actor < dn->actors + dn->actor_count; actor++) {
         report_note_change(actor, changed, status);
-        if (actor->is_idle)
-            after(actor, 0, carry_on);
-        actor->is_idle = false;
+        wake(actor);
     }
 }
 

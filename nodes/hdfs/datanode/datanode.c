@@ -95,6 +95,7 @@ static void *start(node *self)
     datanode *dn =
         rpc_alloc(&self->host.heap, sizeof *dn + namenodes->count * sizeof(datanode_actor));
     dn->self = self;
+    dn->started_ns = rpc_now_ns(&self->host);
     dn->store = open_disk(self);
     dn->client = rpc_client_create(&self->host);
     dn->transfer_listener =
@@ -113,6 +114,7 @@ static void *start(node *self)
 static void stop(void *state)
 {
     datanode *dn = state;
+    rpc_timer_stop(datanode_host(dn), &dn->shutdown_timer);
     while (!LIST_EMPTY(&dn->jobs))
         LIST_FIRST(&dn->jobs)->end(LIST_FIRST(&dn->jobs));
     for (uint32_t i = 0; i < dn->actor_count; i++)

@@ -33,7 +33,8 @@ typedef struct datanode_actor {
     int64_t next_heartbeat_ns;
     int64_t next_report_ns;
     uint64_t reported_used_bytes;
-    uint64_t report_lease_id; /* not 0: a full report is to be sent */
+    uint64_t report_lease_id; /* or 0 */
+    bool is_report_forced;    /* to be sent even without a lease */
     bool report_follows_registration;
     bool has_phase;
     bool is_idle; /* registered, and waiting only for the next heartbeat */
@@ -47,6 +48,9 @@ struct datanode {
     rpc_server *ipc_server; /* NULL before its first connection */
     LIST_HEAD(, datanode_job) jobs;
     uint32_t job_count;
+    uint32_t copy_count; /* the jobs that send a replica to another DataNode */
+    int64_t started_ns;
+    rpc_timer shutdown_timer;
     initial_identity ids;
     rpc_dotted_ip ip;
     /* From the first handshake. */
@@ -78,6 +82,7 @@ void datanode_delete(datanode *dn, replica *unwanted);
 /* actor.c */
 void actor_start(datanode_actor *self, datanode *dn, const node *namenode);
 void actor_stop(datanode_actor *self);
+void actor_force_report(datanode_actor *self);
 /* Tells every NameNode at once. */
 void datanode_announce(datanode *dn, const replica *changed,
                        Hdfs__ReceivedDeletedBlockInfo__BlockStatus status);
@@ -132,6 +137,10 @@ void copier_start(datanode *dn, const Hdfs__Block *block, const Hdfs__DatanodeIn
 
 /* block_checksum.c: sends nothing if the replica cannot answer. */
 void block_checksum_send(datanode *dn, channel *client, const Hdfs__OpBlockChecksum *request);
+
+/* admin.c */
+rpc_handler datanode_get_info, datanode_get_volume_report, datanode_trigger_report,
+    datanode_evict_writers, datanode_shut_down;
 
 /* ipc.c */
 rpc_accept_callback datanode_ipc_accept;

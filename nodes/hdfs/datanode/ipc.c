@@ -115,6 +115,11 @@ static void update_recovered(void *context, rpc_incoming *call, const void *mess
 
 static const rpc_method client_methods[] = {
     {.name = "getReplicaVisibleLength", .handler = get_visible_length},
+    {.name = "getDatanodeInfo", .handler = datanode_get_info},
+    {.name = "getVolumeReport", .handler = datanode_get_volume_report},
+    {.name = "triggerBlockReport", .handler = datanode_trigger_report},
+    {.name = "evictWriters", .handler = datanode_evict_writers},
+    {.name = "shutdownDatanode", .handler = datanode_shut_down},
 };
 
 const rpc_protocol client_datanode_protocol = {

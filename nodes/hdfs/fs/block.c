@@ -75,6 +75,13 @@ const char *fs_block_next_target(const fs_block *block, const char *previous)
     return offset < block->targets.size ? first + offset : NULL;
 }
 
+void fs_file_set_replication(fs_contents *contents, fs_file *file, uint16_t replication)
+{
+    file->replication = replication;
+    for (uint32_t i = 0; i < file->block_count; i++)
+        tell_settled(contents, file->blocks[i]->id);
+}
+
 void fs_file_push_block(fs_contents *contents, fs_file *file, fs_block *block)
 {
     /* The array doubles whenever its count reaches a power of two. */
@@ -84,8 +91,10 @@ void fs_file_push_block(fs_contents *contents, fs_file *file, fs_block *block)
             rpc_resize(contents->heap, file->blocks, RPC_MAX(2 * count, 1) * sizeof(fs_block *));
     file->blocks[count] = block;
     block->holders++;
-    if (file->inode_id)
-        block->file = file;
+    if (!file->inode_id)
+        return;
+    block->file = file;
+    tell_settled(contents, block->id);
 }
 
 void fs_file_pop_block(fs_contents *contents, fs_file *file)

@@ -64,7 +64,7 @@ struct fs_contents {
     TAILQ_HEAD(, fs_lease) leases_by_age;
     uint64_t next_block_id;
     uint64_t generation_stamp; /* the last one given out */
-    /* Optional. Told of a block that has been completed or freed, so replicas may be useless. */
+    /* Optional. Told of a block that has been completed, freed or given another replication. */
     void (*on_settled)(void *context, uint64_t block_id);
     void *context;
 };
@@ -85,6 +85,13 @@ static inline bool fs_block_is_open(const fs_block *block)
     return block->state == FS_BLOCK_WRITING || block->state == FS_BLOCK_RECOVERING;
 }
 
+/* A block that only snapshots hold counts as needing one. */
+static inline size_t fs_block_replication(const fs_block *block)
+{
+    return block->file ? block->file->replication : 1;
+}
+
+void fs_file_set_replication(fs_contents *contents, fs_file *file, uint16_t replication);
 void fs_file_push_block(fs_contents *contents, fs_file *file, fs_block *block);
 void fs_file_pop_block(fs_contents *contents, fs_file *file);
 

@@ -234,7 +234,8 @@ const void *fs_set_replication(fs_call *call, const void *request)
     Hdfs__SetReplicationResponse *response =
         rpc_message_new(call->arena, &hdfs__set_replication_response__descriptor);
     if (path.inode && path.inode->file) {
-        path.inode->file->replication = (uint16_t)asked->replication;
+        fs_file_set_replication(call->tree->contents, path.inode->file,
+                                (uint16_t)asked->replication);
         response->result = call->changed = true;
     }
     return response;

@@ -44,6 +44,7 @@ final class ProtoLayoutTest {
       "hdfs.protocol.proto.DatanodeProtocolProtos",
       "ipc.proto.RefreshCallQueueProtocolProtos",
       "hdfs.protocol.proto.InterDatanodeProtocolProtos",
+      "hdfs.protocol.proto.NamenodeProtocolProtos",
       "ipc.protobuf.IpcConnectionContextProtos",
       "ipc.protobuf.ProtobufRpcEngine2Protos",
       "ipc.protobuf.ProtocolInfoProtos",
