@@ -75,6 +75,12 @@ target_link_libraries(rpcsim_cli PUBLIC rpcsim_engine PkgConfig::JANSSON)
 add_executable(rpcsim cli/program.c)
 target_link_libraries(rpcsim rpcsim_cli)
 
+if(is_top_level)
+  # The interop tests find it beside the optimised rpcsim.
+  add_executable(sasl_peer tests/interop/sasl_peer.c)
+  target_link_libraries(sasl_peer rpcsim_rpc rpcsim_proto_cluster)
+endif()
+
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(CMOCKA_FOUND)
   add_library(rpcsim_test STATIC EXCLUDE_FROM_ALL tests/public/rpcsim_test.c)
