@@ -1,5 +1,7 @@
 /* Servers and proxies set up from a node's `ipc.*` keys. */
 #include "nodes/queue_settings.h"
+#include "nodes/security/guard.h"
+#include "nodes/security/login.h"
 
 static int64_t service_ns(const void *context, const rpc_method *method)
 {
@@ -44,6 +46,7 @@ rpc_server *node_create_server(node *self, size_t port_index, int64_t handlers)
         .idle_scan_interval_ns = node_conf(self, CONF_IPC_IDLE_SCAN_INTERVAL),
         .max_idle_ns = 2 * node_conf(self, CONF_IPC_MAX_IDLE),
         .purge_interval_ns = node_conf(self, CONF_IPC_PURGE_INTERVAL),
+        .security = guard_security(self, port_index),
         .service_ns = service_ns,
         .service_context = self,
     };
@@ -111,6 +114,7 @@ rpc_proxy *node_proxy_to(rpc_client *client, rpc_proxy_options options, const no
                          size_t port_index)
 {
     rpc_endpoint endpoint = node_endpoint(server, port_index);
+    login_apply(RPC_OWNER(rpc_client_host(client), node, host), server, &options.connection);
     options.servers = &endpoint;
     options.server_count = 1;
     return rpc_proxy_create(client, &options);
@@ -123,6 +127,7 @@ rpc_proxy *node_proxy_to_group(node *self, rpc_client *client, rpc_proxy_options
         rpc_arena_alloc(rpc_scratch(&self->host), servers->count * sizeof *endpoints);
     for (uint32_t i = 0; i < servers->count; i++)
         endpoints[i] = node_endpoint(node_at(self, servers, i), port_index);
+    login_apply(self, node_at(self, servers, 0), &options.connection);
     options.servers = endpoints;
     options.server_count = servers->count;
     return rpc_proxy_create(client, &options);

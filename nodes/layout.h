@@ -195,6 +195,9 @@ struct node_group {
     /* Clients. */
     uint32_t threads;
     const char *user;
+    const char *real_user; /* who logs in and acts as `user`; or NULL */
+    const char *keytab;    /* of whoever logs in; NULL: the ticket cache */
+    bool uses_token;       /* it has only the HDFS delegation token last fetched for `user` */
     const workload_line *workload;
     size_t workload_count;
 };

@@ -28,7 +28,8 @@ void node_start(node *self)
     if (self->state || self->group->addresses)
         return;
     self->boots++;
-    self->edited_settings = self->files ? self->files->conf : NULL;
+    self->files_at_start = self->files;
+    self->guard = NULL;
     self->active = node_starts_active(self);
     for (size_t i = 0; i < NODE_MAX_PORTS; i++)
         if (self->addresses[i].port)
@@ -70,8 +71,10 @@ size_t node_shut_down(node *self)
 {
     /* A halted process stopped in the middle of something, so it cannot tidy up. */
     bool is_clean = self->state && !self->host.halted;
-    if (is_clean)
+    if (is_clean) {
         self->group->role->stop(self->state);
+        rpc_free(self->guard);
+    }
     size_t left = rpc_host_sweep(&self->host, RPC_DEATH_PROCESS);
     rpc_heap_sweep(&self->disk);
     return is_clean ? left : 0;

@@ -14,11 +14,13 @@ struct node_cluster {
     const node_layout *layout;
     node *nodes; /* numbered as the layout says */
     node_observer *observer;
+    bool is_simulated;
     bool uses_default_service_times;
     /* Whether DataNodes keep the bytes of blocks, or only their sizes and read back zeroes. */
     bool stores_bytes;
     const char *superuser;                       /* who the daemons run as */
     struct initial_placement *initial_placement; /* made when nodes/hdfs first needs it */
+    struct cluster_logins *logins;               /* made when nodes/security first needs it */
     rpc_map shared_texts;                        /* on the loop's heap */
     int64_t origin_ns;                           /* when the workloads' time 0 is */
 
@@ -61,8 +63,9 @@ struct node {
     /* Outlives crashes, and is swept when the run ends. `durable` is the role's root in it. */
     rpc_heap disk;
     void *durable;
-    const node_files *files;     /* on `disk`; NULL until they are edited */
-    const conf *edited_settings; /* what the incarnation read of those, or NULL */
+    const node_files *files;          /* on `disk`; NULL until they are edited */
+    const node_files *files_at_start; /* what `files` was when the incarnation began */
+    struct node_guard *guard; /* one block on the host, or NULL; see nodes/security/guard.h */
 };
 
 /* For whoever runs the cluster. Each does nothing if the node is already so. */
@@ -108,7 +111,7 @@ int64_t node_heartbeat_gap_ns(node *self, int64_t interval_ns, bool *has_phase);
 /* The settings that this incarnation started with. */
 static inline const conf *node_settings(const node *self)
 {
-    return self->edited_settings ? self->edited_settings : self->group->conf;
+    return self->files_at_start ? self->files_at_start->conf : self->group->conf;
 }
 
 static inline int64_t node_conf(const node *self, conf_key key)
@@ -118,6 +121,7 @@ static inline int64_t node_conf(const node *self, conf_key key)
 
 /* The files as they stand, for a refresh to read. What they point to lasts for the run. */
 node_files node_files_now(const node *self);
+node_files node_files_at_start(const node *self);
 /* NULL for a user who is not listed. */
 const cluster_user *node_files_user(const node_files *files, const char *name);
 

@@ -3,11 +3,20 @@
 
 #include "nodes/node.h"
 
-node_files node_files_now(const node *self)
+static node_files edited_or_first(const node *self, const node_files *edited)
 {
     const node_layout *layout = self->cluster->layout;
-    return self->files ? *self->files
-                       : (node_files){self->group->conf, layout->users, layout->user_count};
+    return edited ? *edited : (node_files){self->group->conf, layout->users, layout->user_count};
+}
+
+node_files node_files_now(const node *self)
+{
+    return edited_or_first(self, self->files);
+}
+
+node_files node_files_at_start(const node *self)
+{
+    return edited_or_first(self, self->files_at_start);
 }
 
 const cluster_user *node_files_user(const node_files *files, const char *name)

@@ -40,7 +40,8 @@ static void *create_proxy(caller *self)
     rpc_proxy_options options = node_proxy_options(self->self, &hdfs_client_protocol);
     if (node_conf(self->self, CONF_DFS_RETRY_POLICY)) {
         options.policy = (rpc_retry_policy){.kind = RPC_RETRY_STEPS, .classes = retried};
-        options.policy.step_count = conf_retry_spec(self->self->group->conf, &options.policy.steps);
+        options.policy.step_count =
+            conf_retry_spec(node_settings(self->self), &options.policy.steps);
     }
     options.connection.connect_policy = options.policy;
     if (group_is_ha(namenodes))

@@ -321,8 +321,8 @@ void pipeline_write(pipeline *self, const Hdfs__LocatedBlock *block, uint64_t fi
                     uint64_t size_bytes)
 {
     adopt(self, block, 0);
-    self->sender = (packet_sender){.checksum = checksum_configured(self->caller->self->group->conf),
-                                   .end = size_bytes};
+    self->sender = (packet_sender){
+        .checksum = checksum_configured(node_settings(self->caller->self)), .end = size_bytes};
     self->file_offset = file_offset;
     self->sent_bytes = self->new_stamp = 0;
     self->is_closing = false;

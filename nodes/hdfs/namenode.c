@@ -3,9 +3,11 @@
 #include "nodes/hdfs/fs/inode.h"
 #include "nodes/hdfs/initial_image.h"
 #include "nodes/invariant.h"
+#include "nodes/security/login.h"
 
-static fs_limits limits_of(const node *self)
+static fs_limits limits_of(node *self)
 {
+    const node_files *known = guard_files(self, GUARD_GROUPS);
     return (fs_limits){
         .min_block_bytes = node_conf(self, CONF_DFS_MIN_BLOCK_BYTES),
         .max_name_bytes = (size_t)node_conf(self, CONF_DFS_MAX_NAME_BYTES),
@@ -14,11 +16,11 @@ static fs_limits limits_of(const node *self)
         .max_xattrs = (size_t)node_conf(self, CONF_DFS_MAX_XATTRS),
         .max_xattr_bytes = (size_t)node_conf(self, CONF_DFS_MAX_XATTR_BYTES),
         .checks_permissions = node_conf(self, CONF_DFS_PERMISSIONS),
-        .superuser = self->cluster->superuser,
-        .supergroup = conf_text(self->group->conf, CONF_DFS_SUPERGROUP),
-        .users = self->cluster->layout->users,
-        .user_count = self->cluster->layout->user_count,
-        .conf = self->group->conf,
+        .superuser = login_daemon_user(self),
+        .supergroup = conf_text(node_settings(self), CONF_DFS_SUPERGROUP),
+        .users = known->users,
+        .user_count = known->user_count,
+        .conf = node_settings(self),
     };
 }
 
@@ -41,6 +43,8 @@ static bool load_image(void *context, rpc_bytes image)
 {
     namenode *nn = context;
     fs_limits limits = limits_of(nn->self);
+    if (!namenode_load_tokens(nn, &image))
+        return false;
     fs_namespace *loaded = fs_namespace_load(&nn->self->host.heap, &limits, image);
     if (!loaded)
         return false;
@@ -53,7 +57,9 @@ static bool load_image(void *context, rpc_bytes image)
 static void save_image(void *context, rpc_buffer *image)
 {
     namenode *nn = context;
-    fs_namespace_save(nn->tree, image, &rpc_scratch(&nn->self->host)->overflow);
+    rpc_heap *heap = &rpc_scratch(&nn->self->host)->overflow;
+    namenode_save_tokens(nn, image, heap);
+    fs_namespace_save(nn->tree, image, heap);
 }
 
 static void on_active(void *context)
@@ -121,10 +127,17 @@ static void *start(node *self)
     if (self->active)
         namenode_watch_leases(nn);
 
+    nn->refreshers.host = &self->host;
+    namenode_accept_tokens(nn);
     namenode_create_servers(nn);
     namenode_align(nn);
     namenode_serve(nn, &hdfs_client_protocol, nn);
     namenode_serve(nn, &datanode_protocol, nn);
+    namenode_serve(nn, &refresh_policy_protocol, nn);
+    namenode_serve(nn, &refresh_user_mappings_protocol, nn);
+    namenode_serve(nn, &get_user_mappings_protocol, nn);
+    namenode_serve(nn, &generic_refresh_protocol, &nn->refreshers);
+    namenode_serve(nn, &trace_admin_protocol, nn);
     namenode_serve(nn, &refresh_call_queue_protocol, nn);
     namenode_serve(nn, &namenode_protocol, nn);
     namenode_serve(nn, &ha_service_protocol, &nn->ha);
@@ -144,6 +157,8 @@ static void stop(void *state)
     namenode *nn = state;
     namenode_destroy_servers(nn);
     rpc_retry_cache_destroy(nn->retry_cache);
+    delegation_forget(&nn->tokens);
+    rpc_map_clear(&nn->receivers.by_id, rpc_free);
     rpc_timer_stop(&nn->self->host, &nn->lease_timer);
     rpc_timer_stop(&nn->self->host, &nn->startup.timer);
     rpc_timer_stop(&nn->self->host, &nn->redundancy_timer);
@@ -176,9 +191,11 @@ const node_role namenode_role = {
     .name = "namenode",
     .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_FENCED | ROLE_OBSERVES | ROLE_ONE_GROUP,
     .protocols =
-        (const rpc_protocol *const[]){&hdfs_client_protocol, &datanode_protocol,
-                                      &datanode_lifeline_protocol, &namenode_protocol,
-                                      &refresh_call_queue_protocol, &ha_service_protocol, NULL},
+        (const rpc_protocol *const[]){
+            &hdfs_client_protocol, &datanode_protocol, &datanode_lifeline_protocol,
+            &namenode_protocol, &refresh_call_queue_protocol, &refresh_policy_protocol,
+            &refresh_user_mappings_protocol, &get_user_mappings_protocol, &generic_refresh_protocol,
+            &trace_admin_protocol, &ha_service_protocol, NULL},
     .traffic = traffic,
     .ports = {8020},
     .port_names = {"client", "service", "lifeline"},

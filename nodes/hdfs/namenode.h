@@ -5,6 +5,7 @@
 #include "nodes/ha/ha_target.h"
 #include "nodes/hdfs/block_map.h"
 #include "nodes/hdfs/edit_log.h"
+#include "nodes/hdfs/namenode_security.h"
 #include "nodes/hdfs/namespace.h"
 #include "nodes/hdfs/redundancy.h"
 #include "nodes/hdfs/report_leases.h"
@@ -40,6 +41,9 @@ typedef struct namenode {
     block_map blocks;
     startup_watch startup;
     rpc_timer lease_timer;
+    delegation_tokens tokens;
+    refresh_registry refreshers;
+    span_receivers receivers;
     uint32_t namespace_id;
     rpc_uuid_text cluster_uuid;
     char pool_id[sizeof "BP-4294967295-127.0.0.1-18446744073709551615"];
@@ -87,6 +91,8 @@ bool namenode_authorize_ha(ha_target *target, rpc_incoming *call);
 
 /* namenode_admin.c */
 rpc_handler namenode_get_fs_stats, namenode_get_datanode_report, namenode_report_bad_blocks;
+bool namenode_is_superuser_or_throw(namenode *nn, rpc_incoming *call);
+rpc_handler namenode_get_replicated_stats, namenode_get_ec_stats, namenode_get_slow_datanodes;
 
 /* namenode_datanodes.c */
 void namenode_watch_datanodes(namenode *nn);

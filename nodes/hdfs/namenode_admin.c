@@ -3,6 +3,15 @@
 #include "nodes/hdfs/namenode.h"
 #include "proto/hdfs_blocks.pb-c.h"
 
+bool namenode_is_superuser_or_throw(namenode *nn, rpc_incoming *call)
+{
+    fs_call check = namenode_new_call(nn, rpc_incoming_user(call));
+    bool is_superuser = fs_check_superuser(&check);
+    if (!is_superuser)
+        rpc_throw(call, check.exception.class_name, "%s", check.exception.message);
+    return is_superuser;
+}
+
 void namenode_get_fs_stats(void *context, rpc_incoming *call, const void *request)
 {
     (void)request;
@@ -25,17 +34,45 @@ void namenode_get_fs_stats(void *context, rpc_incoming *call, const void *reques
     rpc_reply(call, &response);
 }
 
+void namenode_get_replicated_stats(void *context, rpc_incoming *call, const void *request)
+{
+    (void)request;
+    namenode *nn = context;
+    if (!namenode_may_read_or_throw(nn, call))
+        return;
+    block_census census = block_map_census(&nn->blocks);
+    Hdfs__GetFsReplicatedBlockStatsResponse response =
+        HDFS__GET_FS_REPLICATED_BLOCK_STATS_RESPONSE__INIT;
+    response.low_redundancy = census.under_replicated;
+    response.corrupt_blocks = census.corrupt;
+    response.missing_blocks = census.missing;
+    response.missing_repl_one_blocks = census.missing_with_one_copy;
+    rpc_reply(call, &response);
+}
+
+/* No file is erasure coded, so every count is 0. */
+void namenode_get_ec_stats(void *context, rpc_incoming *call, const void *request)
+{
+    (void)request;
+    if (namenode_may_read_or_throw(context, call))
+        rpc_reply_empty(call);
+}
+
+/* As by Hadoop's default, DataNodes do not report on their peers. */
+void namenode_get_slow_datanodes(void *context, rpc_incoming *call, const void *request)
+{
+    (void)context, (void)request;
+    rpc_reply_empty(call);
+}
+
 /* No DataNode is ever decommissioned or in maintenance. */
 void namenode_get_datanode_report(void *context, rpc_incoming *call, const void *request)
 {
     namenode *nn = context;
     Hdfs__DatanodeReportType type = ((const Hdfs__GetDatanodeReportRequest *)request)->type;
-    fs_call check = namenode_new_call(nn, rpc_incoming_user(call));
-    if (!fs_check_superuser(&check)) {
-        rpc_throw(call, check.exception.class_name, "%s", check.exception.message);
+    if (!namenode_is_superuser_or_throw(nn, call))
         return;
-    }
-    rpc_arena *arena = check.arena;
+    rpc_arena *arena = rpc_scratch(&nn->self->host);
     const rpc_map *all = &nn->datanodes.liveness.workers;
     Hdfs__GetDatanodeReportResponse response = HDFS__GET_DATANODE_REPORT_RESPONSE__INIT;
     response.di = rpc_arena_alloc(arena, rpc_map_count(all) * sizeof *response.di);

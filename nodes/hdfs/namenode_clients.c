@@ -53,11 +53,9 @@ static void set_safe_mode(void *context, rpc_incoming *call, const void *message
                                   ? namenode_may_read_or_throw(nn, call)
                                   : namenode_is_active_or_throw(nn, call)))
         return;
-    fs_call check = namenode_new_call(nn, rpc_incoming_user(call));
-    if (request->action != HDFS__SAFE_MODE_ACTION__SAFEMODE_GET && !fs_check_superuser(&check)) {
-        rpc_throw(call, check.exception.class_name, "%s", check.exception.message);
+    if (request->action != HDFS__SAFE_MODE_ACTION__SAFEMODE_GET &&
+        !namenode_is_superuser_or_throw(nn, call))
         return;
-    }
     safe_mode wanted = request->action == HDFS__SAFE_MODE_ACTION__SAFEMODE_ENTER ? SAFE_MODE_MANUAL
                                                                                  : SAFE_MODE_OFF;
     if (request->action != HDFS__SAFE_MODE_ACTION__SAFEMODE_GET && wanted != nn->safe_mode) {
@@ -150,6 +148,17 @@ static const rpc_method methods[] = {
      .marking = RPC_IDEMPOTENT,
      .lock = RPC_LOCK_WRITE,
      .service_ns = 100 * RPC_US},
+    {"getDelegationToken", namenode_get_token, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 100 * RPC_US, NULL},
+    {"renewDelegationToken", namenode_renew_token, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 100 * RPC_US,
+     NULL},
+    {"cancelDelegationToken", namenode_cancel_token, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 100 * RPC_US,
+     NULL},
+    {"getFsReplicatedBlockStats", namenode_get_replicated_stats, RPC_IDEMPOTENT, RPC_LOCK_NONE,
+     20 * RPC_US, NULL},
+    {"getFsECBlockGroupStats", namenode_get_ec_stats, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US,
+     NULL},
+    {"getSlowDatanodeReport", namenode_get_slow_datanodes, RPC_IDEMPOTENT, RPC_LOCK_READ,
+     20 * RPC_US, NULL},
     {"getFsStats", namenode_get_fs_stats, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US, NULL},
     {"getDatanodeReport", namenode_get_datanode_report, RPC_IDEMPOTENT, RPC_LOCK_READ, 50 * RPC_US,
      NULL},

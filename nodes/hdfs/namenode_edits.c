@@ -171,6 +171,8 @@ bool namenode_replay(void *context, const Journal__Edit *edit)
 {
     namenode *nn = context;
     rpc_host *host = &nn->self->host;
+    if (strcmp(edit->method, TOKEN_EDIT) == 0)
+        return delegation_recover(&nn->tokens, (rpc_bytes){edit->request.data, edit->request.len});
     const ProtobufCMessageDescriptor *type;
     fs_operation *write = find_write(host->loop, edit->method, &type);
     rpc_bytes encoded = {edit->request.data, edit->request.len};

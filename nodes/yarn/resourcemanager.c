@@ -34,6 +34,7 @@ static void end_term(resourcemanager *rm)
     rpc_server_stop(rm->servers[RM_CLIENT_PORT]);
     rpc_server_stop(rm->servers[RM_TRACKER_PORT]);
     state_store_cancel(rm->store);
+    rm_forget_delegation_tokens(rm);
     rm_forget_applications(rm);
     rm_forget_nodes(rm);
     rm->is_activating = false;
@@ -44,8 +45,17 @@ static void activate(ha_target *target)
     resourcemanager *rm = (resourcemanager *)target;
     node_tell(rm->self, (node_event){.kind = EVENT_TAKEOVER_BEGAN});
     rm->is_activating = true;
+    for (guard_part part = 0; part < GUARD_PART_COUNT; part++)
+        guard_refresh(rm->self, part);
     begin_term(rm);
     state_store_load(rm->store);
+}
+
+static void recover(void *context, rpc_bytes stored)
+{
+    resourcemanager *rm = context;
+    if (!delegation_recover(&rm->delegation.tokens, stored))
+        rm_recover_application(rm, stored);
 }
 
 static void on_store_loaded(void *context)
@@ -110,8 +120,7 @@ static rpc_server *serve(resourcemanager *rm, size_t port_index, conf_key handle
 static void *start(node *self)
 {
     static const ha_target_ops ha_ops = {.activate = activate, .stand_by = stand_by};
-    static const state_store_ops store_ops = {rm_recover_application, on_store_loaded,
-                                              on_store_lost};
+    static const state_store_ops store_ops = {recover, on_store_loaded, on_store_lost};
     /* The state store fences an old active, so the elector need not. */
     static const elector_ops election_ops = {NULL, set_role, contact_changed};
 
@@ -121,9 +130,11 @@ static void *start(node *self)
     rm->client = rpc_client_create(&self->host);
     rm->store = state_store_create(self, &store_ops, rm);
     rm_forget_applications(rm);
+    rm_accept_delegation_tokens(rm);
     serve(rm, RM_CLIENT_PORT, CONF_YARN_CLIENT_HANDLERS, &yarn_client_protocol);
     serve(rm, RM_TRACKER_PORT, CONF_YARN_TRACKER_HANDLERS, &resource_tracker_protocol);
     rpc_server *admin = serve(rm, RM_ADMIN_PORT, CONF_YARN_ADMIN_HANDLERS, &ha_service_protocol);
+    rpc_server_add(admin, &rm_admin_protocol, rm);
     if (group_is_elected(self->group)) {
         rm->elector = elector_create(self, self, rm->client, &election_ops, rm);
         elector_set_candidate(rm->elector, true);
@@ -165,7 +176,7 @@ const node_role resourcemanager_role = {
     .name = "resourcemanager",
     .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_ONE_GROUP | ROLE_RUNS_APPS | ROLE_STAYS_FORCED,
     .protocols = (const rpc_protocol *const[]){&yarn_client_protocol, &resource_tracker_protocol,
-                                               &ha_service_protocol, NULL},
+                                               &ha_service_protocol, &rm_admin_protocol, NULL},
     .traffic = traffic,
     .ports = {[RM_CLIENT_PORT] = 8032, [RM_TRACKER_PORT] = 8031, [RM_ADMIN_PORT] = 8033},
     .port_names = {"client", "tracker", "admin"},

@@ -7,6 +7,7 @@
 #include "nodes/ha/elector.h"
 #include "nodes/liveness.h"
 #include "nodes/yarn/records.h"
+#include "nodes/yarn/rm_security.h"
 #include "nodes/yarn/state_store.h"
 #include "proto/yarn_client.pb-c.h"
 #include "proto/yarn_store.pb-c.h"
@@ -76,6 +77,7 @@ struct resourcemanager {
     rpc_timer out_of_contact;
     state_store *store;
     bool is_activating;
+    rm_delegation delegation;
 
     int64_t cluster_timestamp;
     int32_t last_application_id;

@@ -35,7 +35,7 @@ rpc_proxy *rm_proxy_create(node *self, rpc_client *client, const rpc_protocol *p
                                           RPC_STANDBY_EXCEPTION,
                                           RPC_IO_EXCEPTION,
                                           NULL};
-    const conf *settings = self->group->conf;
+    const conf *settings = node_settings(self);
     const node_group *managers = node_find(self, &resourcemanager_role)->group;
     bool is_tracker = protocol == &resource_tracker_protocol;
     int64_t max_wait_ns = conf_get(settings, CONF_YARN_CONNECT_MAX_WAIT);

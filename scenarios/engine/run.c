@@ -163,6 +163,7 @@ run *run_begin(const scenario *plan, const run_options *options, store *results,
     }
     store_begin(results);
     add_settings(self);
+    cluster->nodes.is_simulated = options->transport == RUN_SIMULATED;
     cluster->nodes.uses_default_service_times = options->transport == RUN_SIMULATED;
     cluster->nodes.stores_bytes = options->transport == RUN_OVER_TCP;
     cluster->nodes.superuser = options->superuser ? options->superuser : "hdfs";

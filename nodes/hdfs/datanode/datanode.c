@@ -25,7 +25,7 @@ void datanode_job_free(datanode_job *job)
 
 uint64_t datanode_capacity_bytes(const datanode *dn)
 {
-    return (uint64_t)conf_get_or(dn->self->group->conf, CONF_DATANODE_CAPACITY,
+    return (uint64_t)conf_get_or(node_settings(dn->self), CONF_DATANODE_CAPACITY,
                                  dn->self->cluster->stores_bytes ? CAPACITY_WITH_BYTES
                                                                  : CAPACITY_WITH_SIZES);
 }
@@ -70,7 +70,7 @@ void datanode_delete(datanode *dn, replica *unwanted)
 static void add_initial_replica(void *context, const initial_replica *initial)
 {
     node *self = context;
-    chunk_checksum checksum = checksum_configured(self->group->conf);
+    chunk_checksum checksum = checksum_configured(node_settings(self));
     replica *added = replica_create(self->durable, initial->block_id, initial->generation_stamp,
                                     REPLICA_STATE(FINALIZED), checksum);
     replica_append(

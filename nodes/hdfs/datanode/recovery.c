@@ -2,6 +2,7 @@
  * choose a length, have the best replicas cut to it, and tell the active NameNode. If it fails,
  * the NameNode orders another. */
 #include "nodes/hdfs/datanode/datanode.h"
+#include "nodes/security/login.h"
 #include "rpc/message.h"
 
 typedef struct holder {
@@ -192,11 +193,12 @@ static void ask_next(recovery *self)
 
 static rpc_proxy *proxy_to(const recovery *self, const Hdfs__DatanodeID *id)
 {
-    const node *owner = self->job.datanode->self;
+    node *owner = self->job.datanode->self;
     rpc_endpoint endpoint = {.name = id->host_name};
     if (!transfer_address(id->ip_addr, id->ipc_port, &endpoint.address))
         return NULL;
     rpc_proxy_options options = node_proxy_options(owner, &inter_datanode_protocol);
+    login_apply(owner, owner, &options.connection); /* its peers are set up as it is */
     options.servers = &endpoint;
     options.server_count = 1;
     options.connection.rpc_timeout_ns = transfer_timeout_ns(owner, 0);

@@ -56,6 +56,9 @@ static bool role_takes(const node_role *role, key_id key)
         [KEY_APPLICATION_TIME] = ROLE_RUNS_APPS,
         [KEY_THREADS] = ROLE_CLIENT,
         [KEY_USER] = ROLE_CLIENT,
+        [KEY_REAL_USER] = ROLE_CLIENT,
+        [KEY_KEYTAB] = ROLE_CLIENT,
+        [KEY_TOKEN] = ROLE_CLIENT,
         [KEY_WORKLOAD] = ROLE_CLIENT,
     };
     if (key == KEY_PARAMS)
@@ -196,6 +199,22 @@ static const node_group *declare_group(loader *self, const tree_entry *entry)
     return group;
 }
 
+static void load_identity(loader *self, const fields *given, node_group *group)
+{
+    const tree_entry *const *of = given->of;
+    if (of[KEY_USER])
+        group->user = load_text(self, of[KEY_USER]);
+    if (of[KEY_REAL_USER])
+        group->real_user = load_text(self, of[KEY_REAL_USER]);
+    if (of[KEY_KEYTAB])
+        group->keytab = load_text(self, of[KEY_KEYTAB]);
+    group->uses_token = of[KEY_TOKEN] && load_bool(self, of[KEY_TOKEN]);
+    if (group->uses_token) {
+        fields_exclude(self, given, KEY_TOKEN, KEY_REAL_USER);
+        fields_exclude(self, given, KEY_TOKEN, KEY_KEYTAB);
+    }
+}
+
 static void load_group(loader *self, const tree_entry *entry, node_group *group)
 {
     const node_layout *layout = &self->loaded->layout;
@@ -216,8 +235,7 @@ static void load_group(loader *self, const tree_entry *entry, node_group *group)
     group->params = load_params(self, given.of[KEY_PARAMS], entry->key, group->role);
     if (given.of[KEY_THREADS])
         group->threads = (uint32_t)load_count(self, given.of[KEY_THREADS], 1, MOST_THREADS);
-    if (given.of[KEY_USER])
-        group->user = load_text(self, given.of[KEY_USER]);
+    load_identity(self, &given, group);
     if (given.of[KEY_WORKLOAD])
         load_workload(self, given.of[KEY_WORKLOAD], group);
 }

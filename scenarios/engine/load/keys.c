@@ -30,6 +30,9 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_APPLICATION_TIME] = "application_time",
     [KEY_THREADS] = "threads",
     [KEY_USER] = "user",
+    [KEY_REAL_USER] = "real_user",
+    [KEY_KEYTAB] = "keytab",
+    [KEY_TOKEN] = "token",
     [KEY_WORKLOAD] = "workload",
     [KEY_PARAMS] = "params",
     [KEY_OP] = "op",
@@ -93,8 +96,8 @@ static const struct {
     [SHAPE_GROUP] = {"a group", HAS(ROLE) | HAS(COUNT) | HAS(CONF) | HAS(STARTUP) |
                                     HAS(SERVICE_TIME) | HAS(ADDRESS) | HAS(ACTIVE) | HAS(FAILOVER) |
                                     HAS(FENCING) | HAS(OBSERVERS) | HAS(APPLICATION_TIME) |
-                                    HAS(THREADS) | HAS(USER) | HAS(WORKLOAD) | HAS(PARAMS) |
-                                    HAS(PORT)},
+                                    HAS(THREADS) | HAS(USER) | HAS(REAL_USER) | HAS(KEYTAB) |
+                                    HAS(TOKEN) | HAS(WORKLOAD) | HAS(PARAMS) | HAS(PORT)},
     [SHAPE_LINE] = {"a workload line", HAS(OP) | HAS(STEPS) | HAS(AT) | HAS(EVERY) | HAS(THINK) |
                                            HAS(FROM) | HAS(UNTIL) | HAS(FRESH) | HAS(PATH) |
                                            HAS(TO) | HAS(ACTION) | HAS(SIZE)},

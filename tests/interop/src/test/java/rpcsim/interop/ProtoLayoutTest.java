@@ -28,7 +28,8 @@ import org.junit.jupiter.api.io.TempDir;
 final class ProtoLayoutTest {
   /** These never reach Hadoop. */
   private static final Set<String> OUR_FILES = Set.of("proto/hdfs_file_image.proto",
-      "proto/hdfs_image.proto", "proto/journal.proto", "proto/yarn_store.proto", "proto/zk.proto");
+      "proto/hdfs_image.proto", "proto/journal.proto", "proto/yarn_store.proto", "proto/zk.proto",
+      "proto/token_store.proto");
 
   private static final Map<String, String> ENCODED_FIELDS =
       Map.of("yarn.QueueInfo.children", "QueueInfoProto");
@@ -49,6 +50,13 @@ final class ProtoLayoutTest {
       "ipc.protobuf.ProtobufRpcEngine2Protos",
       "ipc.protobuf.ProtocolInfoProtos",
       "ipc.protobuf.RpcHeaderProtos",
+      "ipc.proto.GenericRefreshProtocolProtos",
+      "security.proto.RefreshAuthorizationPolicyProtocolProtos",
+      "security.proto.RefreshUserMappingsProtocolProtos",
+      "tools.proto.GetUserMappingsProtocolProtos",
+      "tracing.TraceAdminPB",
+      "yarn.proto.ResourceManagerAdministrationProtocol",
+      "yarn.proto.YarnSecurityTokenProtos",
       "yarn.proto.ApplicationClientProtocol",
       "yarn.proto.ResourceTracker");
 
