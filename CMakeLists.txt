@@ -90,6 +90,8 @@ endif()
 # For the interop tests, which use the build without tests.
 add_executable(queue_replay EXCLUDE_FROM_ALL tests/interop/queue_replay.c)
 target_link_libraries(queue_replay rpcsim_nodes)
+add_executable(engine_peer EXCLUDE_FROM_ALL tests/interop/engine_peer.c tests/support/sampler.c)
+target_link_libraries(engine_peer rpcsim_rpc rpcsim_proto_cluster)
 
 if(RPCSIM_TESTS)
   enable_testing()

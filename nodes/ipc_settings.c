@@ -89,6 +89,7 @@ rpc_proxy_options node_proxy_options(const node *self, const rpc_protocol *proto
 {
     return (rpc_proxy_options){
         .protocol = protocol,
+        .caller_context = self->group->caller_context.text ? &self->group->caller_context : NULL,
         .connection =
             {
                 .user = self->group->user,

@@ -5,6 +5,7 @@
 
 #include "nodes/conf.h"
 #include "rpc/address.h"
+#include "rpc/caller_context.h"
 #include "rpc/protocol.h"
 #include "rpc/timer_queue.h"
 
@@ -198,6 +199,7 @@ struct node_group {
     const char *real_user; /* who logs in and acts as `user`; or NULL */
     const char *keytab;    /* of whoever logs in; NULL: the ticket cache */
     bool uses_token;       /* it has only the HDFS delegation token last fetched for `user` */
+    rpc_caller_context caller_context;
     const workload_line *workload;
     size_t workload_count;
 };

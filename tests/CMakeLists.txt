@@ -29,10 +29,6 @@ target_link_libraries(flawed_client rpcsim_nodes PkgConfig::JANSSON)
 add_executable(unruly_nodes cli/unruly_nodes.c)
 target_link_libraries(unruly_nodes rpcsim_cli)
 
-# The C side of interop's EnginesTest.
-add_executable(engine_peer interop/engine_peer.c support/sampler.c)
-target_link_libraries(engine_peer rpcsim_rpc rpcsim_proto_cluster)
-
 # Each cli/test_*.sh drives the rpcsim program.
 file(GLOB shell_tests CONFIGURE_DEPENDS cli/test_*.sh)
 foreach(script ${shell_tests})

@@ -89,6 +89,9 @@ const char *namenode_why_not_ready(ha_target *target);
 const char *namenode_why_unhealthy(ha_target *target);
 bool namenode_authorize_ha(ha_target *target, rpc_incoming *call);
 
+/* namenode_audit.c */
+void namenode_log_caller_context(const namenode *nn, const rpc_incoming *call);
+
 /* namenode_admin.c */
 rpc_handler namenode_get_fs_stats, namenode_get_datanode_report, namenode_report_bad_blocks;
 bool namenode_is_superuser_or_throw(namenode *nn, rpc_incoming *call);

@@ -7,6 +7,7 @@
 /* A standby turns the namespace's methods away before they wait for the lock. */
 static bool admit(void *context, rpc_incoming *call)
 {
+    namenode_log_caller_context(context, call);
     const rpc_method *method = rpc_incoming_method(call);
     return !method->operation ||
            (method->lock == RPC_LOCK_WRITE ? namenode_is_active_or_throw(context, call)

@@ -59,6 +59,7 @@ static bool role_takes(const node_role *role, key_id key)
         [KEY_REAL_USER] = ROLE_CLIENT,
         [KEY_KEYTAB] = ROLE_CLIENT,
         [KEY_TOKEN] = ROLE_CLIENT,
+        [KEY_CALLER_CONTEXT] = ROLE_CLIENT,
         [KEY_WORKLOAD] = ROLE_CLIENT,
     };
     if (key == KEY_PARAMS)
@@ -236,6 +237,8 @@ static void load_group(loader *self, const tree_entry *entry, node_group *group)
     if (given.of[KEY_THREADS])
         group->threads = (uint32_t)load_count(self, given.of[KEY_THREADS], 1, MOST_THREADS);
     load_identity(self, &given, group);
+    if (given.of[KEY_CALLER_CONTEXT])
+        group->caller_context.text = load_text(self, given.of[KEY_CALLER_CONTEXT]);
     if (given.of[KEY_WORKLOAD])
         load_workload(self, given.of[KEY_WORKLOAD], group);
 }

@@ -33,6 +33,7 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_REAL_USER] = "real_user",
     [KEY_KEYTAB] = "keytab",
     [KEY_TOKEN] = "token",
+    [KEY_CALLER_CONTEXT] = "caller_context",
     [KEY_WORKLOAD] = "workload",
     [KEY_PARAMS] = "params",
     [KEY_OP] = "op",

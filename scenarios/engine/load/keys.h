@@ -35,6 +35,7 @@ typedef enum key_id {
     KEY_REAL_USER,
     KEY_KEYTAB,
     KEY_TOKEN,
+    KEY_CALLER_CONTEXT,
     KEY_WORKLOAD,
     KEY_PARAMS,
     KEY_OP,

@@ -148,7 +148,7 @@ public final class EnginesTest {
 
   private static ProcessBuilder peerCommand(List<String> arguments) {
     List<String> words = new ArrayList<>(arguments);
-    words.add(0, Path.of(System.getProperty("rpcsim")).resolveSibling("tests/engine_peer") + "");
+    words.add(0, Path.of(System.getProperty("rpcsim")).resolveSibling("engine_peer") + "");
     return new ProcessBuilder(words).redirectErrorStream(true);
   }
 
@@ -315,12 +315,15 @@ public final class EnginesTest {
   void hadoopCallsOurBuiltInServer() throws Exception {
     Configuration conf = new Configuration();
     Sampler sampler = proxy(Sampler.class).getProxy();
-    try (Client client = new Client(LongWritable.class, conf)) {
+    Client client = new Client(LongWritable.class, conf);
+    try {
       assertEquals(new LongWritable(10),
           client.call(RpcKind.RPC_BUILTIN, new Text(WORDS), RPC.getConnectionIdForProxy(sampler),
               null));
+    } finally {
+      client.stop();
+      RPC.stopProxy(sampler);
     }
-    RPC.stopProxy(sampler);
   }
 
   @Test
