@@ -11,8 +11,8 @@ export TMPDIR=. program hdfs_stat=${program%/*}/examples/hdfs_stat/hdfs_stat
 stat_served() {
     cat >cluster.yaml <<END
 duration: 5m
-nodes: {nn: {role: namenode, count: 2, active: nn2, failover: manual}}
-files: [{path: /private, owner: alice, mode: 700}, {path: /private/a, owner: alice, size: 0}]
+nodes: {nn: {role: namenode, count: 2, active: nn2, failover: manual}, dn: {role: datanode}}
+files: [{path: /private/, owner: alice, mode: 700}, {path: /private/a, owner: alice, size: 12}]
 END
     rpcsim "$1" serve cluster.yaml -- sh -c '"$hdfs_stat" \
         "$("$program" ctl status --json | jq -r ".nodes | .nn1.address + \",\" + .nn2.address")" "$@"' \
@@ -21,7 +21,7 @@ END
 
 test_the_example_fails_over_and_prints_the_status() {
     stat_served 0 alice /private/a
-    has stdout '^alice 0$'
+    has stdout '^alice 12$'
 }
 
 test_the_example_reports_what_the_namenode_throws() {

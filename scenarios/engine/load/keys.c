@@ -98,7 +98,8 @@ static const struct {
                                     HAS(SERVICE_TIME) | HAS(ADDRESS) | HAS(ACTIVE) | HAS(FAILOVER) |
                                     HAS(FENCING) | HAS(OBSERVERS) | HAS(APPLICATION_TIME) |
                                     HAS(THREADS) | HAS(USER) | HAS(REAL_USER) | HAS(KEYTAB) |
-                                    HAS(TOKEN) | HAS(WORKLOAD) | HAS(PARAMS) | HAS(PORT)},
+                                    HAS(TOKEN) | HAS(CALLER_CONTEXT) | HAS(WORKLOAD) | HAS(PARAMS) |
+                                    HAS(PORT)},
     [SHAPE_LINE] = {"a workload line", HAS(OP) | HAS(STEPS) | HAS(AT) | HAS(EVERY) | HAS(THINK) |
                                            HAS(FROM) | HAS(UNTIL) | HAS(FRESH) | HAS(PATH) |
                                            HAS(TO) | HAS(ACTION) | HAS(SIZE)},
