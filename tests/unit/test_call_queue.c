@@ -162,19 +162,22 @@ static void a_level_stands_from_one_sweep_to_the_next(void **state)
     scheduler->destroy(scheduler);
 }
 
-/* In doubles 90 * 0.7 is just under 63, and 89 * 0.7 is 62.3, so the two end up level. */
+/* In doubles 90 * 0.7 is just under 63 and 10 * 0.7 is 7, so each pair ends up with equal costs. */
 static void costs_decay_with_javas_rounding(void **state)
 {
+    static const int pairs[][2] = {{90, 89}, {11, 10}};
     rpc_rig *rig = *state;
     rpc_queue_settings settings = rpc_queue_defaults(2, 2);
     settings.decay_ppm = 700000;
-    rpc_scheduler *scheduler = rpc_decay_scheduler.create(&rig->bed.server, &settings);
-    charge(scheduler, "al", 90);
-    charge(scheduler, "bo", 89);
-    assert_int_equal(level_of(scheduler, "bo"), 0);
-    testbed_run(&rig->bed, 5 * RPC_SECOND);
-    assert_int_equal(level_of(scheduler, "bo"), 1);
-    scheduler->destroy(scheduler);
+    for (size_t i = 0; i < RPC_COUNT(pairs); i++) {
+        rpc_scheduler *scheduler = rpc_decay_scheduler.create(&rig->bed.server, &settings);
+        charge(scheduler, "al", pairs[i][0]);
+        charge(scheduler, "bo", pairs[i][1]);
+        assert_int_equal(level_of(scheduler, "bo"), 0);
+        testbed_run(&rig->bed, 5 * RPC_SECOND);
+        assert_int_equal(level_of(scheduler, "bo"), 1);
+        scheduler->destroy(scheduler);
+    }
 }
 
 int main(void)

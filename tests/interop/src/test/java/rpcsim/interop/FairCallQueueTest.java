@@ -43,7 +43,7 @@ final class FairCallQueueTest {
         "callqueue.capacity.weights", numbers(random.ints(levels, 1, 4)),
         "faircallqueue.multiplexer.weights", numbers(random.ints(levels, 1, 10)),
         "decay-scheduler.thresholds", numbers(random.ints(levels - 1, 0, 70).sorted()),
-        "decay-scheduler.decay-factor", "0." + (1 + random.nextInt(99)),
+        "decay-scheduler.decay-factor", "0." + (1 + random.nextInt(random.nextBoolean() ? 9 : 99)),
         "decay-scheduler.service-users", "user1,user3",
         "decay-scheduler.backoff.responsetime.enable", "true",
         "decay-scheduler.backoff.responsetime.thresholds", numbers(random.ints(levels, 8000, 30000)),
