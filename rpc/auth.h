@@ -27,7 +27,7 @@ typedef enum rpc_protection {
 } rpc_protection;
 
 enum {
-    RPC_TOKEN_MAX_IDENTIFIER_BYTES = 750, /* Cyrus's limit on a user name, less base64 */
+    RPC_TOKEN_MAX_IDENTIFIER_BYTES = 1300, /* what fits in the 2 KiB response of Cyrus's client */
     RPC_TOKEN_MAX_PASSWORD_BYTES = 64,
 };
 
@@ -50,7 +50,8 @@ typedef struct rpc_credentials {
     bool allow_simple_fallback;
 
     /* Kerberos. The server must name itself as this service/host@REALM, in which a * or ? is a
-     * wildcard. NULL: no Kerberos. A `user` other than the principal is impersonated. */
+     * wildcard. NULL: no Kerberos. A `user` other than the principal or its first component is
+     * impersonated. */
     const char *server_principal;
     const char *principal; /* NULL: the ticket cache's */
     const char *keytab;    /* NULL: use the ticket cache */

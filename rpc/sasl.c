@@ -54,17 +54,18 @@ static char *to_base64(rpc_sasl *self, rpc_bytes bytes)
     return text;
 }
 
-/* Cyrus's formats are not printf's, but a message that has arguments is a whole %s. */
+/* Cyrus's formats are not printf's, and their arguments are the peer's words: they are left out. */
 static void keep_error(sasl_conn_t *conn, unsigned flags, const char *format, ...)
 {
     (void)flags;
     va_list arguments;
     va_start(arguments, format);
-    if (format && strcmp(format, "%s") == 0)
-        format = va_arg(arguments, const char *);
+    rpc_sasl *self = session_of(conn);
+    if (format && strcmp(format, "%s") == 0) /* Kerberos's explanation */
+        self->error = rpc_copy_text(&self->heap, va_arg(arguments, const char *));
+    else if (format)
+        self->error = rpc_format(&self->heap, "%.*s", (int)strcspn(format, "%"), format);
     va_end(arguments);
-    if (format)
-        session_of(conn)->error = rpc_copy_text(&session_of(conn)->heap, format);
 }
 
 static int give_user(void *context, int id, const char **result, unsigned *size)
@@ -247,17 +248,28 @@ void rpc_sasl_destroy(rpc_sasl *self)
     rpc_free(self);
 }
 
-/* Takes integrity out of a DIGEST-MD5 challenge if it lies in the range but is not wanted. */
+static void cut_out(char *start, const char *end)
+{
+    memmove(start, end, strlen(end) + 1);
+}
+
+/* Cyrus offers every level and cipher in its range, so a DIGEST-MD5 challenge is edited; the lists
+ * are in no checksum. Java prefers 3DES, which Cyrus offers but cannot set up under OpenSSL 3. */
 static rpc_bytes narrow_offer(rpc_sasl *self, rpc_bytes challenge)
 {
-    static const char level[] = ",auth-int";
-    if (self->options.method != RPC_AUTH_TOKEN ||
-        self->options.protections & RPC_PROTECT_INTEGRITY || !challenge.size)
+    static const char integrity[] = ",auth-int", ciphers[] = "cipher=\"";
+    if (self->options.method != RPC_AUTH_TOKEN || !challenge.size)
         return challenge;
     char *text = rpc_format(&self->heap, "%.*s", (int)challenge.size, challenge.bytes);
-    char *found = strstr(text, level);
-    if (found)
-        memmove(found, found + strlen(level), strlen(found + strlen(level)) + 1);
+    char *found = strstr(text, integrity);
+    if (found && !(self->options.protections & RPC_PROTECT_INTEGRITY))
+        cut_out(found, found + strlen(integrity));
+    char *list = self->options.is_server ? strstr(text, ciphers) : NULL;
+    if (list) {
+        char *rest = list + strlen(ciphers);
+        strsep(&rest, "\"");
+        text = rpc_format(&self->heap, "%.*s%src4\"%s", (int)(list - text), text, ciphers, rest);
+    }
     return (rpc_bytes){(uint8_t *)text, strlen(text)};
 }
 

@@ -3,6 +3,7 @@
  * A token's identifier is "OWNER EXPIRY_MS". */
 #include <stdio.h>
 #include <stdlib.h>
+#include <uv.h>
 
 #include "proto/hdfs_client.pb-c.h"
 #include "rpc/proxy.h"
@@ -16,6 +17,7 @@ typedef struct peer {
     char **settings;
     rpc_host host;
     int waiting;
+    uv_signal_t termination;
 } peer;
 
 static const char *setting(const peer *self, const char *key)
@@ -93,6 +95,12 @@ static const rpc_protocol protocol = {
     .method_count = RPC_COUNT(methods),
 };
 
+static void stop(uv_signal_t *termination, int signal_number)
+{
+    (void)signal_number;
+    RPC_OWNER(termination, peer, termination)->host.loop->stopped = true;
+}
+
 static void serve(peer *self, rpc_tcp *tcp)
 {
     rpc_security security = {.methods = number(self, "methods"),
@@ -109,8 +117,11 @@ static void serve(peer *self, rpc_tcp *tcp)
     rpc_address address = {RPC_LOOPBACK, 0};
     if (!rpc_server_listen(server, &address, &self->host.loop->problem))
         return;
+    uv_signal_init(rpc_tcp_uv_loop(tcp), &self->termination);
+    uv_signal_start(&self->termination, stop, SIGTERM);
     printf("%u\n", address.port);
     rpc_tcp_run(tcp, LIFETIME_NS);
+    uv_close((uv_handle_t *)&self->termination, NULL);
 }
 
 static void print_answer(void *context, const void *response, const rpc_exception *error)

@@ -229,6 +229,120 @@ static void a_silent_server_times_the_login_out(void **state)
     assert_int_equal(outcome->at_ns, RPC_SECOND);
 }
 
+static void the_longest_identifier_logs_in(void **state)
+{
+    secured self;
+    rpc_rig *rig = open_secured(&self, RPC_PROTECT_PRIVACY);
+    give_token(&self, rpc_format(&rig->bed.heap, "%*s", RPC_TOKEN_MAX_IDENTIFIER_BYTES, "a"));
+    assert_int_equal(next_caller(&self).token_identifier.size, RPC_TOKEN_MAX_IDENTIFIER_BYTES);
+    rig_close(rig);
+}
+
+/* Stands between the client and the server, and may change a byte on its way. */
+typedef struct relay {
+    raw_peer *ends[2]; /* facing the client, and the server */
+    rpc_buffer seen;
+    size_t damaged_offset; /* in `seen` */
+    uint8_t damage;
+} relay;
+
+static void pass_on(relay *self, raw_peer *from, raw_peer *to)
+{
+    size_t start = self->seen.size, size = from->received.size;
+    if (size && to->stream) {
+        rpc_buffer_append(&self->seen, &from->bed->heap, from->received.bytes, size);
+        if (self->damaged_offset >= start && self->damaged_offset < start + size)
+            self->seen.bytes[self->damaged_offset] ^= self->damage;
+        rpc_stream_write(to->stream, (rpc_bytes){self->seen.bytes + start, size});
+        raw_drop(from, size);
+    }
+    if (from->end && to->stream)
+        raw_close(to);
+}
+
+static rig_outcome *call_through(secured *self, relay *middle)
+{
+    rpc_rig *rig = self->rig;
+    self->service->reason = "the reason";
+    middle->ends[1] = raw_connect(&rig->bed, rig->endpoints[0].address);
+    testbed_listen(&rig->bed);
+    rig->endpoints[0].address = rig->bed.address;
+    rig->options.connection.rpc_timeout_ns = 20 * RPC_MS;
+    rig_outcome *outcome = rig_call(rig, RIG_STATUS);
+    AWAIT(&rig->bed, rig->bed.accepted && middle->ends[1]->connected);
+    middle->ends[0] = rig->bed.accepted;
+    for (int turn = 0; turn < 100 && !outcome->done; turn++) {
+        pass_on(middle, middle->ends[turn % 2], middle->ends[1 - turn % 2]);
+        testbed_run(&rig->bed, RPC_MS);
+    }
+    assert_true(outcome->done);
+    return outcome;
+}
+
+static void only_privacy_hides_a_reply_and_no_password_is_sent(void **state)
+{
+    for (size_t i = 0; i < RPC_COUNT(levels); i++) {
+        secured self;
+        relay middle = {0};
+        open_secured(&self, levels[i]);
+        assert_string_equal(call_through(&self, &middle)->reason, "the reason");
+        assert_int_equal(memmem(middle.seen.bytes, middle.seen.size, "the reason", 10) == NULL,
+                         levels[i] == RPC_PROTECT_PRIVACY);
+        assert_null(
+            memmem(middle.seen.bytes, middle.seen.size, self.secret.password, RPC_PASSWORD_BYTES));
+        rig_close(self.rig);
+    }
+}
+
+static void damage_fails_a_protected_call_or_changes_nothing(void **state)
+{
+    rpc_random random = rpc_random_stream(1, "damage", "");
+    int failures = 0;
+    for (int round = 0; round < 300; round++) {
+        secured self;
+        relay middle = {.damaged_offset = rpc_random_below(&random, 1100),
+                        .damage = 1 << rpc_random_below(&random, 8)};
+        open_secured(&self, levels[1 + round % 2]);
+        const rig_outcome *outcome = call_through(&self, &middle);
+        if (!outcome->error[0])
+            assert_string_equal(outcome->reason, "the reason");
+        failures += outcome->error[0] != 0;
+        assert_in_range(rig_run_count(self.service), 0, 1);
+        rig_close(self.rig);
+    }
+    assert_in_range(failures, 150, 300);
+}
+
+static void a_server_must_prove_that_it_knows_the_password(void **state)
+{
+    rpc_rig *rig = *state;
+    rpc_credentials credentials = {.token = {TEXT("alice"), TEXT("password")}};
+    rig->options.connection.credentials = &credentials;
+    rig_serve_raw(rig);
+    rig_outcome *outcome = rig_call(rig, RIG_STATUS);
+    AWAIT(&rig->bed, rig->bed.accepted);
+    raw_send(
+        rig->bed.accepted,
+        "[(08 df ff ff ff 0f 10 00) (10 01 22 (0a ('TOKEN') 12 ('DIGEST-MD5') 1a () 22 ('default') "
+        "2a ('realm=default,nonce=abc,algorithm=md5-sess')))] [(08 df ff ff ff 0f 10 00) (10 00)]");
+    assert_outcome(rig, outcome, RPC_SASL_EXCEPTION);
+}
+
+/* ASan's leak check is what sees Cyrus's own memory. */
+static void a_crash_sweeps_a_login_under_way(void **state)
+{
+    rpc_host *host = &((rpc_rig *)*state)->bed.server;
+    rpc_sasl *sasl =
+        rpc_sasl_create(host, &(rpc_sasl_options){.method = RPC_AUTH_TOKEN,
+                                                  .is_server = true,
+                                                  .service = "",
+                                                  .server_name = RPC_SASL_TOKEN_SERVER});
+    rpc_bytes challenge;
+    assert_int_equal(rpc_sasl_step(sasl, RPC_EMPTY_TOKEN, &challenge), RPC_SASL_CONTINUES);
+    assert_int_equal(rpc_host_sweep(host, RPC_DEATH_PROCESS), 1);
+    assert_true(LIST_EMPTY(&host->cleanups));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,6 +353,11 @@ int main(void)
         cmocka_unit_test(long_replies_and_blocked_readers_survive_wrapping),
         cmocka_unit_test(the_digest_covers_plain_frames_and_no_nonce),
         RIG_TEST(a_silent_server_times_the_login_out),
+        cmocka_unit_test(the_longest_identifier_logs_in),
+        cmocka_unit_test(only_privacy_hides_a_reply_and_no_password_is_sent),
+        cmocka_unit_test(damage_fails_a_protected_call_or_changes_nothing),
+        RIG_TEST(a_server_must_prove_that_it_knows_the_password),
+        RIG_TEST(a_crash_sweeps_a_login_under_way),
         cmocka_unit_test(the_strongest_common_protection_is_taken),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
