@@ -185,6 +185,11 @@ int64_t conf_get_or(const conf *settings, conf_key key, int64_t fallback)
     return conf_text(settings, key) ? conf_get(settings, key) : fallback;
 }
 
+bool conf_is_stated(const conf *settings, conf_key key)
+{
+    return conf_text(settings, key) && !settings->slots[key].is_default;
+}
+
 const char *conf_text(const conf *settings, conf_key key)
 {
     return settings->slots[key].value.text;

@@ -82,6 +82,8 @@ conf_outcome conf_set(conf *settings, const char *name, const char *value, rpc_p
 int64_t conf_get(const conf *settings, conf_key key);
 /* For keys without a default: `fallback` if unset. */
 int64_t conf_get_or(const conf *settings, conf_key key, int64_t fallback);
+/* False while it is unset or has its default. */
+bool conf_is_stated(const conf *settings, conf_key key);
 /* The trimmed value, lent; NULL if unset. */
 const char *conf_text(const conf *settings, conf_key key);
 int64_t conf_get_for_port(const conf *settings, conf_key key, uint16_t port);

@@ -200,10 +200,24 @@ static bool apply(edit_log *log, const Journal__GetEditsResponse *response)
     return true;
 }
 
+/* A group that lists observers is set up for them, unless its settings say otherwise. Without
+ * in-progress tailing there is news only when the log has been rolled. */
+static int64_t tail_period_ns(const node *self)
+{
+    const conf *settings = node_settings(self);
+    bool has_observers = self->group->observers != NULL;
+    int64_t period_ns = has_observers && !conf_is_stated(settings, CONF_DFS_TAIL_PERIOD)
+                            ? 0
+                            : conf_get(settings, CONF_DFS_TAIL_PERIOD);
+    if (self->observer && !conf_get_or(settings, CONF_DFS_TAIL_IN_PROGRESS, has_observers))
+        return RPC_MAX(period_ns, conf_get(settings, CONF_DFS_LOG_ROLL_PERIOD));
+    return period_ns;
+}
+
 /* The pause doubles for as long as nothing new is found, if the settings allow. */
 static int64_t next_tail_pause_ns(edit_log *log)
 {
-    int64_t period_ns = node_conf(log->self, CONF_DFS_TAIL_PERIOD);
+    int64_t period_ns = tail_period_ns(log->self);
     int64_t most_ns = node_conf(log->self, CONF_DFS_TAIL_BACKOFF_MAX);
     bool backs_off = most_ns > 0 && most_ns >= period_ns && log->txid == log->tailed_txid;
     log->tailed_txid = log->txid;
@@ -243,7 +257,7 @@ static void on_edits(void *context, const void *message, const rpc_exception *er
     rpc_host *host = host_of(log);
     const Journal__GetEditsResponse *response = message;
     if (error && log->mode == TAILING) {
-        int64_t period_ns = log->done ? 0 : node_conf(log->self, CONF_DFS_TAIL_PERIOD);
+        int64_t period_ns = log->done ? 0 : tail_period_ns(log->self);
         rpc_timer_start(host, &log->timer, RPC_MAX(period_ns, STARTUP_RETRY_NS), read_edits, log);
     } else if (error) {
         abort_for(log, error);
