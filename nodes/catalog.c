@@ -105,8 +105,8 @@ static void check_protocols(joiner *self, const rpc_protocol *const *protocols)
                 refuse(self, "protocol", protocol->name, "that name is taken");
         for (size_t i = 0; i < protocol->method_count; i++) {
             const char *name = protocol->methods[i].name;
-            if (!name || !protobuf_c_service_descriptor_get_method_by_name(protocol->service, name))
-                refuse(self, "method", name, "the service in its .proto file lacks it");
+            if (!name || !rpc_protocol_declares(protocol, name))
+                refuse(self, "method", name, "its list of signatures or its .proto file lacks it");
         }
     }
 }

@@ -17,13 +17,19 @@ const char *rpc_engine_name(const rpc_engine *engine)
         ->name;
 }
 
+const ProtobufCServiceDescriptor rpc_writable_kind = {.name = "Writable"};
+const ProtobufCServiceDescriptor rpc_built_in_kind = {.name = "built-in"};
+
 static const rpc_engine *engine_of(const rpc_protocol *protocol)
 {
-    if (protocol->service)
-        return &rpc_protobuf_engine;
-    return RPC_OWNER(protocol, const rpc_writable_protocol, protocol)->is_built_in
-               ? &rpc_built_in_engine
-               : &rpc_writable_engine;
+    return protocol->service == &rpc_writable_kind   ? &rpc_writable_engine
+           : protocol->service == &rpc_built_in_kind ? &rpc_built_in_engine
+                                                     : &rpc_protobuf_engine;
+}
+
+bool rpc_protocol_declares(const rpc_protocol *protocol, const char *method)
+{
+    return engine_of(protocol)->declares(protocol, method);
 }
 
 const rpc_binding *rpc_bind(rpc_loop *loop, const rpc_protocol *protocol)

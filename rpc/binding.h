@@ -24,6 +24,9 @@ typedef struct rpc_binding {
     rpc_stub stubs[];
 } rpc_binding;
 
+/* Whether its .proto file, or its list of signatures, has the method. Each row of its table must.
+ */
+bool rpc_protocol_declares(const rpc_protocol *protocol, const char *method);
 /* The loop owns the binding. */
 const rpc_binding *rpc_bind(rpc_loop *loop, const rpc_protocol *protocol);
 /* NULL if the protocol has no such method. */

@@ -15,6 +15,7 @@ typedef struct rpc_engine {
     Ipc__RpcKind kind;
     bool delimits; /* a varint length goes before each header, request and response */
 
+    bool (*declares)(const rpc_protocol *protocol, const char *method);
     size_t (*count_stubs)(const rpc_protocol *protocol);
     void (*fill_stubs)(rpc_loop *loop, rpc_binding *binding);
     const rpc_stub *(*find_stub)(const rpc_binding *binding, const char *method);

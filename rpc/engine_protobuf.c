@@ -6,6 +6,11 @@
 #include "rpc/java_names.h"
 #include "rpc/server_internal.h"
 
+static bool declares(const rpc_protocol *protocol, const char *method)
+{
+    return protobuf_c_service_descriptor_get_method_by_name(protocol->service, method) != NULL;
+}
+
 static size_t count_stubs(const rpc_protocol *protocol)
 {
     return protocol->service->n_methods;
@@ -132,6 +137,7 @@ static bool resolve(server_connection *connection, rpc_bytes frame, call_target 
 const rpc_engine rpc_protobuf_engine = {
     .kind = IPC__RPC_KIND__RPC_PROTOCOL_BUFFER,
     .delimits = true,
+    .declares = declares,
     .count_stubs = count_stubs,
     .fill_stubs = fill_stubs,
     .find_stub = find_stub,

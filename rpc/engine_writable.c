@@ -1,7 +1,6 @@
 /* Hadoop's WritableRpcEngine, whose calls are Invocations and whose answers are ObjectWritables,
  * and the built-in kind, which is one bare Writable each way. */
 #include <assert.h>
-#include <stdlib.h>
 
 #include "rpc/engine.h"
 #include "rpc/java_names.h"
@@ -81,13 +80,26 @@ static size_t count_stubs(const rpc_protocol *protocol)
     return protocol->method_count + RPC_COUNT(versioned_methods);
 }
 
+static const rpc_signature *find_signature(const rpc_writable_protocol *protocol,
+                                           const char *method)
+{
+    for (size_t i = 0; i < protocol->signature_count; i++)
+        if (strcmp(protocol->signatures[i].name, method) == 0)
+            return &protocol->signatures[i];
+    return NULL;
+}
+
+static bool declares(const rpc_protocol *protocol, const char *method)
+{
+    return find_signature(whole(protocol), method) != NULL;
+}
+
 static rpc_stub stub_of(const rpc_binding *binding, const rpc_method *method)
 {
-    const rpc_writable_protocol *protocol = whole(binding->protocol);
-    rpc_stub stub = {.protocol = binding->protocol, .method = method, .engine = binding->engine};
-    for (size_t i = 0; i < protocol->signature_count; i++)
-        if (strcmp(protocol->signatures[i].name, method->name) == 0)
-            stub.signature = &protocol->signatures[i];
+    rpc_stub stub = {.protocol = binding->protocol,
+                     .method = method,
+                     .engine = binding->engine,
+                     .signature = find_signature(whole(binding->protocol), method->name)};
     assert(stub.signature && "a table row names a method that has no signature");
     return stub;
 }
@@ -312,6 +324,7 @@ static bool resolve(server_connection *connection, rpc_bytes frame, call_target 
 
 const rpc_engine rpc_writable_engine = {
     .kind = IPC__RPC_KIND__RPC_WRITABLE,
+    .declares = declares,
     .count_stubs = count_stubs,
     .fill_stubs = fill_stubs,
     .find_stub = find_stub,
@@ -378,6 +391,7 @@ static bool resolve_bare(server_connection *connection, rpc_bytes frame, call_ta
 
 const rpc_engine rpc_built_in_engine = {
     .kind = IPC__RPC_KIND__RPC_BUILTIN,
+    .declares = declares,
     .count_stubs = count_bare_stubs,
     .fill_stubs = fill_bare_stub,
     .find_stub = find_stub,

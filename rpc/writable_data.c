@@ -97,7 +97,9 @@ int64_t rpc_read_vlong(rpc_data_in *in)
         return first;
     bool negative = first < VLONG_NEGATIVE_MARK;
     size_t size = (size_t)((negative ? VLONG_NEGATIVE_MARK : VLONG_LEAST_SINGLE_BYTE) - first);
-    uint64_t magnitude = (uint64_t)rpc_read_integer(in, size) & (UINT64_MAX >> (64 - 8 * size));
+    uint64_t magnitude = 0;
+    for (size_t i = 0; i < size; i++)
+        magnitude = magnitude << 8 | (uint8_t)rpc_read_integer(in, 1);
     return (int64_t)(negative ? ~magnitude : magnitude);
 }
 

@@ -19,18 +19,20 @@ typedef struct rpc_signature {
     const char *java_name; /* for an overloaded method, whose rows need names of their own */
 } rpc_signature;
 
+/* The `service` of such a protocol is one of these. The built-in kind is what Client.call and
+ * Server.call use: one method, from one Writable to another. No name travels with its calls, so a
+ * server has at most one protocol of that kind. */
+extern const ProtobufCServiceDescriptor rpc_writable_kind, rpc_built_in_kind;
+
 /* Pass on `&it.protocol`, never a copy of that field. Everything is borrowed for the loop's life.
  *
  * Every Writable protocol also has VersionedProtocol's getProtocolVersion and
  * getProtocolSignature, which the server answers itself. */
 typedef struct rpc_writable_protocol {
-    rpc_protocol protocol; /* with no `service` */
+    rpc_protocol protocol;
     const rpc_signature *signatures;
     size_t signature_count;
     const rpc_java_class *const *classes; /* its own enums and Writables, or NULL */
-    /* The kind that Client.call and Server.call use: one method, from one Writable to another.
-     * No name travels with a call, so a server has at most one such protocol. */
-    bool is_built_in;
 } rpc_writable_protocol;
 
 #endif

@@ -7,7 +7,10 @@
 #define ITEMS(...)                                                                                 \
     .items = (const rpc_value[]){__VA_ARGS__},                                                     \
     .count = sizeof((rpc_value[]){__VA_ARGS__}) / sizeof(rpc_value)
-#define ONE(name, value) {.class_name = RPC_HADOOP "io." name "Writable", value}
+#define ONE(name, value)                                                                           \
+    {                                                                                              \
+        .class_name = RPC_HADOOP "io." name "Writable", value                                      \
+    }
 #define WORDS "a\xc3\xa9\xe2\x82\xac\xf0\x9f\x90\x98" /* characters of 1, 2, 3 and 4 bytes */
 
 /* clang-format off */
@@ -142,6 +145,7 @@ static const rpc_signature signatures[] = {
 const rpc_writable_protocol sampler = {
     .protocol = {.name = "rpcsim.interop.EnginesTest$Sampler",
                  .version = 7,
+                 .service = &rpc_writable_kind,
                  .methods = methods,
                  .method_count = RPC_COUNT(methods)},
     .signatures = signatures,
@@ -158,9 +162,10 @@ static void measure(void *context, rpc_incoming *call, const void *request)
 
 const rpc_writable_protocol measurer = {
     .protocol = {.name = "measurer",
+                 .service = &rpc_built_in_kind,
                  .methods = &(const rpc_method){.name = "call", .handler = measure},
                  .method_count = 1},
     .signatures = &(const rpc_signature){"call", RPC_LONG_WRITABLE, {RPC_TEXT}, NULL},
     .signature_count = 1,
-    .is_built_in = true,
+
 };

@@ -1,6 +1,7 @@
 /* Every RPC kind on one port, ProtocolInfo, caller contexts and port ranges, on both transports. */
 
 #include "rpc/engine.h"
+#include "rpc/java_names.h"
 #include "rpc/protocol_info.h"
 #include "tests/support/rpc_rig.h"
 #include "tests/support/sampler.h"
@@ -64,7 +65,8 @@ static const char *describe(bench *self, const void *response)
 {
     rpc_heap *heap = &self->bed.heap;
     if (self->asked)
-        return rpc_signature_has(self->bed.loop, response, self->protocol, self->asked) ? "yes" : "no";
+        return rpc_signature_has(self->bed.loop, response, self->protocol, self->asked) ? "yes"
+                                                                                        : "no";
     if (self->protocol == &rpc_protocol_info) {
         const Ipc__GetProtocolVersionsResponse *kinds = response;
         const char *text = "";
@@ -120,7 +122,8 @@ static void kinds_share_a_port(void **state)
     bench *self = *state;
     assert_string_equal(call(self, "add", (rpc_value[]){{.integer = -1}, {.integer = 43}}), "42/0");
     assert_string_equal(call(self, "ping", NULL), "null");
-    assert_string_equal(call(self, "fail", &(rpc_value){.text = "why"}), "java.io.FileNotFoundException: why");
+    assert_string_equal(call(self, "fail", &(rpc_value){.text = "why"}),
+                        "java.io.FileNotFoundException: why");
     use(self, &measurer.protocol);
     assert_string_equal(call(self, "call", &(rpc_value){.text = "four"}), "4/0");
 }
@@ -155,7 +158,9 @@ static void unreadable_parameters_end_the_connection(void **state)
     static const char *const calls[] = {
         "00 10 00 18 02 22 (" WIRE_ID ")) 05 'ab'",
         "01 10 00 18 02 22 (" WIRE_ID ")) 0000000000000002 00 ('x')",
-        "01 10 00 18 02 22 (" WIRE_ID ")) 0000000000000002 00 ('rpcsim.interop.EnginesTest$Sampler') 00 ('same') 0000000000000007 00000000 00000001 00 ('int') 00",
+        "01 10 00 18 02 22 (" WIRE_ID
+        ")) 0000000000000002 00 ('rpcsim.interop.EnginesTest$Sampler') 00 ('same') "
+        "0000000000000007 00000000 00000001 00 ('int') 00",
     };
     bench *self = *state;
     for (size_t i = 0; i < RPC_COUNT(calls); i++) {
@@ -163,7 +168,8 @@ static void unreadable_parameters_end_the_connection(void **state)
         AWAIT(&self->bed, peer->connected);
         raw_send(peer, rpc_format(&self->bed.heap, WIRE_HELLO "[(08 %s]", calls[i]));
         AWAIT(&self->bed, peer->end);
-        assert_int_equal(rig_take_reply(peer)->error_code, IPC__ERROR_CODE__FATAL_DESERIALIZING_REQUEST);
+        assert_int_equal(rig_take_reply(peer)->error_code,
+                         IPC__ERROR_CODE__FATAL_DESERIALIZING_REQUEST);
     }
     assert_string_equal(call(self, "ping", NULL), "null");
 }
@@ -199,8 +205,12 @@ static void a_server_tells_its_versions_and_methods(void **state)
     Ipc__GetProtocolVersionsRequest request = IPC__GET_PROTOCOL_VERSIONS_REQUEST__INIT;
     request.protocol = RPC_HADOOP "ha.protocolPB.HAServiceProtocolPB";
     assert_string_equal(call(self, "getProtocolVersions", &request), "RPC_PROTOCOL_BUFFER 3 1");
-    request.protocol = "stranger";
+    request.protocol = "org.example.OwnPB";
     assert_string_equal(call(self, "getProtocolVersions", &request), "");
+    static const rpc_java_names own = {.interface = "org.example.OwnPB",
+                                       .prefix = "org.example.Own$"};
+    rpc_name_in_java(self->bed.loop, newer, &own);
+    assert_string_equal(call(self, "getProtocolVersions", &request), "RPC_PROTOCOL_BUFFER 3");
 }
 
 static void handlers_read_the_caller_context(void **state)

@@ -101,12 +101,14 @@ static void bad_values_are_named(void **state)
     rpc_arena *arena = *state;
     rpc_value value;
     for (size_t i = 0; i < RPC_COUNT(rows); i++)
-        assert_contains(decode(arena, spell_bytes(&arena->overflow, rows[i][0]), &value), rows[i][1]);
+        assert_contains(decode(arena, spell_bytes(&arena->overflow, rows[i][0]), &value),
+                        rows[i][1]);
 }
 
 static void what_cannot_be_written_fails(void **state)
 {
-    char *text = memset(rpc_arena_alloc(*state, RPC_STRING_MAX_BYTES + 2), 'x', RPC_STRING_MAX_BYTES + 1);
+    char *text =
+        memset(rpc_arena_alloc(*state, RPC_STRING_MAX_BYTES + 2), 'x', RPC_STRING_MAX_BYTES + 1);
     assert_null(encode(*state, RPC_JAVA_STRING, &(rpc_value){.text = text}, true).bytes);
     assert_non_null(encode(*state, RPC_JAVA_STRING, &(rpc_value){.text = text + 1}, true).bytes);
     assert_null(encode(*state, "int", &(rpc_value){.is_null = true}, true).bytes);
@@ -145,10 +147,11 @@ static void damaged_values_are_refused_or_can_be_written_again(void **state)
     rpc_random random = rpc_random_stream(1, "damage", "values");
     int accepted = 0, rounds = 20000;
     for (int round = 0; round < rounds; round++, rpc_arena_reset(arena)) {
-        const sample *given = &samples[rpc_random_below(&random, sample_count)];
+        const sample *given = &samples[rpc_random_below(&random, (int64_t)sample_count)];
         rpc_bytes bytes = encode(arena, given->type, &given->value, round % 2);
-        for (int hits = round % 3; hits >= 0; hits--)
-            ((uint8_t *)bytes.bytes)[rpc_random_below(&random, bytes.size)] = rpc_random_next(&random);
+        for (int hits = round % 3; bytes.bytes && hits >= 0; hits--)
+            ((uint8_t *)bytes.bytes)[rpc_random_below(&random, (int64_t)bytes.size)] =
+                rpc_random_next(&random);
         rpc_value value, again;
         if (*decode(arena, bytes, &value))
             continue;

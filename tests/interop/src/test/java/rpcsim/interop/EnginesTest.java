@@ -11,6 +11,7 @@ import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
@@ -193,6 +194,14 @@ public final class EnginesTest {
   @AfterAll
   static void stopPeer() {
     peer.destroyForcibly().onExit().join();
+  }
+
+  /** Hadoop registers an engine for the whole JVM, and other tests need a server without it. */
+  @AfterAll
+  static void forgetTheWritableEngine() throws Exception {
+    Field engines = Server.class.getDeclaredField("rpcKindMap");
+    engines.setAccessible(true);
+    ((Map<?, ?>) engines.get(null)).remove(RpcKind.RPC_WRITABLE);
   }
 
   private static Object answer(Object self, Method method, Object[] arguments) throws Exception {
