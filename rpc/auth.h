@@ -106,7 +106,8 @@ typedef struct rpc_security {
 } rpc_security;
 
 struct rpc_incoming;
-/* The strings and bytes are lent for the call's life. */
+/* The strings and bytes are lent for the call's life. On a server without security, `peer` is zero
+ * once the connection has closed. */
 rpc_caller rpc_incoming_caller(const struct rpc_incoming *call);
 
 /* "SIMPLE", "TOKEN" or "KERBEROS". */
