@@ -22,7 +22,8 @@ final class ProxyProvidersTest {
 
   private void serve(String provider, String settings, String groupKeys) throws Exception {
     cluster = new Served("""
-        conf: {dfs.client.failover.proxy.provider: %s, %s}
+        conf: {dfs.client.failover.proxy.provider: %s, dfs.client.failover.sleep.base.millis: 10,
+               %s}
         nodes: {nn: {role: namenode, count: 3, failover: manual, %s}}
         """.formatted(provider, settings, groupKeys));
     conf = cluster.conf();
@@ -46,6 +47,8 @@ final class ProxyProvidersTest {
       cluster.fault("{do: failover, node: nn, to: nn3}");
       assertTrue(fs.rename(A, B));
       assertTrue(fs.exists(B));
+      // Closing the client waits for its connection to the frozen one.
+      cluster.fault("{do: heal}");
     }
     assertEquals(List.of(cluster.address("nn3")), serversOf("getFileInfo"));
   }
