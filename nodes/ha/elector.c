@@ -1,5 +1,6 @@
 #include "nodes/ha/elector.h"
 
+#include "nodes/ha/admins.h"
 #include "nodes/ha/handover.h"
 #include "nodes/ha/zk.h"
 
@@ -315,11 +316,19 @@ static void graceful_failover(void *context, rpc_incoming *call, const void *req
     }
 }
 
+static bool admit(void *context, rpc_incoming *call)
+{
+    return ha_is_admin_or_throw(((elector *)context)->self, call);
+}
+
 static const rpc_method methods[] = {
     {"cedeActive", cede_active, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US, NULL},
     {"gracefulFailover", graceful_failover, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US, NULL},
 };
 
-const rpc_protocol zkfc_protocol = {
-    RPC_HADOOP "ha.ZKFCProtocol", 1,   &ha__zkfcprotocol_service__descriptor, methods,
-    RPC_COUNT(methods),           NULL};
+const rpc_protocol zkfc_protocol = {.name = RPC_HADOOP "ha.ZKFCProtocol",
+                                    .version = 1,
+                                    .service = &ha__zkfcprotocol_service__descriptor,
+                                    .methods = methods,
+                                    .method_count = RPC_COUNT(methods),
+                                    .admit = admit};

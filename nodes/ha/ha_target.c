@@ -97,7 +97,7 @@ static void get_service_status(void *context, rpc_incoming *call, const void *re
 {
     (void)request;
     ha_target *target = context;
-    if (!ha_is_enabled(target, call))
+    if (!is_authorized(target, call) || !ha_is_enabled(target, call))
         return;
     Ha__GetServiceStatusResponse status = HA__GET_SERVICE_STATUS_RESPONSE__INIT;
     status.state = ha_target_state(target);

@@ -19,7 +19,7 @@ typedef struct ha_target_ops {
     const char *(*why_not_ready)(ha_target *target);
     /* Optional. Why it fails its health check, and may become neither active nor observer. */
     const char *(*why_unhealthy)(ha_target *target);
-    /* Optional. Whether the caller may check its health or change its role; if not, it throws. */
+    /* Optional. Whether the caller may make this call; if not, it throws. */
     bool (*authorize)(ha_target *target, rpc_incoming *call);
 } ha_target_ops;
 

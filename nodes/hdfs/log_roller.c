@@ -57,6 +57,7 @@ static void ask(void *context)
     if (!roller->proxy) {
         uint32_t index = roller->turn % (self->group->count - 1);
         rpc_proxy_options options = node_proxy_options(self, &namenode_protocol);
+        options.connection.user = self->cluster->superuser;
         options.connection.rpc_timeout_ns = node_conf(self, CONF_DFS_LOG_ROLL_RPC_TIMEOUT);
         const node *other = node_at(self, self->group, index + (index >= self->index));
         roller->proxy = node_proxy_to(roller->client, options, other, namenode_service_port(other));

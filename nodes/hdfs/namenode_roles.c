@@ -116,7 +116,8 @@ bool namenode_starts_observing(const node *self)
 bool namenode_authorize_ha(ha_target *target, rpc_incoming *call)
 {
     fs_call check = namenode_new_call((namenode *)target, rpc_incoming_user(call));
-    if (fs_check_superuser(&check))
+    if (strcmp(rpc_incoming_method(call)->name, "getServiceStatus") == 0 ||
+        fs_check_superuser(&check))
         return true;
     rpc_throw(call, check.exception.class_name, "%s", check.exception.message);
     return false;

@@ -1,5 +1,6 @@
 #include "nodes/yarn/resourcemanager.h"
 
+#include "nodes/ha/admins.h"
 #include "nodes/ha/zk.h"
 #include "nodes/invariant.h"
 
@@ -73,6 +74,11 @@ static void stand_by(ha_target *target)
     ha_target_settle(target, false);
 }
 
+static bool authorize(ha_target *target, rpc_incoming *call)
+{
+    return ha_is_admin_or_throw(target->self, call);
+}
+
 static void on_store_lost(void *context, const char *why)
 {
     resourcemanager *rm = context;
@@ -119,7 +125,8 @@ static rpc_server *serve(resourcemanager *rm, size_t port_index, conf_key handle
 
 static void *start(node *self)
 {
-    static const ha_target_ops ha_ops = {.activate = activate, .stand_by = stand_by};
+    static const ha_target_ops ha_ops = {
+        .activate = activate, .stand_by = stand_by, .authorize = authorize};
     static const state_store_ops store_ops = {recover, on_store_loaded, on_store_lost};
     /* The state store fences an old active, so the elector need not. */
     static const elector_ops election_ops = {NULL, set_role, contact_changed};

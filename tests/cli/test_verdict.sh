@@ -113,6 +113,13 @@ test_a_refusal_counts_only_against_a_command_that_is_known_to_work() {
     has stdout '^refused +failed +exit 1 +failover '
 }
 
+test_a_client_that_knows_only_some_refusals_fails_their_cases() {
+    for case in both-standby retriable; do
+        rpcsim 1 conform --only $case --dir suite -- bash -c 'client gives-up'
+        has stdout "^$case +failed +exit 1"
+    done
+}
+
 test_retrying_at_once_is_no_backoff() {
     serve 1 both-standby 'client hurries'
     broke backoff

@@ -30,6 +30,13 @@ static void a_failover_reaches_the_one_that_is_named(void **state)
     assert_rows(ROLES, "nn1 standby, nn4 active");
 }
 
+static void standbys_find_the_active_to_roll_its_log(void **state)
+{
+    run_sim("duration: 30s\nconf: {dfs.ha.log-roll.period: 10, dfs.ha.tail-edits.period: 5}\n"
+            "nodes: {nn: {role: namenode, count: 3, active: nn3, observers: nn1}}\n"
+            "expect: [marks.log_roll >= 2, marks.log_roll_failed == 0]");
+}
+
 static void an_observer_is_never_chosen(void **state)
 {
     run_group("count: 3, observers: nn2", "{at: 10s, do: failover, node: nn},"
@@ -82,6 +89,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_survivor_takes_over_in_turn),
         cmocka_unit_test(a_failover_reaches_the_one_that_is_named),
+        cmocka_unit_test(standbys_find_the_active_to_roll_its_log),
         cmocka_unit_test(an_observer_is_never_chosen),
         cmocka_unit_test(an_observer_rejoins_the_election_as_a_standby),
         cmocka_unit_test(a_listed_observer_restarts_as_one),

@@ -39,6 +39,10 @@ final class HaAdminTest {
     return printed.toString().strip();
   }
 
+  private static void as(String user, PrivilegedExceptionAction<?> action) throws Exception {
+    UserGroupInformation.createRemoteUser(user).doAs(action);
+  }
+
   private List<String> states() throws Exception {
     return haadmin(0, "-getAllServiceState").lines().map(line -> line.split(" +")[1]).toList();
   }
@@ -95,12 +99,28 @@ final class HaAdminTest {
   @Test
   void onlyASuperuserChangesARole() throws Exception {
     cluster = new Served("nodes: {nn: {role: namenode, count: 2, failover: manual}}");
-    UserGroupInformation.createRemoteUser("guest").doAs(
-        (PrivilegedExceptionAction<Void>) () -> {
-          assertRefused("superuser", "-transitionToStandby", "nn1");
-          assertEquals(List.of("active", "standby"), states());
-          return null;
-        });
+    as("guest", () -> {
+      assertRefused("superuser", "-transitionToStandby", "nn1");
+      assertEquals(List.of("active", "standby"), states());
+      return null;
+    });
+  }
+
+  @Test
+  void controllersAndResourceManagersServeOnlyTheirAdministrators() throws Exception {
+    cluster = new Served("""
+        conf: {dfs.cluster.administrators: operator, yarn.admin.acl: operator}
+        nodes: {nn: {role: namenode, count: 2}, rm: {role: resourcemanager, count: 2}}""");
+    as("guest", () -> {
+      assertRefused("dfs.cluster.administrators", "-failover", "nn1", "nn2");
+      try (var rm = RealClients.haAdmin(cluster.conf(), cluster.address("rm1", "admin"))) {
+        assertEquals("org.apache.hadoop.security.AccessControlException",
+            assertThrows(RemoteException.class, rm::getServiceStatus).getClassName());
+      }
+      return null;
+    });
+    as("operator", () -> haadmin(0, "-failover", "nn1", "nn2"));
+    assertEquals(List.of("standby", "active"), states());
   }
 
   @Test
