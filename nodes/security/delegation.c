@@ -53,8 +53,12 @@ static void set_expiry(delegation_tokens *tokens, TokenStore__Record record, int
                        rpc_incoming *call)
 {
     record.expiry_ms = expiry_ms;
-    tokens->kind->persist(tokens->context, &record, call);
-    apply(tokens, &record);
+    /* Persisting may take a checkpoint, which must hold the change; and a removal frees the texts.
+     */
+    TokenStore__Record *changed = rpc_message_keep(&tokens->self->host.heap, &record);
+    apply(tokens, changed);
+    tokens->kind->persist(tokens->context, changed, call);
+    rpc_message_release(changed);
 }
 
 static int64_t now_ms(const delegation_tokens *tokens)
