@@ -17,7 +17,7 @@ static void run_files(const char *pattern, run_transport transport, const char *
 
 static void every_scenario_passes_in_simulation(void **state)
 {
-    run_files(SOURCE_DIR "/scenarios/{hdfs,yarn,rpc,chaos,conformance}/*.yaml", RUN_SIMULATED,
+    run_files(SOURCE_DIR "/scenarios/{hdfs,yarn,security,rpc,chaos,conformance}/*.yaml", RUN_SIMULATED,
               "seed=1");
 }
 
