@@ -31,6 +31,9 @@ const node_catalog hadoop_catalog = {
                                         &op_refresh_call_queue,
                                         &op_get_new_application,
                                         &op_submit_application,
+                                        &op_run_application,
+                                        &op_get_job_report,
+                                        &op_kill_job,
                                         NULL},
     .marks = (const char *const[]){RPC_MARKS,
                                    MARK_BLOCK_REPORT,
@@ -53,8 +56,19 @@ const node_catalog hadoop_catalog = {
                                    MARK_APPLICATION_SUBMITTED,
                                    MARK_APPLICATION_RECOVERED,
                                    MARK_APPLICATION_FINISHED,
+                                   MARK_APPLICATION_FAILED,
                                    MARK_APPLICATION_KILLED,
                                    MARK_APPLICATION_REJECTED,
+                                   MARK_MASTER_STARTED,
+                                   MARK_MASTER_RESYNC,
+                                   MARK_MASTER_EXPIRED,
+                                   MARK_ATTEMPT_FAILED,
+                                   MARK_ALLOCATE_REPLAYED,
+                                   MARK_CONTAINER_ALLOCATED,
+                                   MARK_CONTAINER_STARTED,
+                                   MARK_CONTAINER_FINISHED,
+                                   MARK_CONTAINER_RECOVERED,
+                                   MARK_CONTAINER_LOST,
                                    MARK_SESSION_EXPIRED,
                                    MARK_FENCING,
                                    MARK_PIPELINE_RECOVERY,
@@ -63,9 +77,10 @@ const node_catalog hadoop_catalog = {
     .queues = (const rpc_queue_class *const[]){&rpc_fifo_queue, &rpc_fair_queue, NULL},
     .schedulers =
         (const rpc_scheduler_class *const[]){&rpc_default_scheduler, &rpc_decay_scheduler, NULL},
-    .invariants = (const node_invariant *const[]){&one_active_invariant, &no_lost_write_invariant,
-                                                  &ran_once_invariant, &one_application_invariant,
-                                                  &recovers_invariant, NULL},
+    .invariants =
+        (const node_invariant *const[]){&one_active_invariant, &no_lost_write_invariant,
+                                        &ran_once_invariant, &one_application_invariant,
+                                        &started_once_invariant, &recovers_invariant, NULL},
 };
 
 static void imply(node_layout *layout, rpc_heap *heap, const node_role *role)

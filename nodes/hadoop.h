@@ -12,6 +12,8 @@ extern const node_role client_role;
 extern const rpc_protocol hdfs_client_protocol, datanode_protocol, journal_protocol;
 extern const rpc_protocol datanode_lifeline_protocol, refresh_call_queue_protocol;
 extern const rpc_protocol client_datanode_protocol, inter_datanode_protocol, namenode_protocol;
+extern const rpc_protocol application_master_protocol, container_management_protocol;
+extern const rpc_protocol localization_protocol, mr_client_protocol;
 extern const rpc_protocol yarn_client_protocol, resource_tracker_protocol;
 extern const rpc_protocol ha_service_protocol, zkfc_protocol, zk_protocol;
 
@@ -19,7 +21,8 @@ extern const rpc_protocol ha_service_protocol, zkfc_protocol, zk_protocol;
 enum {
     RM_CLIENT_PORT,
     RM_TRACKER_PORT,
-    RM_ADMIN_PORT
+    RM_ADMIN_PORT,
+    RM_SCHEDULER_PORT
 };
 
 /* Into the NameNode's. It has the last two only where their addresses are set. */
@@ -65,8 +68,19 @@ enum {
 #define MARK_APPLICATION_SUBMITTED "application_submitted"
 #define MARK_APPLICATION_RECOVERED "application_recovered"
 #define MARK_APPLICATION_FINISHED "application_finished"
+#define MARK_APPLICATION_FAILED "application_failed"
 #define MARK_APPLICATION_KILLED "application_killed"
 #define MARK_APPLICATION_REJECTED "application_rejected"
+#define MARK_MASTER_STARTED "master_started"
+#define MARK_MASTER_RESYNC "master_resync"
+#define MARK_MASTER_EXPIRED "master_expired"
+#define MARK_ATTEMPT_FAILED "attempt_failed"
+#define MARK_ALLOCATE_REPLAYED "allocate_replayed"
+#define MARK_CONTAINER_ALLOCATED "container_allocated"
+#define MARK_CONTAINER_STARTED "container_started"
+#define MARK_CONTAINER_FINISHED "container_finished"
+#define MARK_CONTAINER_RECOVERED "container_recovered"
+#define MARK_CONTAINER_LOST "container_lost"
 #define MARK_SESSION_EXPIRED "session_expired"
 #define MARK_FENCING "fencing"
 

@@ -17,7 +17,7 @@ typedef struct initial_file initial_file;
 typedef struct workload_step workload_step;
 
 enum {
-    NODE_MAX_PORTS = 3
+    NODE_MAX_PORTS = 4
 };
 
 /* One for each of a role's ports. */
@@ -114,8 +114,13 @@ typedef enum workload_op_trait {
     OP_TAKES_TO = 1 << 1,     /* `path` and `to` come together or not at all */
     OP_NEEDS_ACTION = 1 << 2, /* `action`: enter, leave or get */
     OP_TAKES_SIZE = 1 << 3,
+    OP_TAKES_JOB = 1 << 4,  /* `containers` and `container_time` */
+    OP_NEEDS_JOB = 1 << 5,  /* follows a step that submits `containers` */
+    OP_AWAITS_JOB = 1 << 6, /* lasts as long as an application makes it */
 } workload_op_trait;
 
+#define WORKLOAD_MOST_CONTAINERS 10000
+#define WORKLOAD_DEFAULT_CONTAINER_NS (10 * RPC_SECOND)
 #define WORKLOAD_DEFAULT_SIZE_BYTES (UINT64_C(1) << 20)
 
 typedef struct workload_op {
@@ -136,6 +141,8 @@ struct workload_step {
     const char *path; /* NULL: the caller's own paths */
     const char *to;
     safe_mode_action action;
+    int32_t containers; /* with OP_TAKES_JOB; 0: the application has no master */
+    int64_t container_ns;
     uint64_t size_bytes; /* with OP_TAKES_SIZE: `size`, or WORKLOAD_DEFAULT_SIZE_BYTES */
 };
 

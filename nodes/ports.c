@@ -15,6 +15,7 @@ conf_key role_port_key(const node_role *role, size_t port_index)
         {&resourcemanager_role, RM_CLIENT_PORT, CONF_YARN_ADDRESS},
         {&resourcemanager_role, RM_TRACKER_PORT, CONF_YARN_TRACKER_ADDRESS},
         {&resourcemanager_role, RM_ADMIN_PORT, CONF_YARN_ADMIN_ADDRESS},
+        {&resourcemanager_role, RM_SCHEDULER_PORT, CONF_YARN_SCHEDULER_ADDRESS},
     };
     for (size_t i = 0; i < RPC_COUNT(ports); i++)
         if (ports[i].role == role && ports[i].port_index == port_index)

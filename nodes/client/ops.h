@@ -11,5 +11,6 @@ extern const workload_op op_get_token, op_renew_token, op_cancel_token;
 extern const workload_op op_refresh_service_acl, op_refresh_groups, op_refresh_proxy_users;
 extern const workload_op op_refresh_call_queue;
 extern const workload_op op_get_new_application, op_submit_application;
+extern const workload_op op_run_application, op_get_job_report, op_kill_job;
 
 #endif

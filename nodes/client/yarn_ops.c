@@ -1,8 +1,9 @@
 /* The YARN ops. submitApplication is YarnClient's whole sequence: get an id, submit, poll until
  * the application is accepted, and submit again if the ResourceManager has never heard of it. */
-#include "nodes/client/caller.h"
+#include "nodes/client/yarn_ops.h"
+
 #include "nodes/client/ops.h"
-#include "nodes/yarn/records.h"
+#include "nodes/yarn/containers.h"
 #include "nodes/yarn/rm_proxy.h"
 #include "proto/yarn_client.pb-c.h"
 
@@ -29,7 +30,7 @@ static Yarn__ApplicationId id_of(const caller *self)
     return yarn_application_id(self->cluster_timestamp, self->application_id);
 }
 
-static void give_up(caller *self, const char *why)
+void yarn_give_up(caller *self, const char *why)
 {
     caller_finish(self, &(rpc_exception){YARN_EXCEPTION, why, false});
 }
@@ -39,11 +40,14 @@ static void judge(caller *self, const Yarn__ApplicationReport *report)
     rpc_host *host = &self->self->host;
     int64_t timeout_ns = node_conf(self->self, CONF_YARN_POLL_TIMEOUT);
     if (!report || report->state >= YARN__YARN_APPLICATION_STATE__FAILED)
-        give_up(self, "the application failed or was killed");
+        yarn_give_up(self, "the application failed or was killed");
+    else if (report->state >= YARN__YARN_APPLICATION_STATE__ACCEPTED &&
+             self->step->op == &op_run_application)
+        job_await_end(self);
     else if (report->state >= YARN__YARN_APPLICATION_STATE__ACCEPTED)
         caller_finish(self, NULL);
     else if (timeout_ns >= 0 && rpc_now_ns(host) - self->polling_since_ns >= timeout_ns)
-        give_up(self, "timed out waiting for the application to be accepted");
+        yarn_give_up(self, "timed out waiting for the application to be accepted");
     else
         caller_sleep(self, node_conf(self->self, CONF_YARN_POLL_INTERVAL), poll_report, self);
 }
@@ -61,13 +65,17 @@ static void on_report(void *context, const void *response, const rpc_exception *
     }
 }
 
-static void poll_report(void *context)
+void yarn_ask_report(caller *self, rpc_done *done)
 {
-    caller *self = context;
     Yarn__ApplicationId id = id_of(self);
     Yarn__GetApplicationReportRequest request = YARN__GET_APPLICATION_REPORT_REQUEST__INIT;
     request.application_id = &id;
-    call(self, "getApplicationReport", &request, on_report);
+    call(self, "getApplicationReport", &request, done);
+}
+
+static void poll_report(void *context)
+{
+    yarn_ask_report(context, on_report);
 }
 
 static void on_submitted(void *context, const void *response, const rpc_exception *error)
@@ -89,7 +97,9 @@ static void submit(caller *self)
     Yarn__ApplicationSubmissionContext submission = YARN__APPLICATION_SUBMISSION_CONTEXT__INIT;
     submission.application_id = &id;
     submission.application_name = (char *)self->self->host.name;
-    submission.am_container_spec = &launch;
+    launch_plan plan = {self->step->containers, self->step->container_ns / RPC_MS};
+    submission.am_container_spec =
+        plan.containers ? launch_plan_write(&self->self->host, plan) : &launch;
     submission.resource = &resource;
     Yarn__SubmitApplicationRequest request = YARN__SUBMIT_APPLICATION_REQUEST__INIT;
     request.context = &submission;
@@ -104,7 +114,7 @@ static void on_new_application(void *context, const void *response, const rpc_ex
     if (error || self->step->op == &op_get_new_application) {
         caller_finish(self, error);
     } else if (!id) {
-        give_up(self, "the ResourceManager gave no application id");
+        yarn_give_up(self, "the ResourceManager gave no application id");
     } else {
         self->application_id = id->id;
         self->cluster_timestamp = id->cluster_timestamp;
@@ -122,5 +132,7 @@ static void start_new_application(caller *self, const workload_step *step)
 
 const workload_op op_get_new_application = {"getNewApplication", 0, &resourcemanager_role,
                                             start_new_application};
-const workload_op op_submit_application = {"submitApplication", 0, &resourcemanager_role,
+const workload_op op_submit_application = {"submitApplication", OP_TAKES_JOB, &resourcemanager_role,
                                            start_new_application};
+const workload_op op_run_application = {"runApplication", OP_TAKES_JOB | OP_AWAITS_JOB,
+                                        &resourcemanager_role, start_new_application};

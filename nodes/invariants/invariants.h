@@ -5,7 +5,7 @@
 #include "nodes/invariant.h"
 
 extern const node_invariant one_active_invariant, no_lost_write_invariant, ran_once_invariant;
-extern const node_invariant one_application_invariant, recovers_invariant;
+extern const node_invariant one_application_invariant, started_once_invariant, recovers_invariant;
 
 /* Sets of masters are bit masks, so those of a group beyond this many are not judged. */
 enum {

@@ -38,6 +38,15 @@ static void forget_workers(invariant_watch *watch, const node *master)
             self->live_at[group->first_node + i] &= ~master_bit(master);
 }
 
+/* An application may run for any time, so an op that waits for one proves nothing. */
+static bool awaits_job(const char *op_name)
+{
+    for (const workload_op *const *op = hadoop_catalog.ops; *op; op++)
+        if ((*op)->traits & OP_AWAITS_JOB && strcmp((*op)->name, op_name) == 0)
+            return true;
+    return false;
+}
+
 static void hear(invariant_watch *watch, const node_event *event)
 {
     recovery *self = watch->state;
@@ -173,7 +182,7 @@ static void finish(invariant_watch *watch)
         if (group->role->traits & ROLE_MASTER)
             check_masters(watch, group, quiet);
     for (const open_op *op = rpc_map_first(&self->ops); op; op = rpc_map_next(op))
-        if (now_ns - op->free_since_ns >= wait_ns)
+        if (now_ns - op->free_since_ns >= wait_ns && !awaits_job(op->name))
             invariant_violated(watch, "%s the %s (op %lld) that %s began at %s has not ended",
                                quiet, op->name, (long long)op->op_id, op->client->host.name,
                                invariant_time(watch, op->began_ns));

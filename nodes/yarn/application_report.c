@@ -2,6 +2,7 @@
 #include <strings.h>
 #include <time.h>
 
+#include "nodes/yarn/attempt.h"
 #include "nodes/yarn/rm_clients.h"
 
 #define UNAVAILABLE "N/A"
@@ -28,13 +29,18 @@ static int64_t running_ms(const application *app)
 static float progress_of(const application *app)
 {
     if (application_has_ended(app))
-        return app->record.node_host ? 1 : 0;
+        return app->record.node_host || app->record.has_final_status ? 1 : 0;
+    if (app->record.has_token_key)
+        return app->attempt ? app->attempt->progress : 0;
     int64_t whole_ms = app->rm->self->group->application_ns / RPC_MS;
-    return rm_fraction(RPC_MIN(running_ms(app), whole_ms), whole_ms);
+    return yarn_fraction(RPC_MIN(running_ms(app), whole_ms), whole_ms);
 }
 
-static Yarn__FinalApplicationStatus final_status_of(Yarn__YarnApplicationState state)
+static Yarn__FinalApplicationStatus final_status_of(const Yarn__StoredApplication *record)
 {
+    Yarn__YarnApplicationState state = record->state;
+    if (state == APP_STATE(FINISHED) && record->has_final_status)
+        return record->final_status;
     return state == APP_STATE(FINISHED) ? YARN__FINAL_APPLICATION_STATUS__APP_SUCCEEDED
            : state == APP_STATE(FAILED) ? YARN__FINAL_APPLICATION_STATUS__APP_FAILED
            : state == APP_STATE(KILLED) ? YARN__FINAL_APPLICATION_STATUS__APP_KILLED
@@ -48,16 +54,18 @@ static void describe_usage(const application *app, report_parts *parts)
     int32_t none = app->is_admitted ? 0 : -1;
     int64_t memory_mb = app->record.memory_mb;
     parts->reserved = yarn_resource(none, none);
-    parts->used = app->node ? yarn_resource(memory_mb, 1) : parts->reserved;
+    resources held = application_holdings(app);
+    parts->used = held.cores ? yarn_resource(held.memory_mb, held.cores) : parts->reserved;
     yarn__application_resource_usage_report__init(usage);
     usage->used = usage->needed = &parts->used;
     usage->reserved = &parts->reserved;
-    YARN_SET(usage, used_containers, app->node ? 1 : none);
+    YARN_SET(usage, used_containers, held.cores ? (int32_t)held.cores : none);
     YARN_SET(usage, reserved_containers, none);
     YARN_SET(usage, memory_seconds, rpc_scale(memory_mb, running_ms(app) * (RPC_PPM / 1000)));
     YARN_SET(usage, vcore_seconds, running_ms(app) / 1000);
-    if (app->node) {
-        float percentage = rm_fraction(100 * memory_mb, rm_capacity(app->rm)->total.memory_mb);
+    if (held.cores) {
+        float percentage =
+            yarn_fraction(100 * held.memory_mb, rm_capacity(app->rm)->total.memory_mb);
         YARN_SET(usage, queue_percentage, percentage);
         YARN_SET(usage, cluster_percentage, percentage);
     }
@@ -129,9 +137,14 @@ Yarn__ApplicationReport *rm_report_application(const application *app)
     report->tracking_url = report->original_tracking_url = UNAVAILABLE;
     report->diagnostics =
         application_has_ended(app) && record->diagnostics ? record->diagnostics : "";
-    YARN_SET(report, rpc_port, -1);
+    const attempt *master = app->attempt && app->attempt->is_registered ? app->attempt : NULL;
+    YARN_SET(report, rpc_port, master ? master->rpc_port : -1);
+    if (master && master->host)
+        report->host = master->host;
+    if (master && master->tracking_url)
+        report->tracking_url = report->original_tracking_url = master->tracking_url;
     YARN_SET(report, state, record->state);
-    YARN_SET(report, final_status, final_status_of(record->state));
+    YARN_SET(report, final_status, final_status_of(record));
     YARN_SET(report, progress, progress_of(app));
     YARN_SET(report, submit_time, record->start_ms);
     YARN_SET(report, start_time, record->start_ms);

@@ -2,7 +2,7 @@
  * ACCEPTED and RUNNING. From any of them it can end, and clients see FINISHED, FAILED or KILLED
  * only once that is stored. Its command is never executed. */
 #include "nodes/invariant.h"
-#include "nodes/yarn/resourcemanager.h"
+#include "nodes/yarn/attempt.h"
 #include "rpc/message.h"
 
 /* Hadoop moves an application on through an event queue, so a client can see each state. */
@@ -23,9 +23,9 @@ static void save(application *app, const Yarn__StoredApplication *record, rpc_ca
     state_store_put(app->rm->store, key, record, done, app);
 }
 
-void application_save(application *app)
+void application_save(application *app, rpc_callback *done)
 {
-    save(app, &app->record, NULL);
+    save(app, &app->record, done);
 }
 
 application *rm_find_application(const resourcemanager *rm, const Yarn__ApplicationId *id)
@@ -68,6 +68,7 @@ static void free_application(void *context)
     application *app = context;
     Yarn__StoredApplication *record = &app->record;
     quieten(app);
+    attempt_end(app);
     for (size_t i = 0; i < record->n_tags; i++)
         rpc_free(record->tags[i]);
     void *blocks[] = {record->user,      record->queue,       record->name, record->type,
@@ -105,6 +106,9 @@ static application *add(resourcemanager *rm, const Yarn__StoredApplication *reco
 void rm_forget_applications(resourcemanager *rm)
 {
     rpc_map_clear(&rm->applications, free_application);
+    TAILQ_INIT(&rm->asking);
+    rm->used = (resources){0};
+    rm->masters_mb = 0;
     TAILQ_INIT(&rm->waiting);
     TAILQ_INIT(&rm->completed);
     rm->completed_count = 0;
@@ -131,6 +135,7 @@ static void on_end_saved(void *context)
     application_set_state(app, app->ending);
     rpc_mark(rm_host(app->rm), app->ending == APP_STATE(FINISHED) ? MARK_APPLICATION_FINISHED
                                : app->ending == APP_STATE(KILLED) ? MARK_APPLICATION_KILLED
+                               : app->record.failures             ? MARK_APPLICATION_FAILED
                                                                   : MARK_APPLICATION_REJECTED);
     quieten(app);
     remember_completed(app);

@@ -1,6 +1,7 @@
 /* A NodeManager registers with the active ResourceManager, sends heartbeats at the interval that
  * each reply names, and registers again when told to resync (Hadoop's NodeStatusUpdaterImpl). */
-#include "nodes/yarn/records.h"
+#include "nodes/yarn/nodemanager.h"
+
 #include "nodes/yarn/rm_proxy.h"
 #include "proto/resource_tracker.pb-c.h"
 
@@ -9,20 +10,6 @@ enum {
     DEFAULT_MEMORY_MB = 8192,
     DEFAULT_CORES = 8
 };
-
-typedef struct nodemanager {
-    node *self;
-    const char *host_name;
-    rpc_dotted_ip ip;
-    rpc_client *client;
-    rpc_proxy *tracker;
-    rpc_timer timer;
-    int32_t response_id;
-    int32_t container_key_id, nm_key_id;
-    int64_t interval_ns;
-    int64_t heartbeat_sent_ns;
-    bool has_phase;
-} nodemanager;
 
 typedef struct status_parts {
     Yarn__NodeStatus status;
@@ -61,13 +48,17 @@ static void obey_shutdown(nodemanager *nm, const char *why)
     node_exit(nm->self);
 }
 
-static void take_keys(nodemanager *nm, const Yarn__MasterKey *container_key,
+static void take_keys(nodemanager *nm, const Yarn__MasterKey *grant_key,
                       const Yarn__MasterKey *nm_key)
 {
-    if (container_key)
-        nm->container_key_id = container_key->key_id;
-    if (nm_key)
-        nm->nm_key_id = nm_key->key_id;
+    if (grant_key)
+        nm->keys.container = yarn_key_of(grant_key);
+    if (!nm_key)
+        return;
+    if (nm->work && nm->has_keys && nm_key->key_id != nm->keys.nm.id)
+        nm_retire_key(nm);
+    nm->keys.nm = yarn_key_of(nm_key);
+    nm->has_keys = true;
 }
 
 static void on_heartbeat(void *context, const void *message, const rpc_exception *error)
@@ -91,6 +82,8 @@ static void on_heartbeat(void *context, const void *message, const rpc_exception
         }
         take_keys(nm, response->container_token_master_key, response->nm_token_master_key);
         nm->response_id = response->response_id;
+        if (response->n_to_kill || response->n_to_forget)
+            nm_obey(nm, response);
         int64_t interval_ms = RPC_MIN(response->next_heartbeat_interval, INT32_MAX);
         nm->interval_ns = interval_ms > 0 ? interval_ms * RPC_MS : RPC_SECOND;
     }
@@ -104,13 +97,15 @@ static void send_heartbeat(void *context)
     nodemanager *nm = context;
     status_parts parts;
     describe(nm, &parts);
-    Yarn__MasterKey container_key = YARN__MASTER_KEY__INIT, nm_key = YARN__MASTER_KEY__INIT;
-    container_key.has_key_id = nm_key.has_key_id = true;
-    container_key.key_id = nm->container_key_id;
-    nm_key.key_id = nm->nm_key_id;
+    if (nm->work)
+        nm_list_statuses(nm, &parts.status);
+    Yarn__MasterKey grant_key = YARN__MASTER_KEY__INIT, nm_key = YARN__MASTER_KEY__INIT;
+    grant_key.has_key_id = nm_key.has_key_id = true;
+    grant_key.key_id = nm->keys.container.id;
+    nm_key.key_id = nm->keys.nm.id;
     Yarn__NodeHeartbeatRequest request = YARN__NODE_HEARTBEAT_REQUEST__INIT;
     request.node_status = &parts.status;
-    request.last_known_container_token_master_key = &container_key;
+    request.last_known_container_token_master_key = &grant_key;
     request.last_known_nm_token_master_key = &nm_key;
     nm->heartbeat_sent_ns = rpc_now_ns(&nm->self->host);
     rpc_call(nm->tracker, "nodeHeartbeat", &request, on_heartbeat, nm);
@@ -126,6 +121,7 @@ static void on_registered(void *context, const void *message, const rpc_exceptio
         obey_shutdown(nm, response->diagnostics);
     } else {
         take_keys(nm, response->container_token_master_key, response->nm_token_master_key);
+        nm->rm_identifier = response->rm_identifier;
         send_heartbeat(nm);
     }
 }
@@ -139,6 +135,7 @@ static int32_t configured_or(const nodemanager *nm, conf_key key, int32_t fallba
 static void send_registration(nodemanager *nm)
 {
     nm->response_id = 0;
+    nm->rm_identifier = NO_RM_IDENTIFIER;
     status_parts parts;
     describe(nm, &parts);
     Yarn__Resource resource =
@@ -151,6 +148,8 @@ static void send_registration(nodemanager *nm)
     request.resource = &resource;
     request.nm_version = HADOOP_VERSION;
     request.node_status = &parts.status;
+    if (nm->work)
+        nm_list_for_recovery(nm, &request);
     rpc_call(nm->tracker, "registerNodeManager", &request, on_registered, nm);
 }
 
@@ -163,6 +162,7 @@ static void *start(node *self)
     nm->ip = rpc_ip_text(self->addresses[0].ip);
     nm->host_name =
         node_find(self, &resourcemanager_role)->group->addresses ? nm->ip.text : self->host.name;
+    nm->listener = node_listen_for_streams(self, NM_CONTAINER_PORT, nm_accept, nm);
     nm->tracker = rm_proxy_create(self, nm->client, &resource_tracker_protocol);
     send_registration(nm);
     return nm;
@@ -172,15 +172,28 @@ static void stop(void *state)
 {
     nodemanager *nm = state;
     rpc_timer_stop(&nm->self->host, &nm->timer);
+    if (nm->work)
+        nm_drop_work(nm);
+    if (nm->listener)
+        rpc_listener_close(nm->listener);
     rpc_proxy_destroy(nm->tracker);
     rpc_client_destroy(nm->client);
     rpc_free(nm);
 }
 
+static const role_traffic traffic[] = {
+    {"startContainers", "runApplication", NULL},
+    {"heartbeat", "runApplication", NULL},
+    {0},
+};
+
 const node_role nodemanager_role = {
     .name = "nodemanager",
     .traits = ROLE_WORKER,
     .needs = &resourcemanager_role,
+    .protocols = (const rpc_protocol *const[]){&container_management_protocol,
+                                               &localization_protocol, &mr_client_protocol, NULL},
+    .traffic = traffic,
     .ports = {8041},
     .start = start,
     .stop = stop,

@@ -1,5 +1,6 @@
 /* What clients are told about queues. The one leaf has all of the root's capacity, so the two
  * differ only in name. */
+#include "nodes/yarn/attempt.h"
 #include "nodes/yarn/rm_clients.h"
 #include "rpc/message.h"
 
@@ -21,20 +22,21 @@ static int64_t count_active_users(resourcemanager *rm)
 
 static Yarn__QueueStatistics statistics_of(resourcemanager *rm)
 {
-    resources allocated = {0}, pending = {0}, total = rm_capacity(rm)->total;
-    int64_t admitted = 0;
+    resources allocated = rm->used, pending = {0}, total = rm_capacity(rm)->total;
+    int64_t admitted = 0, running = 0;
     for (application *app = rpc_map_first(&rm->applications); app; app = rpc_map_next(app)) {
         admitted += app->is_admitted;
-        if (app->node || app->is_waiting) {
-            resources *sum = app->node ? &allocated : &pending;
-            sum->memory_mb += app->record.memory_mb;
-            sum->cores++;
-        }
+        running += application_holdings(app).cores > 0;
+        if (app->is_waiting)
+            resources_add(&pending, app->record.memory_mb, 1);
+        for (const container_ask *ask = app->attempt ? TAILQ_FIRST(&app->attempt->asks) : NULL; ask;
+             ask = TAILQ_NEXT(ask, link))
+            resources_add(&pending, ask->memory_mb, ask->count);
     }
     Yarn__QueueStatistics statistics = YARN__QUEUE_STATISTICS__INIT, *all = &statistics;
     YARN_SET(all, submitted, rm->counts.submitted);
-    YARN_SET(all, running, allocated.cores);
-    YARN_SET(all, pending, admitted - allocated.cores);
+    YARN_SET(all, running, running);
+    YARN_SET(all, pending, admitted - running);
     YARN_SET(all, completed, rm->counts.completed);
     YARN_SET(all, killed, rm->counts.killed);
     YARN_SET(all, active_users, total.memory_mb ? count_active_users(rm) : 0);
@@ -66,7 +68,7 @@ static Yarn__QueueInfo describe_leaf(resourcemanager *rm, Yarn__QueueStatistics 
     YARN_SET(&leaf, capacity, 1);
     YARN_SET(&leaf, maximum_capacity, 1);
     YARN_SET(&leaf, current_capacity,
-             rm_fraction(statistics->allocated_mb, rm_capacity(rm)->total.memory_mb));
+             yarn_fraction(statistics->allocated_mb, rm_capacity(rm)->total.memory_mb));
     YARN_SET(&leaf, weight, -1);
     YARN_SET(&leaf, max_parallel_apps, INT32_MAX);
     YARN_SET(&leaf, preemption_disabled, true);

@@ -9,7 +9,18 @@
 #define YARN_NOT_FOUND_EXCEPTION RPC_HADOOP "yarn.exceptions.ApplicationNotFoundException"
 #define YARN_RESOURCE_EXCEPTION RPC_HADOOP "yarn.exceptions.InvalidResourceRequestException"
 #define YARN_LABEL_EXCEPTION RPC_HADOOP "yarn.exceptions.InvalidLabelResourceRequestException"
+#define YARN_NOT_REGISTERED_EXCEPTION                                                              \
+    RPC_HADOOP "yarn.exceptions.ApplicationMasterNotRegisteredException"
+#define YARN_MASTER_REQUEST_EXCEPTION                                                              \
+    RPC_HADOOP "yarn.exceptions.InvalidApplicationMasterRequestException"
+#define YARN_ATTEMPT_NOT_FOUND_EXCEPTION                                                           \
+    RPC_HADOOP "yarn.exceptions.ApplicationAttemptNotFoundException"
+#define YARN_RELEASE_EXCEPTION RPC_HADOOP "yarn.exceptions.InvalidContainerReleaseException"
+#define YARN_CONTAINER_EXCEPTION RPC_HADOOP "yarn.exceptions.InvalidContainerException"
 #define YARN_NULL_EXCEPTION "java.lang.NullPointerException"
+
+/* Masters know this refusal by its words. */
+#define YARN_ALREADY_REGISTERED "Application Master is already registered : "
 
 /* Sets an optional number. */
 #define YARN_SET(message, field, value) ((message)->has_##field = true, (message)->field = (value))
@@ -37,6 +48,17 @@ static inline Yarn__NodeId yarn_node_id(const char *host, int32_t port)
     id.host = (char *)host;
     YARN_SET(&id, port, port);
     return id;
+}
+
+static inline int32_t yarn_next_response_id(int32_t id)
+{
+    return id == INT32_MAX ? 0 : id + 1;
+}
+
+/* For showing only. IEEE division rounds the same way everywhere, so replies stay identical. */
+static inline float yarn_fraction(int64_t part, int64_t whole)
+{
+    return whole > 0 ? (float)part / (float)whole : 0;
 }
 
 #endif

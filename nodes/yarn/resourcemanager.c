@@ -3,14 +3,35 @@
 #include "nodes/ha/admins.h"
 #include "nodes/ha/zk.h"
 #include "nodes/invariant.h"
+#include "nodes/security/guard.h"
+#include "nodes/yarn/attempt.h"
+
+typedef struct rm_disk {
+    int64_t last_timestamp;
+    int64_t terms;
+} rm_disk;
+
+static rm_disk *disk_of(node *self)
+{
+    if (!self->durable)
+        self->durable = RPC_NEW(&self->disk, rm_disk);
+    return self->durable;
+}
+
+/* The state store counts the epochs. Without one, each ResourceManager keeps to its own residue. */
+static int64_t next_epoch(const resourcemanager *rm)
+{
+    node *self = rm->self;
+    if (group_recovers(self->group))
+        return state_store_epoch(rm->store);
+    return disk_of(self)->terms++ * self->group->count + self->index;
+}
 
 /* Hadoop takes the time of day, which a quick failover or a skewed clock can repeat. Here each
  * ResourceManager keeps to its own residue of the group's size, and never goes back. */
 static int64_t next_cluster_timestamp(node *self)
 {
-    if (!self->durable)
-        self->durable = RPC_NEW(&self->disk, int64_t);
-    int64_t *last = self->durable;
+    int64_t *last = &disk_of(self)->last_timestamp;
     int64_t earliest = RPC_MAX(rpc_wall_ms(&self->host), *last + 1), count = self->group->count;
     return *last = earliest + (self->index + count - earliest % count) % count;
 }
@@ -21,19 +42,24 @@ static void begin_term(resourcemanager *rm)
     rm->last_application_id = 0;
     rm->term_began_ns = rpc_now_ns(rm_host(rm));
     rm->counts = (queue_counts){0};
+    rm->keys.container = yarn_key_draw(rm_host(rm));
+    rm->keys.nm = yarn_key_draw(rm_host(rm));
     rm_watch_nodes(rm);
 }
 
 static void open_ports(resourcemanager *rm)
 {
+    rm->epoch = next_epoch(rm);
     node_listen(rm->self, rm->servers[RM_CLIENT_PORT], RM_CLIENT_PORT);
     node_listen(rm->self, rm->servers[RM_TRACKER_PORT], RM_TRACKER_PORT);
+    node_listen(rm->self, rm->servers[RM_SCHEDULER_PORT], RM_SCHEDULER_PORT);
 }
 
 static void end_term(resourcemanager *rm)
 {
     rpc_server_stop(rm->servers[RM_CLIENT_PORT]);
     rpc_server_stop(rm->servers[RM_TRACKER_PORT]);
+    rpc_server_stop(rm->servers[RM_SCHEDULER_PORT]);
     state_store_cancel(rm->store);
     rm_forget_delegation_tokens(rm);
     rm_forget_applications(rm);
@@ -140,6 +166,8 @@ static void *start(node *self)
     rm_accept_delegation_tokens(rm);
     serve(rm, RM_CLIENT_PORT, CONF_YARN_CLIENT_HANDLERS, &yarn_client_protocol);
     serve(rm, RM_TRACKER_PORT, CONF_YARN_TRACKER_HANDLERS, &resource_tracker_protocol);
+    serve(rm, RM_SCHEDULER_PORT, CONF_YARN_SCHEDULER_HANDLERS, &application_master_protocol);
+    guard_accept_tokens(self, RM_SCHEDULER_PORT, rm_find_amrm_token, rm, true);
     rpc_server *admin = serve(rm, RM_ADMIN_PORT, CONF_YARN_ADMIN_HANDLERS, &ha_service_protocol);
     rpc_server_add(admin, &rm_admin_protocol, rm);
     if (group_is_elected(self->group)) {
@@ -174,6 +202,12 @@ static void stop(void *state)
 static const role_traffic traffic[] = {
     {"getNewApplication", "submitApplication", NULL},
     {"getApplicationReport", "submitApplication", NULL},
+    {"getNewApplication", "runApplication", NULL},
+    {"submitApplication", "runApplication", NULL},
+    {"getApplicationReport", "runApplication", NULL},
+    {"registerApplicationMaster", "runApplication", NULL},
+    {"allocate", "runApplication", NULL},
+    {"finishApplicationMaster", "runApplication", NULL},
     {"registerNodeManager", NULL, &nodemanager_role},
     {"nodeHeartbeat", NULL, &nodemanager_role},
     {0},
@@ -183,10 +217,14 @@ const node_role resourcemanager_role = {
     .name = "resourcemanager",
     .traits = ROLE_MASTER | ROLE_ELECTS | ROLE_ONE_GROUP | ROLE_RUNS_APPS | ROLE_STAYS_FORCED,
     .protocols = (const rpc_protocol *const[]){&yarn_client_protocol, &resource_tracker_protocol,
-                                               &ha_service_protocol, &rm_admin_protocol, NULL},
+                                               &application_master_protocol, &ha_service_protocol,
+                                               &rm_admin_protocol, NULL},
     .traffic = traffic,
-    .ports = {[RM_CLIENT_PORT] = 8032, [RM_TRACKER_PORT] = 8031, [RM_ADMIN_PORT] = 8033},
-    .port_names = {"client", "tracker", "admin"},
+    .ports = {[RM_CLIENT_PORT] = 8032,
+              [RM_TRACKER_PORT] = 8031,
+              [RM_ADMIN_PORT] = 8033,
+              [RM_SCHEDULER_PORT] = 8030},
+    .port_names = {"client", "tracker", "admin", "scheduler"},
     .start = start,
     .stop = stop,
     .imply = hadoop_imply,

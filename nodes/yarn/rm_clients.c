@@ -1,6 +1,8 @@
 /* ApplicationClientProtocol. Only an active ResourceManager listens for it. */
 #include "nodes/yarn/rm_clients.h"
 
+#include "nodes/yarn/attempt.h"
+
 static void get_new_application(void *context, rpc_incoming *call, const void *request)
 {
     (void)request;
@@ -34,6 +36,9 @@ static void get_application_report(void *context, rpc_incoming *call, const void
         return;
     Yarn__GetApplicationReportResponse response = YARN__GET_APPLICATION_REPORT_RESPONSE__INIT;
     response.report = rm_report_application(app);
+    if (app->attempt && application_is_unmanaged(app) && !app->attempt->is_registered &&
+        strcmp(rpc_incoming_user(call), app->record.user) == 0)
+        response.report->am_rm_token = rm_amrm_token(app->attempt);
     rpc_reply(call, &response);
 }
 

@@ -17,10 +17,4 @@ rpc_handler rm_get_cluster_nodes, rm_get_cluster_metrics, rm_get_resource_types;
 /* queue_report.c */
 rpc_handler rm_get_queue_info, rm_get_queue_user_acls;
 
-/* For showing only. IEEE division rounds the same way everywhere, so replies stay identical. */
-static inline float rm_fraction(int64_t part, int64_t whole)
-{
-    return whole > 0 ? (float)part / (float)whole : 0;
-}
-
 #endif

@@ -1,6 +1,6 @@
 /* ResourceTracker. Only an active ResourceManager listens for it. A retried heartbeat has a new
  * call id, so duplicates are told by their response ids. */
-#include "nodes/yarn/resourcemanager.h"
+#include "nodes/yarn/attempt.h"
 #include "proto/resource_tracker.pb-c.h"
 
 static void set_state(resourcemanager *rm, managed_node *nm, Yarn__NodeState state)
@@ -10,7 +10,7 @@ static void set_state(resourcemanager *rm, managed_node *nm, Yarn__NodeState sta
     nm->state = state;
     rm->capacity.is_current = false;
     if (state != NODE_STATE(RUNNING))
-        rm_vacate(nm);
+        rm_vacate(nm, false);
 }
 
 static void on_node_lost(void *context, worker *dead)
@@ -18,7 +18,7 @@ static void on_node_lost(void *context, worker *dead)
     managed_node *nm = (managed_node *)dead;
     /* One that was only expected stays out of the reports. */
     if (nm->state == NODE_STATE(NEW))
-        rm_vacate(nm);
+        rm_vacate(nm, false);
     else if (nm->state != NODE_STATE(SHUTDOWN))
         set_state(context, nm, NODE_STATE(LOST));
 }
@@ -60,7 +60,9 @@ static managed_node *enter(resourcemanager *rm, const char *host, int32_t port)
     if (!nm->state) {
         nm->state = NODE_STATE(NEW);
         nm->port = port;
+        nm->number = (uint32_t)rpc_map_count(&rm->nodes.workers);
         TAILQ_INIT(&nm->applications);
+        TAILQ_INIT(&nm->containers);
     }
     return nm;
 }
@@ -100,9 +102,10 @@ static void take_health(resourcemanager *rm, managed_node *nm, const Yarn__NodeS
 static void enrol(resourcemanager *rm, const Yarn__RegisterNodeManagerRequest *request)
 {
     managed_node *nm = enter(rm, request->node_id->host, request->node_id->port);
+    nm->own = yarn_find_node(rm->self, nm->worker.name, nm->port);
+    rm_reconcile(rm, nm, request, nm->state == NODE_STATE(NEW));
     /* A node that was in step and registers again has restarted. */
-    if (nm->response_id)
-        rm_vacate(nm);
+    rm_vacate(nm, !nm->response_id);
     nm->response_id = 0;
     nm->http_port = request->http_port;
     nm->capability = (resources){RPC_MIN(request->resource->memory, INT32_MAX),
@@ -120,18 +123,15 @@ static void register_node_manager(void *context, rpc_incoming *call, const void 
         return;
     Yarn__RegisterNodeManagerResponse response = YARN__REGISTER_NODE_MANAGER_RESPONSE__INIT;
     response.has_node_action = true;
-    /* Hadoop's NodeManager cannot send a heartbeat without keys. No token is signed with them. */
-    uint64_t secret = rpc_random_next(&rm_host(rm)->random);
-    Yarn__MasterKey key = YARN__MASTER_KEY__INIT;
-    key.has_key_id = key.has_bytes = true;
-    key.key_id = (int32_t)(secret & INT32_MAX);
-    key.bytes = (ProtobufCBinaryData){sizeof secret, (uint8_t *)&secret};
+    Yarn__MasterKey grant_key = yarn_key_message(&rm->keys.container);
+    Yarn__MasterKey nm_key = yarn_key_message(&rm->keys.nm);
 
     int64_t least_mb = node_conf(rm->self, CONF_YARN_MIN_ALLOCATION_MB);
     const Yarn__Resource *offered = request->resource;
     if (offered && offered->memory >= least_mb && offered->virtual_cores >= 1) {
         enrol(rm, request);
-        response.container_token_master_key = response.nm_token_master_key = &key;
+        response.container_token_master_key = &grant_key;
+        response.nm_token_master_key = &nm_key;
         response.has_rm_identifier = true;
         response.rm_identifier = rm->cluster_timestamp;
         response.rm_version = HADOOP_VERSION;
@@ -155,11 +155,6 @@ static void unregister_node_manager(void *context, rpc_incoming *call, const voi
     rpc_reply_empty(call);
 }
 
-static int32_t next_response_id(int32_t id)
-{
-    return id == INT32_MAX ? 0 : id + 1;
-}
-
 static void node_heartbeat(void *context, rpc_incoming *call, const void *message)
 {
     resourcemanager *rm = context;
@@ -170,16 +165,18 @@ static void node_heartbeat(void *context, rpc_incoming *call, const void *messag
     if (sender)
         liveness_heard(&rm->nodes, &sender->worker);
     if (sender && status->response_id == sender->response_id) {
-        sender->response_id = next_response_id(sender->response_id);
+        sender->response_id = yarn_next_response_id(sender->response_id);
         take_health(rm, sender, status);
         if (sender->state == NODE_STATE(RUNNING))
             rm_schedule_on(rm, sender);
     }
     Yarn__NodeHeartbeatResponse response = YARN__NODE_HEARTBEAT_RESPONSE__INIT;
     response.has_node_action = true;
-    if (sender && next_response_id(status->response_id) == sender->response_id) {
+    if (sender && yarn_next_response_id(status->response_id) == sender->response_id) {
         response.has_response_id = response.has_next_heartbeat_interval = true;
         response.response_id = sender->response_id;
+        if (status->n_containers)
+            rm_take_statuses(rm, sender, status, &response);
         response.next_heartbeat_interval =
             node_conf(rm->self, CONF_YARN_HEARTBEAT_INTERVAL) / RPC_MS;
     } else {

@@ -1,5 +1,8 @@
 #include "nodes/yarn/rm_proxy.h"
 
+#include "nodes/security/login.h"
+#include "proto/yarn_node.pb-c.h"
+
 static int32_t count_within(int64_t max_wait_ns, int64_t sleep_ns)
 {
     return max_wait_ns < 0 ? INT32_MAX : (int32_t)RPC_MIN(max_wait_ns / sleep_ns, INT32_MAX);
@@ -22,7 +25,7 @@ static void fail_over(const conf *settings, int64_t max_wait_ns, int64_t interva
         (int32_t)conf_get(settings, CONF_YARN_FAILOVER_TIMEOUT_RETRIES);
 }
 
-rpc_proxy *rm_proxy_create(node *self, rpc_client *client, const rpc_protocol *protocol)
+static rpc_proxy_options rm_options(node *self, const rpc_protocol *protocol)
 {
     static const char *const retried[] = {RPC_EOF_EXCEPTION,
                                           RPC_CONNECT_EXCEPTION,
@@ -57,6 +60,83 @@ rpc_proxy *rm_proxy_create(node *self, rpc_client *client, const rpc_protocol *p
                                             .classes = retried};
     options.policy.unwraps_remote = true;
     options.renumbers_retries = true;
-    return node_proxy_to_group(self, client, options, managers,
-                               is_tracker ? RM_TRACKER_PORT : RM_CLIENT_PORT);
+    return options;
+}
+
+static rpc_proxy *proxy_to_port(node *self, rpc_client *client, const rpc_proxy_options *options,
+                                size_t port_index)
+{
+    return node_proxy_to_group(self, client, *options,
+                               node_find(self, &resourcemanager_role)->group, port_index);
+}
+
+rpc_proxy *rm_proxy_create(node *self, rpc_client *client, const rpc_protocol *protocol)
+{
+    rpc_proxy_options options = rm_options(self, protocol);
+    return proxy_to_port(self, client, &options,
+                         protocol == &resource_tracker_protocol ? RM_TRACKER_PORT : RM_CLIENT_PORT);
+}
+
+static void log_in(const node *self, rpc_proxy_options *options, const char *user,
+                   rpc_credentials *credentials)
+{
+    credentials->protections = login_protections(self);
+    options->connection.user = user;
+    options->connection.credentials = credentials;
+}
+
+rpc_proxy *rm_scheduler_proxy_create(node *self, rpc_client *client, const char *user,
+                                     rpc_credentials *credentials)
+{
+    rpc_proxy_options options = rm_options(self, &application_master_protocol);
+    log_in(self, &options, user, credentials);
+    return proxy_to_port(self, client, &options, RM_SCHEDULER_PORT);
+}
+
+rpc_proxy *nm_proxy_create(node *self, rpc_client *client, const node *nm, const char *user,
+                           rpc_credentials *credentials)
+{
+    static const char *const retried[] = {RPC_EOF_EXCEPTION,
+                                          RPC_CONNECT_EXCEPTION,
+                                          RPC_NO_ROUTE_EXCEPTION,
+                                          (RPC_CONNECT_TIMEOUT_EXCEPTION),
+                                          RPC_SOCKET_EXCEPTION,
+                                          RPC_RETRIABLE_EXCEPTION,
+                                          NULL};
+    int64_t interval_ns = node_conf(self, CONF_YARN_TO_NM_RETRY_INTERVAL);
+    rpc_proxy_options options = node_proxy_options(self, &container_management_protocol);
+    options.policy = (rpc_retry_policy){
+        .kind = RPC_RETRY_FIXED,
+        .unwraps_remote = true,
+        .max_retries = count_within(node_conf(self, CONF_YARN_TO_NM_MAX_WAIT), interval_ns),
+        .sleep_ns = interval_ns,
+        .classes = retried,
+    };
+    options.renumbers_retries = true;
+    options.connection.connect_policy.max_retries = options.connection.connect_timeout_retries = 0;
+    log_in(self, &options, user, credentials);
+    return node_proxy_to(client, options, nm, 0);
+}
+
+void nm_start_container(rpc_proxy *proxy, Yarn__ContainerLaunchContext *launch,
+                        yarn_token *container_token, rpc_done *done, void *context)
+{
+    Yarn__StartContainerRequest one = YARN__START_CONTAINER_REQUEST__INIT, *list = &one;
+    one.launch = launch;
+    one.container_token = container_token;
+    Yarn__StartContainersRequest request = YARN__START_CONTAINERS_REQUEST__INIT;
+    request.requests = &list;
+    request.n_requests = 1;
+    rpc_call(proxy, "startContainers", &request, done, context);
+}
+
+const char *nm_start_failure(const void *response, const rpc_exception *error)
+{
+    const Yarn__StartContainersResponse *outcome = response;
+    if (error)
+        return error->class_name;
+    if (!outcome->n_failed)
+        return NULL;
+    const Yarn__SerializedException *why = outcome->failed[0]->exception;
+    return why && why->message ? why->message : "the node gave no reason";
 }

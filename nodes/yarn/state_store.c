@@ -115,6 +115,11 @@ void state_store_load(state_store *store)
         rpc_timer_start(&store->self->host, &store->timer, 0, store->ops->loaded, store->context);
 }
 
+int64_t state_store_epoch(const state_store *store)
+{
+    return (int64_t)store->epoch - ZK_FIRST_EPOCH;
+}
+
 void state_store_cancel(state_store *store)
 {
     rpc_timer_stop(&store->self->host, &store->timer);

@@ -23,6 +23,8 @@ void state_store_load(state_store *store);
 /* Stores a message, or with NULL removes the key. `done` may be NULL, and otherwise runs later. */
 void state_store_put(state_store *store, rpc_bytes key, const void *message, rpc_callback *done,
                      void *context);
+/* How many times the store had been taken when this writer took it. */
+int64_t state_store_epoch(const state_store *store);
 /* Drops what has not been done; no callback follows. */
 void state_store_cancel(state_store *store);
 

@@ -87,31 +87,34 @@ static const Yarn__Resource *find_request(const submission *given, rpc_incoming 
     return NULL;
 }
 
-static bool check_amount(const char *type, int64_t amount, int64_t most, rpc_incoming *call)
-{
-    if (amount >= 0 && amount <= most)
-        return true;
-    rpc_throw(call, YARN_RESOURCE_EXCEPTION,
-              "Invalid resource request: %s is %lld, and must be from 0 to the maximum allowed "
-              "allocation of %lld",
-              type, (long long)amount, (long long)most);
-    return false;
-}
-
-/* Memory is granted in whole minimum allocations. */
 static bool take_resources(resourcemanager *rm, const submission *given,
                            Yarn__StoredApplication *record, rpc_incoming *call)
 {
     if (given->unmanaged_am)
         return true;
     const Yarn__Resource *wanted = find_request(given, call);
-    resources most = rm_maximum_allocation(rm);
-    if (!wanted || !check_amount("memory-mb", wanted->memory, most.memory_mb, call) ||
-        !check_amount("vcores", wanted->virtual_cores, most.cores, call))
+    if (!wanted || !rm_check_size(rm, wanted, call))
         return false;
-    int64_t step_mb = node_conf(rm->self, CONF_YARN_MIN_ALLOCATION_MB);
-    int64_t steps = RPC_MAX((wanted->memory + step_mb - 1) / step_mb, 1);
-    record->memory_mb = RPC_MIN(steps * step_mb, most.memory_mb);
+    record->memory_mb = rm_granted_mb(rm, wanted->memory);
+    return true;
+}
+
+/* An application has a master if that is an outside one, or if its environment asks for one. */
+static bool take_master(resourcemanager *rm, const submission *given,
+                        Yarn__StoredApplication *record, rpc_incoming *call)
+{
+    launch_plan plan = {0};
+    if (!given->unmanaged_am && !launch_plan_read(given->am_container_spec, &plan))
+        return refuse(call, YARN_EXCEPTION,
+                      "An RPCSIM_ variable is not a whole number in its range");
+    if (!given->unmanaged_am && !plan.containers)
+        return true;
+    record->containers = plan.containers;
+    record->container_ms = plan.container_ms;
+    int32_t most = (int32_t)node_conf(rm->self, CONF_YARN_MAX_ATTEMPTS);
+    record->max_attempts = given->max_attempts > 0 ? RPC_MIN(given->max_attempts, most) : most;
+    record->token_key_id = (int32_t)(rpc_random_next(&rm_host(rm)->random) & INT32_MAX);
+    YARN_SET(record, token_key, rpc_random_next(&rm_host(rm)->random));
     return true;
 }
 
@@ -152,7 +155,8 @@ void rm_submit_application(void *context, rpc_incoming *call, const void *reques
         refuse(call, YARN_EXCEPTION, "The submission names no queue");
         return;
     }
-    if (!take_lifetime(given, &record, call) || !take_resources(rm, given, &record, call))
+    if (!take_lifetime(given, &record, call) || !take_resources(rm, given, &record, call) ||
+        !take_master(rm, given, &record, call))
         return;
     record.cluster_timestamp = given->application_id->cluster_timestamp;
     record.id = given->application_id->id;

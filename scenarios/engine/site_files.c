@@ -120,8 +120,10 @@ static void describe_hdfs(site *self, const node *first)
 
 static void describe_yarn(site *self, const node *first)
 {
-    static const char *const services[] = {
-        [RM_CLIENT_PORT] = "", [RM_TRACKER_PORT] = "resource-tracker.", [RM_ADMIN_PORT] = "admin."};
+    static const char *const services[] = {[RM_CLIENT_PORT] = "",
+                                           [RM_TRACKER_PORT] = "resource-tracker.",
+                                           [RM_ADMIN_PORT] = "admin.",
+                                           [RM_SCHEDULER_PORT] = "scheduler."};
     bool is_ha = group_is_ha(first->group);
     if (is_ha) {
         put(self, "yarn.resourcemanager.ha.enabled", "true");

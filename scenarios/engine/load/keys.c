@@ -48,6 +48,8 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_PATH] = "path",
     [KEY_TO] = "to",
     [KEY_ACTION] = "action",
+    [KEY_CONTAINERS] = "containers",
+    [KEY_CONTAINER_TIME] = "container_time",
     [KEY_WHEN] = "when",
     [KEY_NODE] = "node",
     [KEY_BETWEEN] = "between",
@@ -102,8 +104,10 @@ static const struct {
                                     HAS(PORT)},
     [SHAPE_LINE] = {"a workload line", HAS(OP) | HAS(STEPS) | HAS(AT) | HAS(EVERY) | HAS(THINK) |
                                            HAS(FROM) | HAS(UNTIL) | HAS(FRESH) | HAS(PATH) |
-                                           HAS(TO) | HAS(ACTION) | HAS(SIZE)},
-    [SHAPE_STEP] = {"a step", HAS(OP) | HAS(PATH) | HAS(TO) | HAS(ACTION) | HAS(SIZE)},
+                                           HAS(TO) | HAS(ACTION) | HAS(CONTAINERS) |
+                                           HAS(CONTAINER_TIME) | HAS(SIZE)},
+    [SHAPE_STEP] = {"a step", HAS(OP) | HAS(PATH) | HAS(TO) | HAS(ACTION) | HAS(CONTAINERS) |
+                                  HAS(CONTAINER_TIME) | HAS(SIZE)},
     [SHAPE_FAULT] = {"a fault", HAS(NAME) | HAS(DO) | HAS(AT) | HAS(WHEN) | HAS(NODE) |
                                     HAS(BETWEEN) | HAS(ONEWAY) | HAS(FOR) | HAS(OPTIONAL) |
                                     HAS(BY) | HAS(FACTOR) | HAS(RATE) | HAS(BANDWIDTH) | HAS(TO) |

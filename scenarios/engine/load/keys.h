@@ -50,6 +50,8 @@ typedef enum key_id {
     KEY_PATH,
     KEY_TO,
     KEY_ACTION,
+    KEY_CONTAINERS,
+    KEY_CONTAINER_TIME,
     KEY_WHEN,
     KEY_NODE,
     KEY_BETWEEN,

@@ -51,6 +51,17 @@ const char *load_path(loader *self, const tree_entry *entry)
     return path;
 }
 
+static void load_job(loader *self, const fields *given, workload_step *step)
+{
+    const tree_entry *count = op_field(self, given, step->op, KEY_CONTAINERS, OP_TAKES_JOB);
+    const tree_entry *time = op_field(self, given, step->op, KEY_CONTAINER_TIME, OP_TAKES_JOB);
+    if (!count && !time && !(step->op->traits & OP_AWAITS_JOB))
+        return;
+    step->containers = count ? (int32_t)load_count(self, count, 1, WORKLOAD_MOST_CONTAINERS)
+                             : (step->op->traits & OP_TAKES_JOB) != 0;
+    step->container_ns = time ? load_time_ns(self, time) : WORKLOAD_DEFAULT_CONTAINER_NS;
+}
+
 static workload_step load_step(loader *self, const fields *given)
 {
     static const char *const actions[] = {
@@ -63,6 +74,7 @@ static workload_step load_step(loader *self, const fields *given)
         load_refuse(self, given->at, "%s takes `path` and `to` together, or neither", op->name);
     const tree_entry *size = op_field(self, given, op, KEY_SIZE, OP_TAKES_SIZE);
     step.size_bytes = size ? (uint64_t)load_size_bytes(self, size) : WORKLOAD_DEFAULT_SIZE_BYTES;
+    load_job(self, given, &step);
     const tree_entry *action = op_field(self, given, op, KEY_ACTION, OP_NEEDS_ACTION);
     if (action)
         step.action = (safe_mode_action)load_choice(self, action, "action", NAME_LIST(actions));
@@ -81,7 +93,8 @@ static workload_step load_listed_step(loader *self, tree_entry item)
 
 static void load_steps(loader *self, const fields *given, workload_line *line)
 {
-    static const key_id of_a_step[] = {KEY_PATH, KEY_TO, KEY_ACTION, KEY_SIZE};
+    static const key_id of_a_step[] = {KEY_PATH,           KEY_TO,  KEY_ACTION, KEY_CONTAINERS,
+                                       KEY_CONTAINER_TIME, KEY_SIZE};
     const tree_entry *listed = given->of[KEY_STEPS];
     if (!listed && !given->of[KEY_OP])
         load_refuse(self, given->at, "a workload line needs `op` or `steps`");
@@ -95,6 +108,15 @@ static void load_steps(loader *self, const fields *given, workload_line *line)
     workload_step *steps = LOAD_ARRAY(self, workload_step, line->step_count);
     for (size_t i = 0; i < line->step_count; i++)
         steps[i] = listed ? load_listed_step(self, load_item(listed, i)) : load_step(self, given);
+    bool has_job = false;
+    for (const workload_step *step = steps; step < steps + line->step_count; step++) {
+        if (step->op->traits & OP_TAKES_JOB)
+            has_job = step->containers > 0;
+        else if (step->op->traits & OP_NEEDS_JOB && !has_job)
+            load_refuse(self, given->at,
+                        "%s must follow, in `steps`, a submission with `containers`",
+                        step->op->name);
+    }
     line->steps = steps;
 }
 

@@ -58,6 +58,11 @@ final class ProtoLayoutTest {
       "yarn.proto.ResourceManagerAdministrationProtocol",
       "yarn.proto.YarnSecurityTokenProtos",
       "yarn.proto.ApplicationClientProtocol",
+      "yarn.proto.ApplicationMasterProtocol",
+      "yarn.proto.ContainerManagementProtocol",
+      "yarn.proto.LocalizationProtocol",
+      "yarn.proto.MRClientProtocol",
+      "yarn.proto.YarnSecurityTokenProtos",
       "yarn.proto.ResourceTracker");
 
   private static final Set<GenericDescriptor> hadoop = new HashSet<>();
