@@ -15,6 +15,8 @@ import org.apache.hadoop.hdfs.protocol.proto.ClientNamenodeProtocolProtos.Rename
 import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcKindProto;
 import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcRequestHeaderProto.OperationProto;
 import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcSaslProto;
+import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcSaslProto.SaslAuth;
+import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcSaslProto.SaslState;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,6 +30,8 @@ final class BadInputTest {
   private static final String OLD_VERSION = "unframed -1 -1 RPC$VersionMismatch; closed";
   private static final String UNREADABLE = "FATAL 13 id -1 RpcServerException; closed";
   private static final String BAD_REQUEST = "ERROR 1 id 7 InvalidProtocolBufferException; open";
+  private static final String NO_ACCESS = "FATAL 15 id -33 AccessControlException; closed";
+  private static final String BAD_SASL = "FATAL 15 id -33 SaslException; closed";
 
   private static RealServer real;
   private static Served ours;
@@ -68,15 +72,39 @@ final class BadInputTest {
     return frame(header, method("msync"), EMPTY);
   }
 
+  private static byte[] sasl(SaslState state, SaslAuth.Builder... auths) {
+    var message = RpcSaslProto.newBuilder().setState(state);
+    Stream.of(auths).forEach(message::addAuths);
+    return frame(header(-33), message);
+  }
+
+  private static SaslAuth.Builder auth(String method, String mechanism) {
+    return SaslAuth.newBuilder().setMethod(method).setMechanism(mechanism);
+  }
+
+  private static Arguments afterOffer(String name, String expected, Object... input) {
+    return fresh(name, "SUCCESS id -33; " + expected, preamble("hrpc", 9, SASL),
+        sasl(SaslState.NEGOTIATE), bytes(input));
+  }
+
   static Stream<Arguments> inputs() {
-    byte[] negotiate =
-        frame(header(-33), RpcSaslProto.newBuilder().setState(RpcSaslProto.SaslState.NEGOTIATE));
+    byte[] negotiate = sasl(SaslState.NEGOTIATE);
+    byte[] simple = sasl(SaslState.INITIATE, auth("SIMPLE", ""));
+    byte[] kerberos = sasl(SaslState.INITIATE, auth("KERBEROS", "GSSAPI"));
     return Stream.of(
         established("a good call", "SUCCESS id 7; open", msync(header(7))),
         established("a ping", "open", frame(header(-4))),
         fresh("a ping before the context", "open", preamble(), frame(header(-4)), context()),
-        fresh("SASL offered", "SUCCESS id -33; open", preamble("hrpc", 9, SASL), negotiate,
+        afterOffer("SASL offered", "open", simple, context()),
+        fresh("SIMPLE guessed", "open", preamble("hrpc", 9, SASL), simple, context()),
+        fresh("a wrong guess", "SUCCESS id -33; open", preamble("hrpc", 9, SASL), kerberos, simple,
             context()),
+        afterOffer("a second NEGOTIATE", NO_ACCESS, negotiate),
+        afterOffer("a method that was not offered", NO_ACCESS, kerberos),
+        afterOffer("no method", BAD_SASL, sasl(SaslState.INITIATE)),
+        afterOffer("no token", BAD_SASL, sasl(SaslState.RESPONSE)),
+        afterOffer("a server's message", BAD_SASL, sasl(SaslState.SUCCESS)),
+        afterOffer("WRAP too soon", "FATAL 12 id -33 SaslException; closed", sasl(SaslState.WRAP)),
 
         fresh("HTTP GET", "HTTP/1.1 404 Not Found; closed", "GET / HTTP/1.1\r\n\r\n"),
         fresh("HTTP POST", WRONG_VERSION, "POST / HTTP/1.1\r\n\r\n"),

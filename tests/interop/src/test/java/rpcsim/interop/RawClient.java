@@ -7,6 +7,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -24,6 +25,7 @@ import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcKindProto;
 import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcRequestHeaderProto;
 import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcRequestHeaderProto.OperationProto;
 import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcResponseHeaderProto;
+import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcSaslProto;
 import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.thirdparty.protobuf.Message;
 
@@ -139,11 +141,21 @@ final class RawClient {
           ? "%s %d id %d %s".formatted(header.getStatus(), header.getErrorDetail().getNumber(),
               header.getCallId(), shorten(header.getExceptionClassName()))
           : "%s id %d".formatted(header.getStatus(), header.getCallId()));
-      details.add("class %s, version %d, client id '%s', retry %d, then %d bytes".formatted(
+      details.add("class %s, version %d, client id '%s', retry %d, then %s".formatted(
           header.getExceptionClassName(), header.getServerIpcVersionNum(),
-          header.getClientId().toStringUtf8(), header.getRetryCount(), frame.available()));
+          header.getClientId().toStringUtf8(), header.getRetryCount(), rest(header, frame)));
     }
     return true;
+  }
+
+  /** A SASL challenge is left out, because each library words and draws its own. */
+  private static String rest(RpcResponseHeaderProto header, InputStream frame) throws IOException {
+    if (header.getCallId() != -33 || header.hasErrorDetail()) {
+      return frame.available() + " bytes";
+    }
+    var message = RpcSaslProto.parseDelimitedFrom(frame).toBuilder().clearToken();
+    message.getAuthsBuilderList().forEach(RpcSaslProto.SaslAuth.Builder::clearChallenge);
+    return message.toString();
   }
 
   private static String readText(DataInputStream input) throws IOException {

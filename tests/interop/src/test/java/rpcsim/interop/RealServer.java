@@ -9,6 +9,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.protocol.proto.ClientNamenodeProtocolProtos.ClientNamenodeProtocol;
 import org.apache.hadoop.hdfs.protocolPB.ClientNamenodeProtocolPB;
+import org.apache.hadoop.hdfs.security.token.delegation.DelegationTokenSecretManager;
 import org.apache.hadoop.ipc.ClientId;
 import org.apache.hadoop.ipc.ProtobufRpcEngine2;
 import org.apache.hadoop.ipc.RPC;
@@ -45,6 +46,7 @@ final class RealServer implements AutoCloseable {
         .setBindAddress("127.0.0.1")
         .setPort(0)
         .setNumHandlers(1)
+        .setSecretManager(new DelegationTokenSecretManager(0, 0, 0, 0, null)) // as a NameNode does
         .build();
     server.start();
   }
