@@ -93,6 +93,19 @@ static void print_source(const draft *self, const char *quoted_folder)
         printf("  nameservice: %s\n", quoted(self, site->nameservice, 0));
 }
 
+static void print_settings(const draft *self)
+{
+    puts("\n# Hadoop's keys; these win over site files.");
+    if (conf_get(self->settings, CONF_AUTHORIZATION))
+        printf("conf:\n  # Your service ACLs would refuse the made-up users and hosts of this "
+               "scenario.\n"
+               "  %s: false\n",
+               conf_key_name(CONF_AUTHORIZATION));
+    else
+        puts("# conf:");
+    puts("  # ha.health-monitor.rpc-timeout.ms: 15000\n");
+}
+
 static void print_daemons(const draft *self, site_side side)
 {
     const side_words *say = &words[side];
@@ -179,8 +192,7 @@ static void print_scenario(draft *self, const char *quoted_folder)
            "duration: %" PRId64 "s\n\n",
            words[first].title, FAULT_AT_S + self->fault_s + CALM_S + CALM_S);
     print_source(self, quoted_folder);
-    puts("\n# Hadoop's keys; these win over site files.\n# conf:\n"
-         "#   ha.health-monitor.rpc-timeout.ms: 15000\n");
+    print_settings(self);
     print_nodes(self);
     putchar('\n');
     print_faults(self, first);

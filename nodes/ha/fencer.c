@@ -11,8 +11,13 @@ static void try_next_method(void *context)
     fencer *fencing = context;
     node *self = fencing->self, *target = fencing->target;
     const conf_fence *methods = target->group->fencing;
-    size_t count =
-        methods ? target->group->fencing_count : conf_fencing(target->group->conf, &methods);
+    size_t count = target->group->fencing_count;
+    if (!methods) {
+        const conf_value *stated =
+            conf_at(target->group->conf, CONF_DFS_FENCING_METHODS, target->host.name);
+        methods = stated->items;
+        count = stated->count;
+    }
     while (fencing->next_method < count) {
         conf_fence method = methods[fencing->next_method++];
         if (method == CONF_FENCE_FAIL)

@@ -42,6 +42,8 @@ bool run_is_possible(const scenario *plan, run_transport transport, rpc_problem 
         return rpc_fail(problem, RPC_EXIT_INPUT,
                         "%s: `address` names an outside server, which needs --transport tcp",
                         plan->outside_place);
+    if (plan->why_not_over_tcp && transport == RUN_OVER_TCP)
+        return rpc_fail(problem, RPC_EXIT_INPUT, "%s", plan->why_not_over_tcp);
     return true;
 }
 

@@ -68,6 +68,8 @@ typedef struct scenario {
     size_t expectation_count;
     /* "file:line:column" of the first `address`, which only TCP can reach; or NULL. */
     const char *outside_place;
+    /* Why it may only be simulated, starting with a place; or NULL. */
+    const char *why_not_over_tcp;
     /* One line for each Hadoop key that is not modelled, with its place. */
     const char *const *ignored_keys;
     size_t ignored_key_count;

@@ -229,6 +229,30 @@ test_init_answers_how_long_clients_stall() {
     sql 'select max(end_us - start_us) / 1000000 between 50 and 110 from ops group by run_id' $'0\n0\n1'
 }
 
+test_a_secure_site_is_simulated_and_its_realm_left_alone() {
+    ha_site
+    site core-site.xml hadoop.security.authentication=kerberos hadoop.security.authorization=true
+    site hadoop-policy.xml 'security.client.protocol.acl= staff' dfs.replication=1
+    reads dfs.replication 3
+    output=s.yaml rpcsim 0 init conf
+    local brief=(s.yaml --set variants=null --set faults=null --set duration=3s)
+    rpcsim 0 run "${brief[@]}" --set 'expect=[ops.failed == 0, ops.ok > 0]'
+    rpcsim 0 run "${brief[@]}" --set hadoop.security.authorization=null --set 'expect=ops.ok == 0'
+    rpcsim 2 check s.yaml --serve
+    has stderr 'core-site.xml:2: over TCP.*Kerberos'
+    # No configuration, so no KDC, should the refusal ever be lost.
+    KRB5_CONFIG=/dev/null KRB5CCNAME=MEMORY: rpcsim 2 run "${brief[@]}" --transport tcp
+    has stderr 'core-site.xml:2: over TCP.*Kerberos'
+}
+
+test_each_namenode_has_its_own_fencing() {
+    ha_site dfs.ha.fencing.methods.west.b=sshfence
+    scenario 'nodes: {nn: {role: namenode, count: 2, active: nn2}}' \
+        'faults: {at: 1s, do: pause, node: nn2}'
+    rpcsim 0 run s.yaml --set duration=1m
+    has stdout 'nn2 is down'
+}
+
 test_init_states_which_nameservice_it_takes() {
     ha_site dfs.nameservices=east,west dfs.namenode.rpc-address.east=e.invalid:8020
     rpcsim 0 init conf

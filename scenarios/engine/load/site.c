@@ -73,6 +73,17 @@ static const char *name_in_group(const merger *self, const site_setting *setting
                       group->key->text, setting->master);
 }
 
+/* Over TCP, Kerberos would open the site's keytabs and call its KDC. Only a scenario may ask that.
+ */
+static void keep_from_kdc(loader *self, const site_setting *setting)
+{
+    const char *why = "over TCP, rpcsim does not log in to a site's own Kerberos realm; set "
+                      "hadoop.security.authentication in the scenario, to simple or to kerberos";
+    if (self->is_for_serving)
+        load_refuse_at(self, (tree_place){.origin = setting->place}, "%s", why);
+    self->loaded->why_not_over_tcp = rpc_format(self->heap, "%s: %s", setting->place, why);
+}
+
 /* Returns the group, or without one the root, with the side's settings before its own. */
 static const tree *with_settings(const merger *self, const tree_entry *group, site_side side)
 {
@@ -90,6 +101,8 @@ static const tree *with_settings(const merger *self, const tree_entry *group, si
             continue;
         if (setting->refusal)
             load_refuse_at(load, (tree_place){.origin = setting->place}, "%s", setting->refusal);
+        if (setting->key == CONF_AUTHENTICATION && strcasecmp(setting->value, "kerberos") == 0)
+            keep_from_kdc(load, setting);
         tree_place place = {.origin = setting->place};
         tree_entry entry = {tree_text(load, name, place), tree_text(load, setting->value, place)};
         rpc_buffer_append(&entries, load->heap, &entry, sizeof entry);

@@ -73,6 +73,12 @@ static site_value get_suffixed(site_conf *site, conf_key key, size_t index)
     const char *name = conf_key_name(key);
     if (conf_key_scope(key) == CONF_RESOURCEMANAGER)
         return site_get_for_master(site, SITE_YARN, name, index);
+    /* Clients read these two only with the suffix. */
+    if (key == CONF_DFS_PROXY_PROVIDER || key == CONF_DFS_AUTO_MSYNC_PERIOD)
+        return site->nameservice
+                   ? site_get(site, SITE_HDFS,
+                              rpc_format(site->heap, "%s.%s", name, site->nameservice))
+                   : (site_value){0};
     const site_masters *namenodes = &site->masters[SITE_HDFS];
     if (key == CONF_DFS_ADDRESS && namenodes->ids.count)
         return namenodes->addresses[index];
