@@ -212,7 +212,6 @@ static void read_frame(server_connection *connection, rpc_bytes frame)
         refuse_header(connection, call, "Unknown out of band call");
     else if (connection->state != EXPECT_CALLS)
         refuse_header(connection, call, "Connection context not established");
-
     else
         read_call(connection, header, call, frame);
 }
