@@ -3,6 +3,7 @@
  * answer. For an application that has ended, the ResourceManager's word is the answer. */
 #include "nodes/client/ops.h"
 #include "nodes/client/yarn_ops.h"
+#include "nodes/security/login.h"
 #include "nodes/yarn/containers.h"
 #include "proto/mapreduce.pb-c.h"
 #include "proto/yarn_client.pb-c.h"
@@ -82,6 +83,7 @@ static void call_master(caller *self, const rpc_endpoint *master)
     options.server_count = 1;
     options.connection.connect_policy.max_retries = MASTER_CONNECT_RETRIES;
     options.connection.connect_timeout_retries = MASTER_CONNECT_RETRIES;
+    login_apply(self->self, node_find(self->self, &nodemanager_role), &options.connection);
     rpc_proxy_destroy(self->task);
     self->task = rpc_proxy_create(caller_client(self), &options);
     self->release_task = caller_destroy_proxy;

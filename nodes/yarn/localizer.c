@@ -1,5 +1,6 @@
 /* Both ends of LocalizationProtocol. A container's localizer sends heartbeats to its NodeManager,
  * which hands it one resource at a time and then tells it to die. Nothing is really fetched. */
+#include "nodes/security/login.h"
 #include "nodes/yarn/nodemanager.h"
 #include "proto/yarn_node.pb-c.h"
 
@@ -110,6 +111,7 @@ void localizer_start(nm_container *container)
     rpc_proxy_options options = node_proxy_options(nm->self, &localization_protocol);
     options.servers = &(rpc_endpoint){work->localization_address, nm->self->host.name};
     options.server_count = 1;
+    login_apply(nm->self, nm->self, &options.connection);
     container->localizer = RPC_NEW(&nm->self->host.heap, localizer);
     container->localizer->proxy = rpc_proxy_create(nm->client, &options);
     send_status(container);

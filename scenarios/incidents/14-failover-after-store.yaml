@@ -1,3 +1,5 @@
+# A failover in the middle of a submission can lose the application, or make two of it.
+#
 # The ResourceManager stores an application, and crashes before it has answered.
 #
 # The new active recovers the application, and takes the client's repeated call as a duplicate,

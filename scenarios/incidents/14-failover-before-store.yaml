@@ -1,3 +1,5 @@
+# A failover in the middle of a submission can lose the application, or make two of it.
+#
 # The ResourceManager accepts an application, and crashes before it has stored it.
 #
 # The new active has never heard of it. The client learns that when it polls, and submits again.

@@ -115,6 +115,34 @@ static void a_killed_job_stops_its_containers(void **state)
                 "getJobReport nm1, killJob nm1");
 }
 
+static void jobs_run_in_a_secure_cluster(void **state)
+{
+    run_sim(
+        "duration: 1m\n"
+        "conf: {hadoop.security.authentication: kerberos, hadoop.security.authorization: true,\n"
+        "       hadoop.rpc.protection: privacy}\n"
+        "nodes:\n"
+        "  rm: {role: resourcemanager}\n"
+        "  nm: {role: nodemanager}\n"
+        "  app: {role: client, workload: [{at: 0s, steps: [runApplication,\n"
+        "        {op: submitApplication, containers: 1, container_time: 1h}, killJob]}]}\n"
+        "expect: [ops.ok == 3, marks.attempt_failed == 0, marks.container_finished == 1]\n");
+}
+
+static void masters_leave_room_for_containers(void **state)
+{
+    run_sim("duration: 3m\n"
+            "nodes:\n"
+            "  rm: {role: resourcemanager}\n"
+            "  nm: {role: nodemanager}\n"
+            "  app: {role: client, count: 8, workload: [{op: runApplication, at: 0s}]}\n"
+            "expect: [ops.ok == 8]\n"
+            "variants:\n"
+            "  deadlock:\n"
+            "    set: {yarn.scheduler.capacity.maximum-am-resource-percent: 1}\n"
+            "    expect: [ops.pending == 8, marks.container_started == 0]\n");
+}
+
 #define SMALL                                                                                      \
     "nodes: {rm: {role: resourcemanager}, nm: {role: nodemanager}, client: {role: client}}"
 
@@ -176,6 +204,8 @@ int main(void)
         cmocka_unit_test(a_silent_master_expires),
         cmocka_unit_test(a_master_notices_containers_that_died_with_their_resourcemanager),
         cmocka_unit_test(a_killed_job_stops_its_containers),
+        cmocka_unit_test(jobs_run_in_a_secure_cluster),
+        cmocka_unit_test(masters_leave_room_for_containers),
         STEPPED_TEST(the_masters_ports_demand_a_token),
         STEPPED_TEST(a_bad_variable_refuses_the_submission),
         STEPPED_TEST(a_second_start_breaks_the_invariant),

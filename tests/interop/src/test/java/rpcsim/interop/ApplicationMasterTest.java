@@ -53,6 +53,7 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
 import org.apache.hadoop.yarn.util.Records;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Hadoop's AMRMClient, NMClient and MapReduce stub against `rpcsim serve`. */
@@ -118,7 +119,9 @@ final class ApplicationMasterTest {
         rm.init(cluster.conf());
         rm.start();
         rm.registerApplicationMaster("127.0.0.1", 0, "");
+        rm.updateBlacklist(List.of("nm1"), null);
         Container lasting = obtain(rm);
+        assertEquals(cluster.address("nm2").getPort(), lasting.getNodeId().getPort());
         assertEquals(2048, lasting.getResource().getMemorySize());
         nodes.startContainer(lasting, launch(Map.of(), "touch " + witness));
 
@@ -148,7 +151,7 @@ final class ApplicationMasterTest {
     }
   }
 
-  private static void assertRefused(String phrase, org.junit.jupiter.api.function.Executable call) {
+  private static void assertRefused(String phrase, Executable call) {
     Exception refusal = assertThrows(Exception.class, call);
     assertTrue(refusal.toString().contains(phrase), refusal.toString());
   }
