@@ -45,6 +45,8 @@ const node_catalog hadoop_catalog = {
                                    MARK_LOG_ROLL,
                                    MARK_LOG_ROLL_FAILED,
                                    MARK_REREGISTER,
+                                   MARK_SAFE_MODE_ENTERED,
+                                   MARK_SAFE_MODE_LEFT,
                                    MARK_SAFE_MODE_REFUSAL,
                                    MARK_LEASE_EXPIRED,
                                    MARK_BLOCK_RECOVERY,

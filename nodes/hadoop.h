@@ -55,6 +55,8 @@ enum {
 #define MARK_LOG_ROLL "log_roll"
 #define MARK_LOG_ROLL_FAILED "log_roll_failed"
 #define MARK_REREGISTER "reregister"
+#define MARK_SAFE_MODE_ENTERED "safe_mode_entered"
+#define MARK_SAFE_MODE_LEFT "safe_mode_left"
 #define MARK_SAFE_MODE_REFUSAL "safe_mode_refusal"
 #define MARK_LEASE_EXPIRED "lease_expired"
 #define MARK_BLOCK_RECOVERY "block_recovery"

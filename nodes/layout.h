@@ -251,6 +251,7 @@ struct node_layout {
     const struct node_catalog *catalog;
     const initial_file *files;
     size_t file_count;
+    uint64_t counted_blocks; /* of `data` */
     const cluster_user *users;
     size_t user_count;
 };

@@ -26,6 +26,8 @@ struct node_cluster {
 
     /* Whether a new connection from one could reach the other's machine just now. */
     bool (*can_reach)(node_cluster *self, const node *from, const node *to);
+    /* Loads the links between them with bytes that are not really sent, and gives their time. */
+    int64_t (*carry_ns)(node_cluster *self, const node *from, const node *to, size_t size);
 };
 
 /* A machine's site files and group database. */

@@ -81,6 +81,9 @@ void rpc_incoming_release(rpc_incoming *call);
 bool rpc_incoming_commit_is_watched(const rpc_incoming *call);
 /* Keeps the handler thread, and the lock, until the call is answered. */
 void rpc_incoming_keep_handler(rpc_incoming *call);
+/* For a call that keeps its handler: gives up the lock, and once it is its turn again runs the
+ * handler function afresh. */
+void rpc_incoming_run_again(rpc_incoming *call);
 
 /* These lend what they return for the call's life. */
 const rpc_method *rpc_incoming_method(const rpc_incoming *call);

@@ -135,6 +135,12 @@ void rpc_server_run_again(rpc_incoming *call)
     rpc_timer_start(server_of(call)->host, &call->timer, 0, start_again, call);
 }
 
+void rpc_incoming_run_again(rpc_incoming *call)
+{
+    rpc_server_wait_in_handler(call);
+    rpc_server_run_again(call);
+}
+
 static bool is_admitted(rpc_incoming *call)
 {
     if (call->answered)

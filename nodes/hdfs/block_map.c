@@ -1,5 +1,6 @@
 #include "nodes/hdfs/block_map.h"
 
+#include "nodes/hdfs/counted.h"
 #include "nodes/hdfs/known_replica.h"
 
 enum {
@@ -115,6 +116,7 @@ static void drop(block_map *self, known_replica *replica)
     list_as_useless(replica, false);
     LIST_REMOVE(replica, on_storage);
     LIST_REMOVE(replica, of_block);
+    replica->storage->datanode->replica_count--;
     rpc_free(replica);
     self->change_count++;
     if (LIST_EMPTY(&set->replicas)) {
@@ -142,6 +144,7 @@ static known_replica *create(block_map *self, uint64_t block_id)
 void block_map_add(block_map *self, known_storage *storage, const reported_replica *reported)
 {
     known_replica *replica = block_map_find(self, storage->datanode, reported->block_id);
+    storage->datanode->replica_count += !replica;
     if (replica)
         LIST_REMOVE(replica, on_storage);
     else
@@ -287,6 +290,8 @@ static void recover(fs_cluster *cluster, const fs_block *block)
 block_census block_map_census(block_map *self)
 {
     block_census census = {0};
+    if (self->counted)
+        counted_add_to_census(self->counted, &census);
     for (const fs_block *block = rpc_map_first(&self->contents->blocks); block;
          block = rpc_map_next(block)) {
         if (block->state != FS_BLOCK_COMPLETE)
@@ -342,10 +347,12 @@ void block_map_start(block_map *self, roster *datanodes)
                         rpc_scale(heartbeat_ns, RECOVERY_TIMEOUT_HEARTBEATS * RPC_PPM)},
         .datanodes = datanodes,
     };
+    self->counted = counted_create(self);
 }
 
 void block_map_stop(block_map *self)
 {
+    counted_destroy(self->counted);
     block_map_follow(self, NULL);
     for (const replica_set *set; (set = rpc_map_first(&self->blocks));)
         drop(self, LIST_FIRST(&set->replicas));

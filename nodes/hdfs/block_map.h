@@ -18,6 +18,7 @@ typedef struct block_map {
     roster *datanodes;
     fs_contents *contents;
     rpc_map blocks;
+    struct counted_blocks *counted; /* NULL without `data` */
     uint64_t change_count;
     /* Optional. Told of a block whose replicas, or need of them, may have changed. */
     void (*on_changed)(void *context, uint64_t block_id);

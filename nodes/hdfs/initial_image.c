@@ -1,6 +1,7 @@
 #include "nodes/hdfs/initial_image.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "nodes/hadoop.h"
 #include "nodes/hdfs/fs/block.h"
@@ -62,18 +63,44 @@ initial_identity initial_image_identity(const node *datanode)
     return identity;
 }
 
+typedef struct holder {
+    uint32_t node; /* its number */
+    uint32_t rack;
+    size_t rack_start, rack_size; /* among the holders */
+    uint64_t last_block_id;       /* that it was given */
+} holder;
+
 /* It lives on the loop's heap. */
 struct initial_placement {
     rpc_heap *heap;
     uint64_t next_block_id;
-    uint32_t *datanodes; /* their numbers among the nodes */
+    struct holder *datanodes; /* by rack */
     size_t datanode_count;
     size_t next_datanode;
+    rpc_random random;
     rpc_buffer *replicas; /* the initial_replicas of each node; NULL if there are none at all */
     size_t node_count;
 };
 
-/* Replicas are dealt out in turn, so DataNodes are equally full. */
+/* With racks, the second replica leaves the first one's rack and the third joins the second. */
+static size_t choose_by_rack(struct initial_placement *plan, size_t replica_index,
+                             size_t last_index)
+{
+    const holder *last = &plan->datanodes[last_index];
+    size_t count = plan->datanode_count;
+    if (replica_index == 1)
+        return (last->rack_start + last->rack_size +
+                (size_t)rpc_random_below(&plan->random, (int64_t)(count - last->rack_size))) %
+               count;
+    if (replica_index == 2 && last->rack_size > 1)
+        return last->rack_start +
+               (last_index - last->rack_start + 1 +
+                (size_t)rpc_random_below(&plan->random, (int64_t)last->rack_size - 1)) %
+                   last->rack_size;
+    return (size_t)rpc_random_below(&plan->random, (int64_t)count);
+}
+
+/* Replicas are dealt out in turn, so DataNodes are equally full; with racks, only the first is. */
 static void place_file(void *context, const initial_file *file)
 {
     struct initial_placement *plan = context;
@@ -86,9 +113,36 @@ static void place_file(void *context, const initial_file *file)
         };
         if (!plan->replicas)
             plan->replicas = rpc_alloc(plan->heap, plan->node_count * sizeof *plan->replicas);
-        for (size_t i = 0; i < RPC_MIN(file->replication, plan->datanode_count); i++) {
-            uint32_t holder = plan->datanodes[plan->next_datanode++ % plan->datanode_count];
-            rpc_buffer_append(&plan->replicas[holder], plan->heap, &replica, sizeof replica);
+        size_t count = plan->datanode_count, index = 0;
+        for (size_t i = 0; i < RPC_MIN(file->replication, count); i++) {
+            index = i && plan->datanodes->rack_size < count ? choose_by_rack(plan, i, index)
+                                                            : plan->next_datanode++ % count;
+            while (plan->datanodes[index].last_block_id == replica.block_id)
+                index = (index + 1) % count;
+            plan->datanodes[index].last_block_id = replica.block_id;
+            rpc_buffer_append(&plan->replicas[plan->datanodes[index].node], plan->heap, &replica,
+                              sizeof replica);
+        }
+    }
+}
+
+static int compare_holders(const void *left, const void *right)
+{
+    const holder *a = left, *b = right;
+    if (a->rack != b->rack)
+        return a->rack < b->rack ? -1 : 1;
+    return (a->node > b->node) - (a->node < b->node);
+}
+
+static void sort_by_rack(holder *all, size_t count)
+{
+    qsort(all, count, sizeof *all, compare_holders);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && all[end].rack == all[start].rack)
+            end++;
+        for (size_t i = start; i < end; i++) {
+            all[i].rack_start = start;
+            all[i].rack_size = end - start;
         }
     }
 }
@@ -105,7 +159,10 @@ static struct initial_placement *place(const node *self)
     for (const node_group *group = layout->groups; group; group = group->next)
         for (uint32_t i = 0; group->role == &datanode_role && !group->addresses && i < group->count;
              i++)
-            plan->datanodes[plan->datanode_count++] = group->first_node + i;
+            plan->datanodes[plan->datanode_count++] =
+                (holder){.node = group->first_node + i, .rack = group_rack_of(group, i)};
+    sort_by_rack(plan->datanodes, plan->datanode_count);
+    plan->random = rpc_random_stream(self->host.loop->seed, "placement", "");
     initial_image_files(self, place_file, plan);
     rpc_free(plan->datanodes);
     plan->datanodes = NULL;

@@ -162,6 +162,7 @@ static void stop(void *state)
     rpc_timer_stop(&nn->self->host, &nn->lease_timer);
     rpc_timer_stop(&nn->self->host, &nn->startup.timer);
     rpc_timer_stop(&nn->self->host, &nn->redundancy_timer);
+    rpc_timer_stop(&nn->self->host, &nn->reading.timer);
     redundancy_stop(&nn->redundancy);
     report_leases_stop(&nn->report_leases);
     block_map_stop(&nn->blocks);

@@ -51,6 +51,12 @@ typedef struct namenode {
     redundancy redundancy;
     rpc_timer redundancy_timer;
     bool has_ended_presumptions;
+    /* The full report that has the lock. */
+    struct {
+        rpc_incoming *call;
+        rpc_work work;
+        rpc_timer timer;
+    } reading;
 } namenode;
 
 /* namenode_edits.c. The handlers run the fs_operation that is their method's `operation`. */
@@ -104,6 +110,11 @@ void namenode_end_presumptions(namenode *nn);
 /* In scratch memory. */
 Hdfs__StorageInfo *namenode_storage_info(const namenode *nn);
 rpc_handler namenode_version_request;
+/* NULL if it is dead or has not registered. */
+known_datanode *namenode_find_registered(const namenode *nn, const Hdfs__DatanodeID *id);
+
+/* namenode_reports.c */
+rpc_handler namenode_block_report, namenode_block_changes;
 
 /* namenode_peers.c */
 rpc_handler namenode_roll_edits;
@@ -126,5 +137,6 @@ void namenode_watch_leases(namenode *nn);
  * DataNode has registered. */
 void namenode_await_blocks(namenode *nn);
 void namenode_check_safe_mode(namenode *nn);
+void namenode_set_safe_mode(namenode *nn, safe_mode mode);
 
 #endif

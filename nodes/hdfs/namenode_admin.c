@@ -1,4 +1,5 @@
 /* ClientProtocol's methods about the cluster rather than the tree. */
+#include "nodes/hdfs/counted.h"
 #include "nodes/hdfs/fs/access.h"
 #include "nodes/hdfs/namenode.h"
 #include "proto/hdfs_blocks.pb-c.h"
@@ -65,6 +66,16 @@ void namenode_get_slow_datanodes(void *context, rpc_incoming *call, const void *
     rpc_reply_empty(call);
 }
 
+static Hdfs__DatanodeInfo *describe(const namenode *nn, const known_datanode *datanode,
+                                    rpc_arena *arena)
+{
+    Hdfs__DatanodeInfo *info = roster_describe(&nn->datanodes, datanode, arena);
+    info->has_num_blocks = true;
+    info->num_blocks = (uint32_t)RPC_MIN(
+        datanode->replica_count + counted_replicas_on(nn->blocks.counted, datanode), INT32_MAX);
+    return info;
+}
+
 /* No DataNode is ever decommissioned or in maintenance. */
 void namenode_get_datanode_report(void *context, rpc_incoming *call, const void *request)
 {
@@ -82,7 +93,7 @@ void namenode_get_datanode_report(void *context, rpc_incoming *call, const void 
                                            ? HDFS__DATANODE_REPORT_TYPE__LIVE
                                            : HDFS__DATANODE_REPORT_TYPE__DEAD;
         if (type == own || type == HDFS__DATANODE_REPORT_TYPE__ALL)
-            response.di[response.n_di++] = roster_describe(&nn->datanodes, datanode, arena);
+            response.di[response.n_di++] = describe(nn, datanode, arena);
     }
     rpc_reply(call, &response);
 }

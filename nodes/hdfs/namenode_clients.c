@@ -59,10 +59,8 @@ static void set_safe_mode(void *context, rpc_incoming *call, const void *message
         return;
     safe_mode wanted = request->action == HDFS__SAFE_MODE_ACTION__SAFEMODE_ENTER ? SAFE_MODE_MANUAL
                                                                                  : SAFE_MODE_OFF;
-    if (request->action != HDFS__SAFE_MODE_ACTION__SAFEMODE_GET && wanted != nn->safe_mode) {
-        nn->safe_mode = wanted;
-        node_note(nn->self, "%s safe mode", wanted ? "entered" : "left");
-    }
+    if (request->action != HDFS__SAFE_MODE_ACTION__SAFEMODE_GET)
+        namenode_set_safe_mode(nn, wanted);
     Hdfs__SetSafeModeResponse response = HDFS__SET_SAFE_MODE_RESPONSE__INIT;
     response.result = nn->safe_mode != SAFE_MODE_OFF;
     rpc_reply(call, &response);

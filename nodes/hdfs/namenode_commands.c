@@ -1,5 +1,6 @@
 /* What the active tells a DataNode to do, after DatanodeManager.handleHeartbeat. */
 #include "nodes/hdfs/block_list.h"
+#include "nodes/hdfs/counted.h"
 #include "nodes/hdfs/namenode.h"
 #include "rpc/message.h"
 
@@ -82,6 +83,24 @@ static void add_block_command(Hdfs__HeartbeatResponse *response, rpc_arena *aren
         add_command(response, arena, HDFS__DATANODE_COMMAND__TYPE__BLOCK)->block_command = order;
 }
 
+static Hdfs__BlockCommand *take_counted(namenode *nn, const known_datanode *datanode,
+                                        size_t streams, rpc_arena *arena)
+{
+    uint64_t copies = counted_take_copies(nn->blocks.counted, datanode, streams);
+    uint64_t count =
+        copies ? copies : counted_take_deletions(nn->blocks.counted, datanode, MAX_DELETIONS);
+    if (!count)
+        return NULL;
+    Hdfs__BlockCommand *command = block_command(arena,
+                                                copies ? HDFS__BLOCK_COMMAND__ACTION__TRANSFER
+                                                       : HDFS__BLOCK_COMMAND__ACTION__INVALIDATE,
+                                                &nn->blocks, 1);
+    command->blocks[command->n_blocks++] = block_message(arena, COUNTED_BLOCK_ID, 0, count);
+    while (count--)
+        rpc_mark(&nn->self->host, copies ? MARK_BLOCK_COPY : MARK_EXCESS_REPLICA);
+    return command;
+}
+
 void namenode_add_commands(namenode *nn, known_datanode *datanode, uint32_t copies_under_way,
                            Hdfs__HeartbeatResponse *response)
 {
@@ -97,9 +116,14 @@ void namenode_add_commands(namenode *nn, known_datanode *datanode, uint32_t copi
     }
     size_t streams =
         (size_t)RPC_MAX(node_conf(nn->self, CONF_DFS_MAX_STREAMS) - copies_under_way, 0);
-    if (datanode->copy_orders)
-        add_block_command(response, arena,
-                          redundancy_take_copies(&nn->redundancy, datanode, streams, arena));
+    Hdfs__BlockCommand *copies =
+        datanode->copy_orders ? redundancy_take_copies(&nn->redundancy, datanode, streams, arena)
+                              : NULL;
+    add_block_command(response, arena, copies);
+    if (nn->blocks.counted)
+        add_block_command(
+            response, arena,
+            take_counted(nn, datanode, streams - (copies ? copies->n_blocks : 0), arena));
     if (!LIST_EMPTY(&datanode->useless) && datanode->worker.heard_ns >= nn->self->active_since_ns)
         add_block_command(response, arena, take_deletions(nn, datanode, arena));
 }
@@ -108,9 +132,13 @@ static void check_redundancy(void *context)
 {
     namenode *nn = context;
     namenode_end_presumptions(nn);
-    if (gives_orders(nn))
-        redundancy_run(&nn->redundancy, nn->datanodes.liveness.live_count *
-                                            (size_t)node_conf(nn->self, CONF_DFS_WORK_MULTIPLIER));
+    if (gives_orders(nn)) {
+        size_t limit = nn->datanodes.liveness.live_count *
+                       (size_t)node_conf(nn->self, CONF_DFS_WORK_MULTIPLIER);
+        limit -= redundancy_run(&nn->redundancy, limit);
+        if (nn->blocks.counted)
+            counted_plan_round(nn->blocks.counted, limit);
+    }
     rpc_timer_start(&nn->self->host, &nn->redundancy_timer,
                     node_conf(nn->self, CONF_DFS_REDUNDANCY_INTERVAL), check_redundancy, nn);
 }

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "nodes/hdfs/block_list.h"
+#include "nodes/hdfs/counted.h"
 #include "nodes/hdfs/fs/file_ops.h"
 #include "nodes/hdfs/initial_image.h"
 #include "nodes/hdfs/namenode.h"
@@ -44,7 +44,9 @@ static void on_death(void *context, worker *dead)
     namenode *nn = context;
     known_datanode *datanode = (known_datanode *)dead;
     count_space(datanode, NULL, 0);
+    datanode->is_report_presumed = false;
     report_leases_end(&nn->report_leases, datanode);
+    counted_forget(nn->blocks.counted, datanode);
     for (known_storage *storage = datanode->storages; storage; storage = storage->next)
         block_map_replace(&nn->blocks, storage, NULL, 0);
 }
@@ -87,6 +89,8 @@ static void presume_datanodes(namenode *nn, const node_group *group)
             roster_enter(&nn->datanodes, identity.uuid.text, peer->host.name);
         datanode->presumed = peer;
         datanode->is_report_presumed = true;
+        if (nn->blocks.counted)
+            counted_note(nn->blocks.counted, datanode, 0);
         datanode->reported_ns = rpc_now_ns(&nn->self->host);
         presumption on = {&nn->blocks,
                           roster_storage(&nn->datanodes, datanode, identity.storage_uuid)};
@@ -187,7 +191,7 @@ static void register_datanode(void *context, rpc_incoming *call, const void *mes
     rpc_reply(call, &response);
 }
 
-static known_datanode *find_registered(const namenode *nn, const Hdfs__DatanodeID *id)
+known_datanode *namenode_find_registered(const namenode *nn, const Hdfs__DatanodeID *id)
 {
     known_datanode *datanode = roster_find(&nn->datanodes, id->datanode_uuid);
     return datanode && worker_is_registered(&datanode->worker) ? datanode : NULL;
@@ -218,7 +222,7 @@ static void send_heartbeat(void *context, rpc_incoming *call, const void *messag
     Hdfs__DatanodeCommand command = HDFS__DATANODE_COMMAND__INIT;
     Hdfs__DatanodeCommand *commands[NAMENODE_MOST_COMMANDS] = {&command};
     response.commands = commands;
-    known_datanode *datanode = find_registered(nn, request->registration->datanode_id);
+    known_datanode *datanode = namenode_find_registered(nn, request->registration->datanode_id);
     if (datanode) {
         namenode_add_commands(nn, datanode, request->xmits_in_progress, &response);
         if (response.n_commands)
@@ -235,82 +239,6 @@ static void send_heartbeat(void *context, rpc_incoming *call, const void *messag
     rpc_reply(call, &response);
 }
 
-static known_datanode *find_reporter_or_throw(const namenode *nn, rpc_incoming *call,
-                                              const Hdfs__DatanodeID *id)
-{
-    known_datanode *datanode = find_registered(nn, id);
-    if (!datanode)
-        rpc_throw(call, RPC_IO_EXCEPTION,
-                  "A block report came from %s, which is dead or not registered", id->host_name);
-    return datanode;
-}
-
-static void block_report(void *context, rpc_incoming *call, const void *message)
-{
-    namenode *nn = context;
-    const Hdfs__BlockReportRequest *request = message;
-    known_datanode *datanode = find_reporter_or_throw(nn, call, request->registration->datanode_id);
-    if (!datanode)
-        return;
-    const Hdfs__BlockReportContext *part = request->context;
-    if (part && !report_leases_allow(&nn->report_leases, datanode, part->lease_id)) {
-        rpc_mark(&nn->self->host, MARK_REPORT_REFUSED);
-        rpc_throw(call, RPC_HADOOP "hdfs.server.protocol.InvalidBlockReportLeaseException",
-                  "The block report of %s has the lease 0x%" PRIx64 ", which is not valid",
-                  datanode->worker.name, part->lease_id);
-        return;
-    }
-    for (size_t i = 0; i < request->n_reports; i++) {
-        const char *uuid = request->reports[i]->storage->storage_uuid;
-        size_t count;
-        const reported_replica *replicas =
-            block_list_decode(request->reports[i], rpc_scratch(&nn->self->host), &count);
-        if (!replicas) {
-            rpc_throw(call, RPC_IO_EXCEPTION, "The list of the blocks on %s is malformed", uuid);
-            return;
-        }
-        block_map_replace(&nn->blocks, roster_storage(&nn->datanodes, datanode, uuid), replicas,
-                          count);
-    }
-    if (!part || part->current_rpc == (int64_t)part->total_rpcs - 1) {
-        report_leases_end(&nn->report_leases, datanode);
-        datanode->reported_ns = rpc_now_ns(&nn->self->host);
-        datanode->is_report_presumed = false;
-        nn->redundancy.has_new_report = true;
-        rpc_mark(&nn->self->host, MARK_BLOCK_REPORT);
-    }
-    rpc_reply_empty(call);
-}
-
-static void note_change(namenode *nn, known_storage *storage,
-                        const Hdfs__ReceivedDeletedBlockInfo *change)
-{
-    const Hdfs__Block *block = change->block;
-    bool is_finalized = change->status == HDFS__RECEIVED_DELETED_BLOCK_INFO__BLOCK_STATUS__RECEIVED;
-    if (change->status == HDFS__RECEIVED_DELETED_BLOCK_INFO__BLOCK_STATUS__DELETED)
-        block_map_remove(&nn->blocks, storage->datanode, block->block_id);
-    else
-        block_map_add(
-            &nn->blocks, storage,
-            &(reported_replica){block->block_id, block->gen_stamp, block->num_bytes, is_finalized});
-}
-
-static void block_received_and_deleted(void *context, rpc_incoming *call, const void *message)
-{
-    namenode *nn = context;
-    const Hdfs__BlockReceivedAndDeletedRequest *request = message;
-    known_datanode *datanode = find_reporter_or_throw(nn, call, request->registration->datanode_id);
-    if (!datanode)
-        return;
-    for (size_t i = 0; i < request->n_blocks; i++) {
-        const Hdfs__StorageReceivedDeletedBlocks *changes = request->blocks[i];
-        known_storage *storage = roster_storage(&nn->datanodes, datanode, changes->storage_uuid);
-        for (size_t j = 0; j < changes->n_blocks; j++)
-            note_change(nn, storage, changes->blocks[j]);
-    }
-    rpc_reply_empty(call);
-}
-
 /* The file can be read as soon as it is closed, before its DataNodes have reported. */
 static void commit_block_synchronization(void *context, rpc_incoming *call, const void *message)
 {
@@ -324,7 +252,7 @@ static void commit_block_synchronization(void *context, rpc_incoming *call, cons
     if (!block || block->state != FS_BLOCK_COMPLETE)
         return;
     for (size_t i = 0; i < RPC_MIN(request->n_new_targets, request->n_new_target_storages); i++) {
-        known_datanode *datanode = find_registered(nn, request->new_targets[i]);
+        known_datanode *datanode = namenode_find_registered(nn, request->new_targets[i]);
         if (datanode)
             block_map_add(
                 &nn->blocks,
@@ -337,9 +265,9 @@ static const rpc_method methods[] = {
     {"versionRequest", namenode_version_request, RPC_IDEMPOTENT, RPC_LOCK_READ, 20 * RPC_US, NULL},
     {"registerDatanode", register_datanode, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US, NULL},
     {"sendHeartbeat", send_heartbeat, RPC_IDEMPOTENT, RPC_LOCK_READ, 20 * RPC_US, NULL},
-    {"blockReport", block_report, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US, NULL},
-    {"blockReceivedAndDeleted", block_received_and_deleted, RPC_IDEMPOTENT, RPC_LOCK_WRITE,
-     20 * RPC_US, NULL},
+    {"blockReport", namenode_block_report, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US, NULL},
+    {"blockReceivedAndDeleted", namenode_block_changes, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US,
+     NULL},
     {"reportBadBlocks", namenode_report_bad_blocks, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 50 * RPC_US,
      NULL},
     {"commitBlockSynchronization", commit_block_synchronization, RPC_IDEMPOTENT, RPC_LOCK_WRITE,
@@ -357,7 +285,8 @@ const rpc_protocol datanode_protocol = {RPC_HADOOP "hdfs.server.protocol.Datanod
 static void send_lifeline(void *context, rpc_incoming *call, const void *message)
 {
     const Hdfs__HeartbeatRequest *request = message;
-    known_datanode *datanode = find_registered(context, request->registration->datanode_id);
+    known_datanode *datanode =
+        namenode_find_registered(context, request->registration->datanode_id);
     if (datanode)
         count_heartbeat(context, datanode, request);
     rpc_reply_empty(call);

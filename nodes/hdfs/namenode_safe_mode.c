@@ -17,6 +17,16 @@ static bool has_enough(namenode *nn)
                (size_t)node_conf(nn->self, CONF_DFS_SAFE_MODE_DATANODES);
 }
 
+void namenode_set_safe_mode(namenode *nn, safe_mode mode)
+{
+    bool changes = !mode != !nn->safe_mode;
+    nn->safe_mode = mode;
+    if (!changes)
+        return;
+    rpc_mark(&nn->self->host, mode ? MARK_SAFE_MODE_ENTERED : MARK_SAFE_MODE_LEFT);
+    node_note(nn->self, "%s safe mode", mode ? "entered" : "left");
+}
+
 static void recheck(void *context)
 {
     namenode *nn = context;
@@ -30,8 +40,7 @@ static void recheck(void *context)
             rpc_now_ns(host) +
             (watch->census.total ? node_conf(nn->self, CONF_DFS_SAFE_MODE_EXTENSION) : 0);
     if (is_enough && rpc_now_ns(host) >= watch->leave_ns) {
-        nn->safe_mode = SAFE_MODE_OFF;
-        node_note(nn->self, "left safe mode");
+        namenode_set_safe_mode(nn, SAFE_MODE_OFF);
     } else {
         rpc_timer_start(host, &watch->timer, RECHECK_NS, recheck, nn);
     }
@@ -40,8 +49,11 @@ static void recheck(void *context)
 void namenode_await_blocks(namenode *nn)
 {
     nn->startup.leave_ns = RPC_NEVER;
-    if (nn->safe_mode == SAFE_MODE_STARTUP && has_enough(nn))
-        nn->safe_mode = SAFE_MODE_OFF;
+    if (nn->safe_mode != SAFE_MODE_STARTUP)
+        return;
+    nn->safe_mode = SAFE_MODE_OFF;
+    if (!has_enough(nn))
+        namenode_set_safe_mode(nn, SAFE_MODE_STARTUP);
     recheck(nn);
 }
 

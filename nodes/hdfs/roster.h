@@ -21,11 +21,12 @@ struct known_datanode {
     LIST_HEAD(, known_replica) useless; /* replicas that it may be told to delete */
     rpc_buffer *recoveries;             /* ids of the blocks that it is to recover; or NULL */
     struct copy_order *copy_orders;     /* the copies that it is to make, in order */
+    struct counted_holding *counted;    /* or NULL */
     /* A run begins with the cluster up, so a DataNode is known by its node until it is heard. */
     const node *presumed;
     uint64_t capacity_bytes, used_bytes, remaining_bytes, pool_used_bytes, non_dfs_bytes;
     int64_t reported_ns; /* its last full report */
-    uint32_t transfer_count;
+    uint32_t transfer_count, replica_count;
     uint32_t rack; /* from 1; 0 is the default rack */
     uint32_t ip;
     uint16_t transfer_port, info_port, ipc_port;

@@ -92,6 +92,13 @@ static bool can_reach(node_cluster *nodes, const node *from, const node *to)
            !sim_links_have(links, FAULT_PARTITION, &to->host, &from->host);
 }
 
+static int64_t carry_ns(node_cluster *nodes, const node *from, const node *to, size_t size)
+{
+    sim_network *network = RPC_OWNER(nodes, live_cluster, nodes)->network;
+    return sim_links_transit_ns(&network->links, &from->host, &to->host, size, SIM_RTO_MIN_NS,
+                                &network->members[from->host.id].jitter);
+}
+
 static bool give_addresses(live_cluster *cluster, node *member, rpc_problem *problem)
 {
     const node_group *group = member->group;
@@ -131,7 +138,8 @@ bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *lay
         .nodes = {.layout = layout,
                   .nodes = rpc_alloc(heap, layout->node_count * sizeof(node)),
 
-                  .can_reach = can_reach},
+                  .can_reach = can_reach,
+                  .carry_ns = carry_ns},
         .levers = {stop, start, revive, is_running, is_active, active_peer, transition, record,
                    configure},
         .network = network,

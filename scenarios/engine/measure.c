@@ -56,11 +56,13 @@ store_check measure_expectation(const expectation *expected, store *results, rpc
     const char *group = expected->group ? expected->group->name : NULL;
     store_check check = {.name = expected->text};
     double value;
-    if (expected->metric == METRIC_SQL) {
+    if (expected->metric == METRIC_SQL || expected->metric == METRIC_SQL_TIME) {
         rpc_problem problem;
         if (!store_query_number(results, expected->subject, &value, &problem))
             return (store_check){check.name, rpc_copy_text(heap, problem.text), false};
-        check.measured = rpc_format(heap, "%.15g", value);
+        check.measured = expected->metric == METRIC_SQL
+                             ? rpc_format(heap, "%.15g", value)
+                             : rpc_copy_text(heap, report_duration((int64_t)value).text);
     } else if (expected->metric == METRIC_OPS_LATENCY) {
         int64_t latency_us;
         if (!store_latency(results, group, expected->subject, expected->rank_ppm, &latency_us))

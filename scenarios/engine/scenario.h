@@ -21,6 +21,7 @@ typedef enum metric_kind {
     METRIC_MARK,
     METRIC_VIOLATIONS,
     METRIC_SQL,
+    METRIC_SQL_TIME, /* a query of our own, which gives microseconds */
 } metric_kind;
 
 typedef enum comparison {

@@ -17,8 +17,8 @@ static void run_files(const char *pattern, run_transport transport, const char *
 
 static void every_scenario_passes_in_simulation(void **state)
 {
-    run_files(SOURCE_DIR "/scenarios/{hdfs,yarn,security,rpc,chaos,conformance}/*.yaml", RUN_SIMULATED,
-              "seed=1");
+    run_files(SOURCE_DIR "/scenarios/{hdfs,yarn,security,rpc,chaos,conformance,incidents}/*.yaml",
+              RUN_SIMULATED, "seed=1");
 }
 
 static void the_quick_one_passes_over_tcp(void **state)

@@ -147,7 +147,7 @@ static void bad_overrides_are_placed_at_the_argument(void **state)
         {"duration=null", "needs `duration`"},
         {"duration.x=1", "`duration` is not a map"},
         {"duratoin=5s", "did you mean `duration`?"},
-        {"data.files=2M", "not supported by this version"},
+        {"data.files=2M", "`data` needs `blocks`"},
         {"node.a.count=2", "did you mean `nodes.a.count`?"},
         {"nn.count=2", "did you mean `nodes.nn.count`?"},
         {"nodes..count=2", "empty part"},

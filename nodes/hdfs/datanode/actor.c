@@ -13,6 +13,7 @@ static void handshake(void *context);
 static void send_registration(void *context);
 static void send_heartbeat(void *context);
 static void send_reports(datanode_actor *self);
+static void carry_part(datanode_actor *self);
 
 static rpc_host *host_of(const datanode_actor *self)
 {
@@ -71,6 +72,10 @@ static void on_full_report(void *context, const void *response, const rpc_except
         pause_after_error(self);
         return;
     }
+    if (++self->report_part < report_part_count(self->datanode)) {
+        carry_part(self);
+        return;
+    }
     /* The second report comes at a random point, so that a cluster's do not come together. */
     self->next_report_ns =
         rpc_now_ns(host) +
@@ -82,11 +87,30 @@ static void on_full_report(void *context, const void *response, const rpc_except
     carry_on(self);
 }
 
+static void send_part(void *context)
+{
+    report_all_replicas(context, on_full_report);
+}
+
+static void carry_part(datanode_actor *self)
+{
+    const node *from = self->datanode->self;
+    size_t size = report_unsent_bytes(self);
+    if (!size) {
+        send_part(self);
+        return;
+    }
+    const node *to = node_at(from, node_find(from, &namenode_role)->group,
+                             (uint32_t)(self - self->datanode->actors));
+    after(self, from->cluster->carry_ns(from->cluster, from, to, size), send_part);
+}
+
 static void send_full_report(datanode_actor *self)
 {
     self->report_follows_registration |= self->is_report_forced;
     self->is_report_forced = false;
-    report_all_replicas(self, on_full_report);
+    self->report_part = 0;
+    carry_part(self);
 }
 
 static void on_changes_reported(void *context, const void *response, const rpc_exception *error)
@@ -161,11 +185,23 @@ static void invalidate(datanode *dn, const Hdfs__Block *block)
     datanode_delete(dn, unwanted);
 }
 
+/* Sources and targets are spread alike, so a DataNode keeps the copies that it is told to make. */
+static void change_counted(datanode *dn, Hdfs__BlockCommand__Action action, uint64_t count)
+{
+    uint64_t *copies = &dn->store->counted_copies;
+    *copies = action == HDFS__BLOCK_COMMAND__ACTION__TRANSFER ? *copies + count
+                                                              : *copies - RPC_MIN(*copies, count);
+    datanode_announce(dn, &(replica){.id = COUNTED_BLOCK_ID, .size_bytes = *copies},
+                      BLOCK_STATUS(RECEIVED));
+}
+
 static void obey(datanode *dn, const Hdfs__DatanodeCommand *command)
 {
     const Hdfs__BlockCommand *order = command->block_command;
     for (size_t i = 0; order && i < order->n_blocks; i++) {
-        if (order->action == HDFS__BLOCK_COMMAND__ACTION__INVALIDATE)
+        if (order->blocks[i]->block_id == COUNTED_BLOCK_ID && datanode_counted_replicas(dn))
+            change_counted(dn, order->action, order->blocks[i]->num_bytes);
+        else if (order->action == HDFS__BLOCK_COMMAND__ACTION__INVALIDATE)
             invalidate(dn, order->blocks[i]);
         else if (order->action == HDFS__BLOCK_COMMAND__ACTION__TRANSFER && i < order->n_targets)
             copier_start(dn, order->blocks[i], order->targets[i]);

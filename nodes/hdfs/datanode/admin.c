@@ -49,7 +49,7 @@ void datanode_get_volume_report(void *context, rpc_incoming *call, const void *r
     volume.path = dn->ids.storage_uuid;
     volume.used_space = dn->store->used_bytes;
     volume.free_space = datanode_free_bytes(dn);
-    volume.num_blocks = rpc_map_count(&dn->store->replicas);
+    volume.num_blocks = rpc_map_count(&dn->store->replicas) + datanode_counted_replicas(dn);
     Hdfs__GetVolumeReportResponse response = HDFS__GET_VOLUME_REPORT_RESPONSE__INIT;
     response.volumes = (Hdfs__DatanodeVolumeInfo *[]){&volume};
     response.n_volumes = 1;

@@ -36,6 +36,12 @@ uint64_t datanode_free_bytes(const datanode *dn)
     return capacity_bytes - RPC_MIN(capacity_bytes, dn->store->used_bytes);
 }
 
+uint64_t datanode_counted_replicas(const datanode *dn)
+{
+    const node_layout *layout = dn->self->cluster->layout;
+    return layout->counted_blocks ? counted_share(layout) + dn->store->counted_copies : 0;
+}
+
 bool datanode_serves_pool(const datanode *dn, const char *pool_id)
 {
     return !dn->block_pool_id || strcmp(dn->block_pool_id, pool_id) == 0;

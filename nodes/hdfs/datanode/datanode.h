@@ -3,6 +3,7 @@
 #define NODES_HDFS_DATANODE_DATANODE_H
 
 #include "nodes/hadoop.h"
+#include "nodes/hdfs/counted.h"
 #include "nodes/hdfs/datanode/replica.h"
 #include "nodes/hdfs/initial_image.h"
 #include "nodes/hdfs/transfer/requests.h"
@@ -34,6 +35,8 @@ typedef struct datanode_actor {
     int64_t next_report_ns;
     uint64_t reported_used_bytes;
     uint64_t report_lease_id; /* or 0 */
+    uint64_t report_id;       /* of the full report under way */
+    uint16_t report_part;     /* which of its calls */
     bool is_report_forced;    /* to be sent even without a lease */
     bool report_follows_registration;
     bool has_phase;
@@ -70,6 +73,7 @@ void *datanode_job_new(datanode *dn, size_t size, void (*end)(void *owner));
 void datanode_job_free(datanode_job *job);
 uint64_t datanode_capacity_bytes(const datanode *dn);
 uint64_t datanode_free_bytes(const datanode *dn);
+uint64_t datanode_counted_replicas(const datanode *dn);
 bool datanode_serves_pool(const datanode *dn, const char *pool_id);
 /* The replica of that pool and id, whatever its generation stamp; or NULL. */
 replica *datanode_find(const datanode *dn, const Hdfs__ExtendedBlock *block);
@@ -95,6 +99,10 @@ void lifeline_stop(datanode_actor *actor);
 void report_registration(datanode_actor *self, rpc_done *done);
 /* A heartbeat or a lifeline, which carry the same. */
 void report_status(datanode_actor *self, rpc_proxy *proxy, const char *method, rpc_done *done);
+/* A full report takes one call, or if it is large one for each storage. */
+size_t report_part_count(const datanode *dn);
+/* What this call's counted replicas would add to it. */
+size_t report_unsent_bytes(const datanode_actor *self);
 void report_all_replicas(datanode_actor *self, rpc_done *done);
 void report_changes(datanode_actor *self, rpc_done *done);
 void report_note_change(datanode_actor *self, const replica *changed,

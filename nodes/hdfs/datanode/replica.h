@@ -25,6 +25,7 @@ typedef struct replica_store {
     rpc_heap *disk;
     rpc_map replicas;
     uint64_t used_bytes;
+    uint64_t counted_copies; /* beyond its share; see counted.h */
 } replica_store;
 
 /* NULL if there is none. */

@@ -1,9 +1,11 @@
 /* What a DataNode says to a NameNode about itself and its replicas. */
 #include "nodes/hdfs/datanode/datanode.h"
+#include "rpc/message.h"
 
 enum {
     DATANODE_LAYOUT_VERSION = -57,
     INFO_PORT = 9864,
+    MOST_STORAGES = 1024,
 };
 
 /* The latest change to one replica. */
@@ -70,8 +72,12 @@ void report_status(datanode_actor *self, rpc_proxy *proxy, const char *method, r
     report.storage = &parts.storage;
     report.has_capacity = report.has_dfs_used = report.has_remaining = report.has_block_pool_used =
         report.has_non_dfs_used = true;
-    report.capacity = datanode_capacity_bytes(dn);
-    report.dfs_used = report.block_pool_used = dn->store->used_bytes;
+    /* Counted blocks bring their own room. */
+    uint64_t counted_bytes = datanode_counted_replicas(dn);
+    if (counted_bytes)
+        counted_bytes *= (uint64_t)node_conf(dn->self, CONF_DFS_BLOCK_SIZE);
+    report.capacity = datanode_capacity_bytes(dn) + counted_bytes;
+    report.dfs_used = report.block_pool_used = dn->store->used_bytes + counted_bytes;
     report.remaining = datanode_free_bytes(dn);
     /* Logs, on another volume, grow by a kilobyte a second. */
     report.non_dfs_used = (uint64_t)(rpc_now_ns(datanode_host(dn)) / RPC_MS);
@@ -87,13 +93,48 @@ void report_status(datanode_actor *self, rpc_proxy *proxy, const char *method, r
     rpc_call(proxy, method, &request, done, self);
 }
 
-/* The encoding as numbers, which every NameNode reads; see StorageBlockReport. */
-static void list_replicas(const datanode *dn, Hdfs__StorageBlockReport *report)
+/* Only counted replicas are spread over the data directories; the others are all in the first. */
+static size_t count_storages(const datanode *dn)
 {
-    const rpc_map *replicas = &dn->store->replicas;
+    const conf_value *directories = datanode_counted_replicas(dn)
+                                        ? conf_at(node_settings(dn->self), CONF_DFS_DATA_DIRS, NULL)
+                                        : NULL;
+    return directories ? RPC_MIN(RPC_MAX(directories->count, 1), MOST_STORAGES) : 1;
+}
+
+static uint64_t counted_on(const datanode *dn, size_t storage)
+{
+    return (datanode_counted_replicas(dn) + storage) / count_storages(dn);
+}
+
+size_t report_part_count(const datanode *dn)
+{
+    uint64_t replicas = datanode_counted_replicas(dn) + rpc_map_count(&dn->store->replicas);
+    return replicas < (uint64_t)node_conf(dn->self, CONF_DFS_REPORT_SPLIT_THRESHOLD)
+               ? 1
+               : count_storages(dn);
+}
+
+size_t report_unsent_bytes(const datanode_actor *self)
+{
+    const datanode *dn = self->datanode;
+    return COUNTED_REPORT_BYTES * (report_part_count(dn) > 1 ? counted_on(dn, self->report_part)
+                                                             : datanode_counted_replicas(dn));
+}
+
+/* The encoding as numbers, which every NameNode reads; see StorageBlockReport. */
+static void list_replicas(const datanode *dn, size_t storage, Hdfs__StorageBlockReport *report)
+{
+    const rpc_map *replicas = storage ? &(rpc_map){0} : &dn->store->replicas;
     uint64_t *counts = rpc_arena_alloc(rpc_scratch(datanode_host(dn)),
-                                       (5 + 4 * rpc_map_count(replicas)) * sizeof *counts);
+                                       (8 + 4 * rpc_map_count(replicas)) * sizeof *counts);
     uint64_t *next = counts + 2;
+    if (datanode_counted_replicas(dn)) {
+        counts[0]++;
+        *next++ = COUNTED_BLOCK_ID;
+        *next++ = counted_on(dn, storage);
+        *next++ = dn->store->counted_copies;
+    }
     for (int is_open = 0; is_open < 2; is_open++) {
         for (int i = 0; is_open && i < 3; i++)
             *next++ = UINT64_MAX;
@@ -113,24 +154,43 @@ static void list_replicas(const datanode *dn, Hdfs__StorageBlockReport *report)
     report->n_blocks = (size_t)(next - counts);
 }
 
+static Hdfs__StorageBlockReport *report_storage(const datanode *dn, const identity *parts,
+                                                size_t storage)
+{
+    rpc_arena *arena = rpc_scratch(datanode_host(dn));
+    Hdfs__StorageBlockReport *report =
+        rpc_message_new(arena, &hdfs__storage_block_report__descriptor);
+    report->storage = rpc_arena_alloc(arena, sizeof *report->storage);
+    *report->storage = parts->storage;
+    if (storage)
+        report->storage->storage_uuid =
+            rpc_arena_format(arena, "%s-%zu", dn->ids.storage_uuid, storage);
+    list_replicas(dn, storage, report);
+    return report;
+}
+
 void report_all_replicas(datanode_actor *self, rpc_done *done)
 {
     datanode *dn = self->datanode;
     identity parts;
     describe(dn, &parts);
-    Hdfs__StorageBlockReport report = HDFS__STORAGE_BLOCK_REPORT__INIT;
-    report.storage = &parts.storage;
-    list_replicas(dn, &report);
+
     Hdfs__BlockReportContext context = HDFS__BLOCK_REPORT_CONTEXT__INIT;
-    context.total_rpcs = 1;
-    context.id = 1 + rpc_random_below(&datanode_host(dn)->random, INT64_MAX);
+    context.total_rpcs = (int32_t)report_part_count(dn);
+    context.current_rpc = self->report_part;
+    if (!self->report_part)
+        self->report_id = 1 + (uint64_t)rpc_random_below(&datanode_host(dn)->random, INT64_MAX);
+    context.id = (int64_t)self->report_id;
     context.has_lease_id = true;
     context.lease_id = self->report_lease_id;
     Hdfs__BlockReportRequest request = HDFS__BLOCK_REPORT_REQUEST__INIT;
     request.registration = &parts.registration;
     request.block_pool_id = dn->block_pool_id;
-    request.reports = (Hdfs__StorageBlockReport *[]){&report};
-    request.n_reports = 1;
+    request.n_reports = context.total_rpcs > 1 ? 1 : count_storages(dn);
+    request.reports = rpc_arena_alloc(rpc_scratch(datanode_host(dn)),
+                                      request.n_reports * sizeof *request.reports);
+    for (size_t i = 0; i < request.n_reports; i++)
+        request.reports[i] = report_storage(dn, &parts, self->report_part + i);
     request.context = &context;
     rpc_call(self->proxy, "blockReport", &request, done, self);
 }

@@ -71,6 +71,7 @@ static void load_targets(loader *self, const tree_entry *entry, chaos_plan *plan
             if (named.ranges[i].first - group->first_node < group->count)
                 add_target(self, &targets, group, named.ranges[i], true);
     }
+    plan->strikes_racks = !entry;
     plan->targets = (const void *)targets.bytes;
     plan->target_count = targets.size / sizeof(chaos_target);
 }

@@ -20,6 +20,7 @@ typedef struct chaos_plan {
     int64_t until_ms;
     const chaos_target *targets;
     size_t target_count;
+    bool strikes_racks; /* not if `nodes` limits it, since a rack may hold others */
 } chaos_plan;
 
 /* A YAML list of the seed's faults, which ends with the one that heals them. */

@@ -88,7 +88,7 @@ static const char *draw_member(drawing *self, const chaos_target *target)
                             first + (uint32_t)below(self, target->range.count));
 }
 
-/* One node, the active one, or the whole group. A call is watched where it is likely to succeed. */
+/* A node, the active, a rack or the group. A call is watched where it is likely to succeed. */
 static const char *draw_nodes(drawing *self, const chaos_target *target, bool is_watched)
 {
     const node_group *group = target->group;
@@ -97,6 +97,8 @@ static const char *draw_nodes(drawing *self, const chaos_target *target, bool is
     bool has_active = is_whole && machines->role->traits & ROLE_MASTER;
     if (target->range.active_only || (has_active && below(self, is_watched ? 4 : 2)))
         return name_group(self, group, ".active");
+    if (group->racks && self->plan->strikes_racks && !has_active && !is_watched && !below(self, 3))
+        return rpc_format(self->heap, "rack%d", 1 + (int)below(self, group->racks));
     if (is_whole && (is_watched || !below(self, 6)))
         return name_group(self, group, "");
     return draw_member(self, target);

@@ -40,4 +40,7 @@ void load_fault_targets(loader *self, const fault_draft *draft);
 /* Fills in what `configure` changes. */
 void load_fault_edit(loader *self, const fault_draft *draft);
 
+/* Appends a fault for each batch. `taken` holds the names of faults. */
+void load_rolling(loader *self, const fault_draft *draft, rpc_buffer *faults, rpc_map *taken);
+
 #endif

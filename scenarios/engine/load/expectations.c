@@ -1,8 +1,10 @@
 /* `expect`: METRIC OP VALUE, or {sql, is}. */
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
+#include "nodes/hadoop.h"
 #include "nodes/invariant.h"
 #include "reports/store.h"
 #include "scenarios/engine/load/keys.h"
@@ -26,10 +28,11 @@ typedef enum family {
     FAMILY_READS,
     FAMILY_MARKS,
     FAMILY_VIOLATIONS,
+    FAMILY_SAFE_MODE,
 } family;
 
-static const char *const families[] = {"ops",   "failovers", "workers",
-                                       "reads", "marks",     "violations"};
+static const char *const families[] = {"ops",   "failovers",  "workers", "reads",
+                                       "marks", "violations", "safemode"};
 
 /* A metric's name, taken word by word. */
 typedef struct metric_reader {
@@ -117,6 +120,23 @@ static void read_invariant(metric_reader *self)
     self->loaded->subject = names.names[chosen];
 }
 
+/* A stay ends when the NameNode leaves or goes down, or when the run does. */
+static void read_safe_mode(metric_reader *self)
+{
+    static const char *const measures[] = {"max"};
+    choose_rest(self, "metric", NAME_LIST(measures));
+    self->loaded->metric = METRIC_SQL_TIME;
+    self->loaded->subject =
+        rpc_format(self->loader->heap,
+                   "SELECT coalesce(max((SELECT min(at_us) FROM (SELECT %" PRId64 " AS at_us"
+                   " UNION ALL SELECT at_us FROM events WHERE kind = '" MARK_SAFE_MODE_LEFT "'"
+                   " AND node = entry.node AND at_us >= entry.at_us"
+                   " UNION ALL SELECT at_us FROM transitions WHERE state = 'down'"
+                   " AND node = entry.node AND at_us >= entry.at_us)) - at_us), 0)"
+                   " FROM events AS entry WHERE kind = '" MARK_SAFE_MODE_ENTERED "'",
+                   self->loader->loaded->duration_ns / RPC_US);
+}
+
 /* The first word, or the second after a group of clients. */
 static family read_family(metric_reader *self)
 {
@@ -171,6 +191,9 @@ static void read_metric(metric_reader *self)
     case FAMILY_VIOLATIONS:
         read_invariant(self);
         break;
+    case FAMILY_SAFE_MODE:
+        read_safe_mode(self);
+        break;
     }
 }
 
@@ -201,7 +224,7 @@ static void load_comparison(loader *self, const tree *at, const char *measured, 
     if (!names_have(NAME_LIST(operators), sign))
         load_refuse(self, at, "unknown operator `%.8s`; use ==, !=, <, <=, > or >=", sign);
     loaded->comparison = (comparison)names_find(NAME_LIST(operators), sign);
-    if (loaded->metric == METRIC_OPS_LATENCY)
+    if (loaded->metric == METRIC_OPS_LATENCY || loaded->metric == METRIC_SQL_TIME)
         loaded->value = (double)parse_time_ns(self, at, value, false) / (double)RPC_US;
     else if (loaded->metric == METRIC_SQL)
         loaded->value = parse_number(self, at, value);

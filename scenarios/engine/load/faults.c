@@ -6,6 +6,10 @@
 
 #define ACTIONS_ENDING_CALL (ACTIONS_ON_REQUEST | ACTION(DROP_REPLY))
 
+enum {
+    MOST_FAULTS = 1000000
+};
+
 static const char *const stage_names[] = {[RPC_STAGE_RECEIVED] = "received",
                                           [RPC_STAGE_COMMITTED] = "committed",
                                           [RPC_STAGE_REPLIED] = "replied"};
@@ -227,9 +231,11 @@ static void check_heal(loader *self, const fault_draft *draft)
                     limit->key->text);
 }
 
-static void load_fault(loader *self, const tree *map, fault *loaded, name_list actions,
+/* Appends it to `faults`. */
+static void load_fault(loader *self, const tree *map, rpc_buffer *faults, name_list actions,
                        rpc_map *taken)
 {
+    fault *loaded = &(fault){0};
     fault_draft draft = {.fault = loaded, .given = fields_read(self, map, SHAPE_FAULT)};
     if (draft.given.of[KEY_NAME])
         loaded->name = load_name(self, draft.given.of[KEY_NAME], taken);
@@ -240,16 +246,24 @@ static void load_fault(loader *self, const tree *map, fault *loaded, name_list a
         check_heal(self, &draft);
     else
         load_fault_targets(self, &draft);
+    if (draft.given.of[KEY_ROLLING])
+        load_rolling(self, &draft, faults, taken);
+    else
+        rpc_buffer_append(faults, self->heap, loaded, sizeof *loaded);
+    if (faults->size / sizeof *loaded > MOST_FAULTS)
+        load_refuse(self, map, "a scenario has at most %d faults, counting each batch",
+                    MOST_FAULTS);
 }
 
 void load_faults(loader *self, const tree_entry *entry)
 {
-    size_t count = load_item_count(entry);
-    fault *faults = LOAD_ARRAY(self, fault, count);
+    rpc_buffer loaded = {0};
     name_list every_action = load_action_names(self, ~0U);
     rpc_map taken = {0};
-    for (size_t i = 0; i < count; i++)
-        load_fault(self, load_item(entry, i).value, &faults[i], every_action, &taken);
+    for (size_t i = 0; i < load_item_count(entry); i++)
+        load_fault(self, load_item(entry, i).value, &loaded, every_action, &taken);
+    fault *faults = (void *)loaded.bytes;
+    size_t count = loaded.size / sizeof *faults;
     generate_names(self, faults, count, &taken);
     self->loaded->faults = faults;
     self->loaded->fault_count = count;
@@ -257,10 +271,11 @@ void load_faults(loader *self, const tree_entry *entry)
 
 const fault *load_lone_fault(loader *self, const tree *map)
 {
-    fault *loaded = RPC_NEW(self->heap, fault);
+    rpc_buffer one = {0};
     rpc_map taken = {0};
     self->faults_may_be_now = true;
-    load_fault(self, map, loaded, load_action_names(self, ~0U), &taken);
+    load_fault(self, map, &one, load_action_names(self, ~0U), &taken);
+    fault *loaded = (void *)one.bytes;
     generate_names(self, loaded, 1, &taken);
     return loaded;
 }

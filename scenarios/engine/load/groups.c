@@ -86,6 +86,7 @@ static void check_keys_fit(loader *self, const fields *given, const node_role *r
                                  : "roles that a program adds");
     }
     fields_exclude(self, given, KEY_ADDRESS, KEY_PORT);
+    fields_exclude(self, given, KEY_ADDRESS, KEY_RACKS);
     fields_exclude(self, given, KEY_ADDRESS, KEY_OBSERVERS);
     fields_exclude(self, given, KEY_ADDRESS, KEY_STARTUP);
     fields_exclude(self, given, KEY_ADDRESS, KEY_SERVICE_TIME);
@@ -224,6 +225,8 @@ static void load_group(loader *self, const tree_entry *entry, node_group *group)
         load_refuse(self, entry->key, "the role %s needs a group with the role %s",
                     group->role->name, group->role->needs->name);
     group->conf = load_settings(self, given.of[KEY_CONF], layout->conf);
+    if (given.of[KEY_RACKS])
+        group->racks = (uint32_t)load_count(self, given.of[KEY_RACKS], 1, group->count);
     if (given.of[KEY_STARTUP])
         group->startup_ns = load_time_ns(self, given.of[KEY_STARTUP]);
     if (given.of[KEY_SERVICE_TIME])

@@ -80,6 +80,12 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_MODE] = "mode",
     [KEY_REPLICATION] = "replication",
     [KEY_BLOCK_SIZE] = "block_size",
+    [KEY_DATA] = "data",
+    [KEY_BLOCKS] = "blocks",
+    [KEY_RACKS] = "racks",
+    [KEY_ROLLING] = "rolling",
+    [KEY_BATCH] = "batch",
+    [KEY_GAP] = "gap",
 
 };
 
@@ -94,9 +100,9 @@ static const struct {
     [SHAPE_SCENARIO] = {"a scenario", HAS(NAME) | HAS(SEED) | HAS(DURATION) | HAS(NETWORK) |
                                           HAS(CONF) | HAS(HADOOP_CONF) | HAS(NODES) | HAS(FAULTS) |
                                           HAS(EXPECT) | HAS(VARIANTS) | HAS(FILES) | HAS(USERS) |
-                                          HAS(CHAOS)},
+                                          HAS(CHAOS) | HAS(DATA)},
     [SHAPE_NETWORK] = {"`network`", HAS(LATENCY) | HAS(JITTER)},
-    [SHAPE_GROUP] = {"a group", HAS(ROLE) | HAS(COUNT) | HAS(CONF) | HAS(STARTUP) |
+    [SHAPE_GROUP] = {"a group", HAS(ROLE) | HAS(COUNT) | HAS(CONF) | HAS(STARTUP) | HAS(RACKS) |
                                     HAS(SERVICE_TIME) | HAS(ADDRESS) | HAS(ACTIVE) | HAS(FAILOVER) |
                                     HAS(FENCING) | HAS(OBSERVERS) | HAS(APPLICATION_TIME) |
                                     HAS(THREADS) | HAS(USER) | HAS(REAL_USER) | HAS(KEYTAB) |
@@ -110,10 +116,13 @@ static const struct {
                                   HAS(CONTAINER_TIME) | HAS(SIZE)},
     [SHAPE_FAULT] = {"a fault", HAS(NAME) | HAS(DO) | HAS(AT) | HAS(WHEN) | HAS(NODE) |
                                     HAS(BETWEEN) | HAS(ONEWAY) | HAS(FOR) | HAS(OPTIONAL) |
-                                    HAS(BY) | HAS(FACTOR) | HAS(RATE) | HAS(BANDWIDTH) | HAS(TO) |
-                                    HAS(EXCEPTION) | HAS(CONF) | HAS(USERS)},
+                                    HAS(ROLLING) | HAS(BY) | HAS(FACTOR) | HAS(RATE) |
+                                    HAS(BANDWIDTH) | HAS(TO) | HAS(EXCEPTION) | HAS(CONF) |
+                                    HAS(USERS)},
     [SHAPE_WHEN] = {"`when`", HAS(METHOD) | HAS(NTH) | HAS(FIRST) | HAS(NEXT) | HAS(STAGE)},
     [SHAPE_CHAOS] = {"`chaos`", HAS(FAULTS) | HAS(KINDS) | HAS(NODES) | HAS(FROM) | HAS(UNTIL)},
+    [SHAPE_DATA] = {"`data`", HAS(FILES) | HAS(BLOCKS)},
+    [SHAPE_ROLLING] = {"`rolling`", HAS(BATCH) | HAS(GAP)},
     [SHAPE_QUERY] = {"an SQL expectation", HAS(NAME) | HAS(SQL) | HAS(IS)},
     [SHAPE_SITE] = {"`hadoop_conf`", HAS(PATH) | HAS(NAMESERVICE)},
     [SHAPE_VARIANT] = {"a variant", HAS(SET) | HAS(EXPECT)},
@@ -125,12 +134,6 @@ static const struct {
 const char *key_name(key_id key)
 {
     return key_names[key];
-}
-
-bool key_is_planned(const char *name)
-{
-    static const char *const planned[] = {"data", "racks", "rolling"};
-    return names_have(NAME_LIST(planned), name);
 }
 
 static bool shape_has(map_shape shape, size_t key)
@@ -149,8 +152,6 @@ name_list shape_keys(loader *self, map_shape shape)
 
 static _Noreturn void refuse_key(loader *self, const tree *key, map_shape shape)
 {
-    if (key_is_planned(key->text))
-        load_refuse(self, key, "`%s` is not supported by this version", key->text);
     const char *advice = names_advice(self->heap, shape_keys(self, shape), key->text);
     size_t known = names_find(NAME_LIST(key_names), key->text);
     for (map_shape other = 0; other < SHAPE_LIMIT; other++)

@@ -82,6 +82,12 @@ typedef enum key_id {
     KEY_MODE,
     KEY_REPLICATION,
     KEY_BLOCK_SIZE,
+    KEY_DATA,
+    KEY_BLOCKS,
+    KEY_RACKS,
+    KEY_ROLLING,
+    KEY_BATCH,
+    KEY_GAP,
     KEY_LIMIT
 } key_id;
 
@@ -97,6 +103,8 @@ typedef enum map_shape {
     SHAPE_QUERY,
     SHAPE_VARIANT,
     SHAPE_FILE,
+    SHAPE_DATA,
+    SHAPE_ROLLING,
     SHAPE_SITE,
     SHAPE_LIMIT
 } map_shape;
@@ -124,7 +132,5 @@ const tree *load_without_secrets(loader *self, const tree *root);
 
 const char *key_name(key_id key);
 name_list shape_keys(loader *self, map_shape shape);
-/* Whether a later version is meant to have this key. */
-bool key_is_planned(const char *name);
 
 #endif

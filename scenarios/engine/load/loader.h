@@ -101,6 +101,8 @@ const char *load_path(loader *self, const tree_entry *entry);
 void load_addresses(loader *self, const tree_entry *entry, node_group *group);
 void load_ports(loader *self, const tree_entry *entry, node_group *group);
 void load_check_ports(loader *self);
+/* `groups` is the value of `nodes`. */
+void load_data(loader *self, const tree_entry *entry, const tree *groups);
 void load_files(loader *self, const tree_entry *entry, const char *scenario_path);
 const cluster_user *load_users(loader *self, const tree_entry *entry, size_t *count);
 void load_faults(loader *self, const tree_entry *entry);

@@ -218,7 +218,7 @@ static bool is_hadoop_key(const change *self, const tree *root)
     const char *path = self->at->text;
     const char *word = load_trim(load, path, strcspn(path, "."));
     name_list sections = shape_keys(load, SHAPE_SCENARIO);
-    if (names_have(sections, word) || key_is_planned(word) || !strchr(path, '.'))
+    if (names_have(sections, word) || !strchr(path, '.'))
         return false;
     if (starts_a_modelled_key(word))
         return true;

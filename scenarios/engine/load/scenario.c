@@ -101,6 +101,7 @@ static scenario *load_one(loader *self, const tree *root, const char *path)
     load_check_ports(self);
     self->loaded->layout.users =
         load_users(self, given.of[KEY_USERS], &self->loaded->layout.user_count);
+    load_data(self, given.of[KEY_DATA], given.of[KEY_NODES]->value);
     load_files(self, given.of[KEY_FILES], path);
     keep_written_settings(self, given.of[KEY_CONF]);
     root = load_chaos(self, root, &given);

@@ -24,7 +24,9 @@ static bool is_rack(const char *name)
 static _Noreturn void refuse_unknown(loader *self, const tree *at, const char *name)
 {
     if (is_rack(name))
-        load_refuse(self, at, "racks such as `%.80s` are not supported by this version", name);
+        load_refuse(self, at,
+                    "no node is on `%.80s`; a group's `racks` puts its nodes on rack1 and up",
+                    name);
     if (strcasecmp(name, "rest") == 0 || strcasecmp(name, outside_group.name) == 0)
         load_refuse(self, at, "`%s` can only be one whole side of `between`", name);
     if (strchr(name, ','))
@@ -117,13 +119,14 @@ static bool covers(fault_range outer, fault_range inner)
            (!outer.active_only || inner.active_only);
 }
 
-static selection gather(loader *self, picked *all, name_list texts, const tree *at)
+static selection gather(loader *self, picked *all, size_t picked_count, name_list texts,
+                        const tree *at)
 {
-    qsort(all, texts.count, sizeof *all, compare_picked);
-    fault_range *ranges = LOAD_ARRAY(self, fault_range, texts.count);
+    qsort(all, picked_count, sizeof *all, compare_picked);
+    fault_range *ranges = LOAD_ARRAY(self, fault_range, picked_count);
     size_t count = 0;
     rpc_buffer groups = {0};
-    for (size_t i = 0; i < texts.count; i++) {
+    for (size_t i = 0; i < picked_count; i++) {
         if (!count || !covers(ranges[count - 1], all[i].range))
             ranges[count++] = all[i].range;
         if (!i || all[i].group != all[i - 1].group)
@@ -133,17 +136,41 @@ static selection gather(loader *self, picked *all, name_list texts, const tree *
     return (selection){targets, group_list_of(&groups), at};
 }
 
+/* Adds each group's nodes on the rack. False if that is no rack's name. */
+static bool pick_rack(loader *self, const tree *at, const char *name, rpc_buffer *all)
+{
+    size_t size_before = all->size;
+    unsigned long rack = is_rack(name) ? strtoul(name + strlen("rack"), NULL, 10) : 0;
+    for (const node_group *group = self->loaded->layout.groups; rack && group;
+         group = group->next) {
+        if (rack > group->racks)
+            continue;
+        uint32_t start = group_rack_start(group, (uint32_t)rack);
+        picked nodes = {group,
+                        {group->first_node + start,
+                         group_rack_start(group, (uint32_t)rack + 1) - start, false}};
+        rpc_buffer_append(all, self->heap, &nodes, sizeof nodes);
+    }
+    uint32_t index;
+    if (all->size > size_before && (find_group(self, name) || find_node(self, name, &index)))
+        load_refuse(self, at, "`%s` is both a rack and a node or group; rename the group", name);
+    return all->size > size_before;
+}
+
 selection select_written(loader *self, const tree_entry *entry)
 {
     size_t count = load_some_items(self, entry);
-    picked *all = LOAD_ARRAY(self, picked, count);
+    rpc_buffer all = {0};
     name_list texts = {0};
     for (size_t i = 0; i < count; i++) {
         tree_entry item = load_item(entry, i);
         names_add(self->heap, &texts, load_text(self, &item));
-        all[i] = pick(self, item.value, texts.names[i]);
+        if (pick_rack(self, item.value, texts.names[i], &all))
+            continue;
+        picked nodes = pick(self, item.value, texts.names[i]);
+        rpc_buffer_append(&all, self->heap, &nodes, sizeof nodes);
     }
-    return gather(self, all, texts, entry->value);
+    return gather(self, (void *)all.bytes, all.size / sizeof(picked), texts, entry->value);
 }
 
 fault_targets select_side(loader *self, const tree_entry *entry)
@@ -172,5 +199,5 @@ selection select_groups(loader *self, group_list groups, const tree *at)
                   group->owner ? rpc_format(self->heap, "%s.%s", group->owner->name, group->name)
                                : group->name);
     }
-    return gather(self, all, texts, at);
+    return gather(self, all, groups.count, texts, at);
 }

@@ -57,6 +57,14 @@ static void remove_items(shrinker *self, const char *pattern, bool may_be_empty)
         remove_from(self, lists.paths[i], may_be_empty);
 }
 
+/* The last first, so that the paths to the others stay right. */
+static void remove_keys(shrinker *self, const char *pattern)
+{
+    path_list keys = paths_matching(self->loader, self->best, pattern);
+    for (size_t i = keys.count; i > 0; i--)
+        shrinker_try(self, path_set(self->loader, self->best, keys.paths[i - 1], NULL));
+}
+
 static const tree *without_unused_parameters(loader *load, const tree *item)
 {
     const tree *actions = value_of(item, KEY_DO);
@@ -164,6 +172,7 @@ void shrink_expectations(shrinker *self)
 void shrink_faults(shrinker *self)
 {
     remove_items(self, "faults", true);
+    remove_keys(self, "faults.*.rolling");
     remove_actions(self);
     remove_items(self, "faults.*.node", false);
     remove_items(self, "faults.*.when.method", false);
@@ -176,6 +185,9 @@ void shrink_cluster(shrinker *self)
     remove_items(self, "nodes.*.workload", true);
     remove_items(self, "nodes.*.workload.*.steps", false);
     remove_items(self, "nodes", false);
+    remove_keys(self, "data");
+    remove_keys(self, "nodes.*.racks");
+    lower_counts(self, "nodes.*.racks");
     remove_nodes(self);
     lower_counts(self, "nodes.*.threads");
     /* An op whose file is gone fails whatever else happens. */
@@ -185,7 +197,5 @@ void shrink_cluster(shrinker *self)
 
 void shrink_wording(shrinker *self)
 {
-    path_list flags = paths_matching(self->loader, self->best, "faults.*.optional");
-    for (size_t i = 0; i < flags.count; i++)
-        shrinker_try(self, path_set(self->loader, self->best, flags.paths[i], NULL));
+    remove_keys(self, "faults.*.optional");
 }
