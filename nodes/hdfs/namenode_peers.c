@@ -1,6 +1,5 @@
 /* NamenodeProtocol, for standbys, checkpointers and balancers. */
 #include "nodes/hdfs/block_list.h"
-#include "nodes/hdfs/fs/access.h"
 #include "nodes/hdfs/known_replica.h"
 #include "nodes/hdfs/namenode.h"
 #include "proto/hdfs_client.pb-c.h"
@@ -12,19 +11,10 @@ enum {
     ACTION_SHUT_DOWN = 50
 };
 
-static bool is_superuser_or_throw(namenode *nn, rpc_incoming *call)
-{
-    fs_call check = namenode_new_call(nn, rpc_incoming_user(call));
-    if (fs_check_superuser(&check))
-        return true;
-    rpc_throw(call, check.exception.class_name, "%s", check.exception.message);
-    return false;
-}
-
 static bool admit(void *context, rpc_incoming *call)
 {
     return rpc_incoming_method(call)->handler == namenode_version_request ||
-           is_superuser_or_throw(context, call);
+           namenode_is_superuser_or_throw(context, call);
 }
 
 static bool is_in_service_or_throw(namenode *nn, rpc_incoming *call)
@@ -60,7 +50,7 @@ static void roll_edit_log(void *context, rpc_incoming *call, const void *request
 void namenode_roll_edits(void *context, rpc_incoming *call, const void *request)
 {
     (void)request;
-    if (!is_superuser_or_throw(context, call) || !is_in_service_or_throw(context, call))
+    if (!namenode_is_superuser_or_throw(context, call) || !is_in_service_or_throw(context, call))
         return;
     Hdfs__RollEditsResponse response = HDFS__ROLL_EDITS_RESPONSE__INIT;
     response.new_segment_txid = roll(context, call)->segment_txid;
