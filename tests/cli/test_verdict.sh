@@ -90,6 +90,20 @@ test_yarn_retries_are_found_by_their_request() {
     has stderr 'failover +passed'
 }
 
+test_hedged_tries_are_not_hasty_retries() {
+    cat >cluster.yaml <<<'{conf: {dfs.client.failover.sleep.base.millis: 20},
+        nodes: {nn: {role: namenode, count: 8, active: none, failover: manual}}}'
+    cat >client.jq <<<'{duration: "700ms", conf: {"dfs.client.failover.sleep.base.millis": 20,
+        "dfs.client.failover.proxy.provider": "RequestHedgingProxyProvider"}, nodes: {
+        nn: {role: "namenode", count: 8, address: [.nodes["nn\(range(1; 9))"].address]},
+        app: {role: "client", workload: [{op: "getFileInfo", path: "/", at: "0s"}]}}}'
+    rpcsim 0 serve cluster.yaml --dir . -- bash -c '
+        "$RPCSIM" ctl status --json | jq -f client.jq >client.yaml
+        "$RPCSIM" run client.yaml --transport tcp --db client.db'
+    broke ''
+    sql "SELECT max(attempts) >= 15 FROM ops" 1
+}
+
 test_ctl_tells_of_a_client_that_is_stuck_on_the_standby() {
     serve 1 standby-first '"$RPCSIM" ctl verdict >before; echo $? >>before
                            client stays; "$RPCSIM" ctl verdict >after; echo $? >>after'

@@ -189,8 +189,18 @@ static outside_op *find_renumbered(outside *self, const try_facts *next, uint64_
     return next->start_ns - op->end_ns <= longest_sleep_ns + 10 * RPC_SECOND ? op : NULL;
 }
 
+static void follow_round(outside_op *op, const try_facts *next, bool has_known_ids)
+{
+    const try_facts *last = op_last_try(op);
+    bool is_same_round = has_known_ids && next->retry_count == last->retry_count;
+    op->round_servers =
+        is_same_round ? op->round_servers | UINT64_C(1) << last->server->index % 64 : 0;
+    op->is_hedged = is_same_round && !(op->round_servers >> next->server->index % 64 & 1);
+}
+
 static void add_retry(outside *self, outside_op *op, const try_facts *next, bool has_known_ids)
 {
+    follow_round(op, next, has_known_ids);
     op->is_several |= has_known_ids && op->changed_ids;
     op->kept_ids |= has_known_ids;
     op->changed_ids |= !has_known_ids;

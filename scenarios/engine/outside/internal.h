@@ -75,6 +75,9 @@ struct outside_op {
     bool changed_server, kept_ids, changed_ids;
     bool was_served_there; /* its client's last success was at the server of its first try */
     int64_t standby_answers;
+    /* A hedging client sends one try to several servers, all with one retry count. */
+    uint64_t round_servers; /* by index, those that have had the latest count */
+    bool is_hedged;         /* the newest try went to one that had not */
 
     /* Held back until it closes: if earlier ids return, it was several callers and not one. */
     bool is_several;

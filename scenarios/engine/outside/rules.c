@@ -67,7 +67,7 @@ void rules_see_retry(outside *self, outside_op *op, const try_facts *next)
 {
     if (lost_a_write_reply(op))
         see_replay(self, op, next);
-    if (op->masters && op_last_try(op)->end != TRY_SAFE_MODE)
+    if (op->masters && !op->is_hedged && op_last_try(op)->end != TRY_SAFE_MODE)
         see_pause(self, op, next);
 }
 
