@@ -141,6 +141,10 @@ static void bad_workloads(void **state)
         {LINE("{op: mkdirs, at: 1s, path: ^a/b}"), "absolute"},
         {LINE("^{op: rename, at: 1s, path: /a}"), "together"},
         {LINE("^{op: setSafeMode, at: 1s}"), "needs `action`"},
+        {LINE("{op: msync, at: 1s, ^containers: 2}"), "is not for the op msync"},
+        {GROUP("rm: {role: resourcemanager}\n  nm: {role: nodemanager}\n"
+               "  job: {role: client, workload: [^{steps: [submitApplication, killJob], at: 1s}]}"),
+         "killJob must follow"},
         {LINE("{steps: [mkdirs], at: 1s, ^path: /a}"), "goes in the step"},
         {GROUP("x: {role: client, count: 1k, threads: 1001, workload: ^{op: msync, at: 1s}}"),
          "1000000 callers"},
