@@ -27,17 +27,31 @@ const cluster_user *node_files_user(const node_files *files, const char *name)
     return NULL;
 }
 
-/* The earlier files are left as they are, since a process may still be using them. */
+/* What a node's `files` points to. Earlier ones last too, since a process may still use them. */
+typedef struct edited_files {
+    node_files files;
+    const node_files *before;
+    const node_edit *edit;
+} edited_files;
+
 void node_edit_files(node *self, const node_edit *edit)
 {
+    /* A fault goes through a group in order, so thousands of nodes can share one result. */
+    const edited_files *neighbours =
+        self->index ? (const edited_files *)node_at(self, self->group, self->index - 1)->files
+                    : NULL;
+    if (neighbours && neighbours->edit == edit && neighbours->before == self->files) {
+        self->files = &neighbours->files;
+        return;
+    }
+    rpc_heap *heap = &self->host.loop->heap;
     node_files before = node_files_now(self);
-    conf *settings = conf_create(&self->disk, before.conf);
+    conf *settings = conf_create(heap, before.conf);
     for (size_t i = 0; i < edit->setting_count; i++) {
         rpc_problem problem;
         conf_set(settings, edit->settings[i].name, edit->settings[i].value, &problem);
     }
-    cluster_user *users =
-        rpc_alloc(&self->disk, (before.user_count + edit->user_count) * sizeof *users);
+    cluster_user *users = rpc_alloc(heap, (before.user_count + edit->user_count) * sizeof *users);
     node_files after = {settings, users, 0};
     node_files edited = {.users = edit->users, .user_count = edit->user_count};
     for (size_t i = 0; i < before.user_count; i++)
@@ -45,5 +59,5 @@ void node_edit_files(node *self, const node_edit *edit)
             users[after.user_count++] = before.users[i];
     for (size_t i = 0; i < edit->user_count; i++)
         users[after.user_count++] = edit->users[i];
-    self->files = rpc_copy(&self->disk, &after, sizeof after);
+    self->files = rpc_copy(heap, &(edited_files){after, self->files, edit}, sizeof(edited_files));
 }

@@ -90,7 +90,8 @@ static void the_active_resourcemanager_obeys_its_admin_acl(void **state)
         stepping_refusal("rm2", RM_ADMIN_PORT, &rm_admin_protocol, method, &request),
         "StandbyException");
     static const node_setting bob_only = {"yarn.admin.acl", "bob"};
-    node_edit_files(stepping_node("rm1"), &(node_edit){.settings = &bob_only, .setting_count = 1});
+    static const node_edit edit = {.settings = &bob_only, .setting_count = 1};
+    node_edit_files(stepping_node("rm1"), &edit);
     stepping_call("rm1", RM_ADMIN_PORT, &rm_admin_protocol, method, &request);
     assert_string_equal(
         stepping_refusal("rm1", RM_ADMIN_PORT, &rm_admin_protocol, method, &request),

@@ -83,7 +83,8 @@ static void both_sides_must_agree_on_the_login(void **state)
         {"ipc.client.fallback-to-simple-auth-allowed: true", "conf: {" KERBEROS "}", "ok"},
         {KERBEROS ", hadoop.rpc.protection: 'integrity,privacy'",
          "conf: {hadoop.rpc.protection: integrity}", "ok"},
-        {KERBEROS ", hadoop.rpc.protection: privacy", "conf: {hadoop.rpc.protection: integrity}", "SaslException"},
+        {KERBEROS ", hadoop.rpc.protection: privacy", "conf: {hadoop.rpc.protection: integrity}",
+         "SaslException"},
     };
     try_each(RUN_SIMULATED, cases, RPC_COUNT(cases));
 }
@@ -214,15 +215,16 @@ static void each_refresh_reads_only_its_own_part(void **state)
 static void a_standby_that_was_not_refreshed_still_replays(void **state)
 {
     (void)state;
-    run_sim("duration: 1m\n" LOCKED "nodes:\n"
-            "  nn: {role: namenode, count: 2}\n"
-            "  app: {role: client, user: c, workload: [\n"
-            "    {steps: [refreshUserToGroupsMappings, {op: mkdirs, path: /locked/new}], at: 2s}]}\n"
-"  root: {role: client, user: hdfs,\n"
-"         workload: [{op: mkdirs, path: /locked/new/below, at: 30s}]}\n"
-            "faults: [{at: 1s, do: configure, node: nn1, users: {c: supergroup}},\n"
-            "         {at: 5s, do: crash, node: nn1}]\n"
-            "expect: [ops.ok == 3, failovers.nn == 1]");
+    run_sim(
+        "duration: 1m\n" LOCKED "nodes:\n"
+        "  nn: {role: namenode, count: 2}\n"
+        "  app: {role: client, user: c, workload: [\n"
+        "    {steps: [refreshUserToGroupsMappings, {op: mkdirs, path: /locked/new}], at: 2s}]}\n"
+        "  root: {role: client, user: hdfs,\n"
+        "         workload: [{op: mkdirs, path: /locked/new/below, at: 30s}]}\n"
+        "faults: [{at: 1s, do: configure, node: nn1, users: {c: supergroup}},\n"
+        "         {at: 5s, do: crash, node: nn1}]\n"
+        "expect: [ops.ok == 3, failovers.nn == 1]");
 }
 
 int main(void)

@@ -46,10 +46,7 @@ static int32_t load_mode(loader *self, const tree_entry *entry)
 
 static rpc_bytes read_local_file(loader *self, const tree_entry *entry, const char *scenario_path)
 {
-    const char *path = load_exact_text(self, entry);
-    const char *slash = strrchr(scenario_path, '/');
-    if (*path != '/' && slash)
-        path = rpc_format(self->heap, "%.*s/%s", (int)(slash - scenario_path), scenario_path, path);
+    const char *path = load_beside(self, scenario_path, load_exact_text(self, entry));
     rpc_bytes content = load_read_file(self, entry->value->place, path, MOST_FILE_MIB << 20);
     if (content.size > MOST_FILE_MIB << 20)
         load_refuse(self, entry->value, "a file to preload is at most %d MiB", MOST_FILE_MIB);

@@ -209,7 +209,7 @@ static void load_identity(loader *self, const fields *given, node_group *group)
     if (of[KEY_REAL_USER])
         group->real_user = load_text(self, of[KEY_REAL_USER]);
     if (of[KEY_KEYTAB])
-        group->keytab = load_text(self, of[KEY_KEYTAB]);
+        group->keytab = load_beside(self, self->loaded->path, load_text(self, of[KEY_KEYTAB]));
     group->uses_token = of[KEY_TOKEN] && load_bool(self, of[KEY_TOKEN]);
     if (group->uses_token) {
         fields_exclude(self, given, KEY_TOKEN, KEY_REAL_USER);

@@ -164,3 +164,11 @@ rpc_bytes load_read_file(loader *self, tree_place place, const char *path, size_
         load_refuse_at(self, place, "cannot read the file: %s", strerror(error));
     return (rpc_bytes){content.bytes, content.size};
 }
+
+const char *load_beside(loader *self, const char *scenario_path, const char *path)
+{
+    const char *slash = strrchr(scenario_path, '/');
+    return *path != '/' && slash ? rpc_format(self->heap, "%.*s/%s", (int)(slash - scenario_path),
+                                              scenario_path, path)
+                                 : path;
+}

@@ -50,6 +50,8 @@ const char *load_skip_spaces(const char *text);
 /* A copy of the first `length` bytes, without spaces at either end. */
 char *load_trim(loader *self, const char *text, size_t length);
 
+/* A path that a scenario gives, which counts from the scenario's folder unless it is absolute. */
+const char *load_beside(loader *self, const char *scenario_path, const char *path);
 /* Stops just past `most_bytes`. A failure is refused at `place`. */
 rpc_bytes load_read_file(loader *self, tree_place place, const char *path, size_t most_bytes);
 

@@ -148,10 +148,7 @@ static const site_conf *read_site(loader *self, const tree_entry *entry, const c
         folder = fields_need(self, &given, KEY_PATH);
         nameservice = given.of[KEY_NAMESERVICE];
     }
-    const char *path = load_text(self, folder);
-    const char *slash = strrchr(scenario_path, '/');
-    if (*path != '/' && slash)
-        path = rpc_format(self->heap, "%.*s/%s", (int)(slash - scenario_path), scenario_path, path);
+    const char *path = load_beside(self, scenario_path, load_text(self, folder));
     rpc_problem problem;
     site_conf *site = site_read(self->heap, path, &problem);
     if (!site)
