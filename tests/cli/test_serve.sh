@@ -65,7 +65,7 @@ test_the_ready_line_gives_every_address_with_masters_in_order() {
     start
     await test -s ready
     cp ready stdout
-    json '.[0].nodes | (.nn1.address < .nn2.address) and (.rm2.addresses | length) == 3'
+    json '.[0].nodes | (.nn1.address < .nn2.address) and (.rm2.addresses | length) == 4'
     json '[.[0].nodes[].address // empty | startswith("127.0.0.1:")] | all and length >= 10'
     rpcsim 0 ctl stop
     exits_with 0
