@@ -61,6 +61,7 @@ void node_crash(node *self, rpc_death death)
     if (self->group->role->before_crash)
         self->group->role->before_crash(self->state);
     self->state = NULL;
+    self->guard = NULL;
     self->active = self->observer = false;
     observer_of(self)->node_died(observer_of(self), self);
     report_role(self);
