@@ -144,7 +144,8 @@ static void hear_ran_once(invariant_watch *watch, const node_event *event)
         event->method->marking != RPC_AT_MOST_ONCE)
         return;
     const ledger_write *first = ledger_find(writes, event);
-    if (first && (first->holders & master_bit(event->node)))
+    /* A second run in the lost one's place makes the same history, and so seems to hold it. */
+    if (first && first->position != event->number && (first->holders & master_bit(event->node)))
         invariant_violated(watch, "%s, succeeded, and %s ran it again at %s (call id %d, retry %d)",
                            ledger_describe(watch, first), event->node->host.name,
                            invariant_time(watch, watch->loop->now_ns), event->call->call_id,

@@ -177,6 +177,17 @@ static void a_standby_asks_for_rolls_and_gives_up_on_a_frozen_active(void **stat
                 "nn1 log_roll 120, nn1 log_roll 240, nn2 log_roll_failed 405");
 }
 
+/* The roll's lost marker and the next active's own put both runs at the same place in the log. */
+static void a_write_lost_behind_a_roll_may_run_again(void **state)
+{
+    run_sim("duration: 3m\n"
+            "nodes:\n"
+            "  nn: {role: namenode, count: 2}\n"
+            "  app: {role: client, workload: [{op: create, at: 125s}]}\n"
+            "faults: [{at: 100s, when: {method: journal, next: 1}, do: delay-reply, by: 30s}]\n"
+            "expect: [ops.ok == 1, marks.journal_abort == 1]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +201,7 @@ int main(void)
         cmocka_unit_test(a_report_that_is_too_long_gets_in_only_if_it_is_split),
         cmocka_unit_test(a_rolling_fault_takes_its_batches_in_turn),
         cmocka_unit_test(chaos_strikes_racks),
+        cmocka_unit_test(a_write_lost_behind_a_roll_may_run_again),
         cmocka_unit_test(a_standby_asks_for_rolls_and_gives_up_on_a_frozen_active),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
-/* Copies, excess replicas and block report leases, with DataNodes that the test plays. */
-#include "nodes/hdfs/fs/block.h"
+/* Copies, excess replicas, report leases and checkpoints, with DataNodes that the test plays. */
+#include "proto/namenode.pb-c.h"
 #include "tests/support/block_calls.h"
 
 #define expect assert_string_equal
@@ -168,6 +168,22 @@ static void report_leases_are_few_and_expire(void **state)
     assert_true(ask_for_lease('a'));
 }
 
+static void the_active_learns_of_the_standbys_checkpoint(void **state)
+{
+    blocks_start(2, "dfs.namenode.checkpoint.txns: 1", "");
+    client_call("create", create_request("/f"));
+    stepping_wait(61 * RPC_SECOND);
+    Hdfs__RollEditLogRequest roll = HDFS__ROLL_EDIT_LOG_REQUEST__INIT;
+    stepping_call("nn1", 0, &namenode_protocol, "rollEditLog", &roll);
+    expect(stepping_refusal("nn2", 0, &namenode_protocol, "rollEditLog", &roll),
+           "StandbyException");
+    Hdfs__GetMostRecentCheckpointTxIdRequest request =
+        HDFS__GET_MOST_RECENT_CHECKPOINT_TX_ID_REQUEST__INIT;
+    const Hdfs__GetMostRecentCheckpointTxIdResponse *latest =
+        stepping_call("nn1", 0, &namenode_protocol, "getMostRecentCheckpointTxId", &request);
+    assert_int_equal(latest->txid, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +194,7 @@ int main(void)
         BLOCKS_TEST(an_excess_replica_is_spared_if_it_is_needed_again),
         BLOCKS_TEST(a_new_active_deletes_no_excess_until_the_holders_report),
         BLOCKS_TEST(report_leases_are_few_and_expire),
+        BLOCKS_TEST(the_active_learns_of_the_standbys_checkpoint),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,11 +27,12 @@ static node *datanode_numbered(int number)
 
 void transferring_start(const char *settings)
 {
-    stepping_start(rpc_format(&the.heap,
-                              "conf: {%s}\nnodes:\n"
-                              "  nn: {role: namenode, count: 2, failover: manual}\n"
-                              "  dn: {role: datanode, count: 3}\n  client: {role: client}\n",
-                              settings));
+    stepping_start(
+        rpc_format(&the.heap,
+                   "conf: {%s}\nnodes:\n"
+                   "  nn: {role: namenode, count: 2, failover: manual}\n"
+                   "  dn: {role: datanode, count: 3}\n  client: {role: client, user: hdfs}\n",
+                   settings));
     stepping_wait(RPC_SECOND);
     node *first = datanode_numbered(1);
     first->cluster->stores_bytes = true;

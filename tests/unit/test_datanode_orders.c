@@ -255,12 +255,36 @@ static void drops_a_block_that_no_one_has(void **state)
     assert_string_equal(played->heard, "drop 0 on 0; ");
 }
 
+static void administer(const char *method, const void *request)
+{
+    stepping_call("dn1", DATANODE_IPC_PORT, &client_datanode_protocol, method, request);
+    stepping_wait(10 * RPC_MS);
+}
+
+static void reports_and_evicts_writers_on_request(void **state)
+{
+    start();
+    const talk *writer = write_test_block("1", 700, false);
+    played[0].heard[0] = played[1].heard[0] = '\0';
+    Hdfs__TriggerBlockReportRequest trigger = HDFS__TRIGGER_BLOCK_REPORT_REQUEST__INIT;
+    trigger.namenode_address = "nn2:8020";
+    administer("triggerBlockReport", &trigger);
+    assert_string_equal(played[0].heard, "");
+    assert_string_equal(played[1].heard, "0 1 -1 -1 -1 77 700 1 1 ");
+
+    assert_null(writer->failure);
+    Hdfs__EvictWritersRequest evict = HDFS__EVICT_WRITERS_REQUEST__INIT;
+    administer("evictWriters", &evict);
+    assert_non_null(writer->failure);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TRANSFER_TEST(reports_changes_at_once_and_again_after_errors),
         TRANSFER_TEST(lists_open_and_finalized_replicas),
         TRANSFER_TEST(obeys_only_the_latest_active),
+        TRANSFER_TEST(reports_and_evicts_writers_on_request),
         TRANSFER_TEST(copies_a_replica_down_a_chain),
         TRANSFER_TEST(recovers_to_the_shortest_of_the_best_replicas),
         TRANSFER_TEST(truncates_in_place_or_into_a_copy),

@@ -1,12 +1,13 @@
 /* ClientDatanodeProtocol's methods for administrators. */
 #include "nodes/hdfs/datanode/datanode.h"
+#include "nodes/security/login.h"
 
 /* Time for the answer to leave, and for writers to hear of the shutdown. */
 #define SHUTDOWN_DELAY_NS RPC_SECOND
 
-static bool is_superuser(const node *self, const char *user)
+static bool is_superuser(node *self, const char *user)
 {
-    if (!node_conf(self, CONF_DFS_PERMISSIONS) || strcmp(user, self->cluster->superuser) == 0)
+    if (!node_conf(self, CONF_DFS_PERMISSIONS) || strcmp(user, login_daemon_user(self)) == 0)
         return true;
     node_files files = node_files_now(self);
     const char *supergroup = conf_text(node_settings(self), CONF_DFS_SUPERGROUP);
