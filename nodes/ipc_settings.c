@@ -3,14 +3,50 @@
 #include "nodes/security/guard.h"
 #include "nodes/security/login.h"
 
+static const service_time *stated_time(const node_group *group, const rpc_method *method)
+{
+    for (size_t i = group->service_time_count; i-- > 0;)
+        if (group->service_times[i].method == method)
+            return &group->service_times[i];
+    return NULL;
+}
+
 static int64_t service_ns(const void *context, const rpc_method *method)
 {
     const node *self = context;
-    const node_group *group = self->group;
-    for (size_t i = group->service_time_count; i-- > 0;)
-        if (group->service_times[i].method == method)
-            return group->service_times[i].service_ns;
+    const service_time *stated = stated_time(self->group, method);
+    if (stated)
+        return stated->drawn ? RPC_SERVICE_DRAWN : stated->service_ns;
     return self->cluster->uses_default_service_times ? method->service_ns : 0;
+}
+
+static int64_t draw_service_ns(const void *context, const rpc_method *method)
+{
+    const node *self = context;
+    const service_time *stated = stated_time(self->group, method);
+    return rpc_distribution_draw_ns(stated->drawn,
+                                    &self->service_draws[stated - self->group->service_times]);
+}
+
+/* A node's streams are shared by its servers, and carry on after a restart. */
+static void set_service_times(node *self, rpc_server_options *options)
+{
+    options->service_ns = service_ns;
+    options->draw_service_ns = draw_service_ns;
+    options->service_context = self;
+    if (self->service_draws)
+        return;
+    const node_group *group = self->group;
+    for (size_t i = 0; i < group->service_time_count; i++) {
+        if (!group->service_times[i].drawn)
+            continue;
+        if (!self->service_draws)
+            self->service_draws =
+                rpc_alloc(&self->disk, group->service_time_count * sizeof(rpc_random));
+        const char *purpose = rpc_arena_format(rpc_scratch(&self->host), "service time of %s",
+                                               group->service_times[i].method->name);
+        self->service_draws[i] = rpc_random_stream(self->host.loop->seed, purpose, self->host.name);
+    }
 }
 
 /* More readers than this change nothing but the memory that they take. */
@@ -47,9 +83,8 @@ rpc_server *node_create_server(node *self, size_t port_index, int64_t handlers)
         .max_idle_ns = 2 * node_conf(self, CONF_IPC_MAX_IDLE),
         .purge_interval_ns = node_conf(self, CONF_IPC_PURGE_INTERVAL),
         .security = guard_security(self, port_index),
-        .service_ns = service_ns,
-        .service_context = self,
     };
+    set_service_times(self, &options);
     return create_with_queue(self, port_index, &options);
 }
 
@@ -58,8 +93,7 @@ rpc_server *node_create_quorum_server(node *self)
     rpc_server_options options = rpc_server_defaults();
     options.handlers = 5;
     options.max_request_bytes = SIZE_MAX;
-    options.service_ns = service_ns;
-    options.service_context = self;
+    set_service_times(self, &options);
     return rpc_server_create(&self->host, &options);
 }
 

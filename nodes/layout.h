@@ -6,6 +6,7 @@
 #include "nodes/conf.h"
 #include "rpc/address.h"
 #include "rpc/caller_context.h"
+#include "rpc/distribution.h"
 #include "rpc/protocol.h"
 #include "rpc/timer_queue.h"
 
@@ -144,12 +145,14 @@ struct workload_step {
     int32_t containers; /* with OP_TAKES_JOB; 0: the application has no master */
     int64_t container_ns;
     uint64_t size_bytes; /* with OP_TAKES_SIZE: `size`, or WORKLOAD_DEFAULT_SIZE_BYTES */
+    int64_t weight;      /* in a mix */
 };
 
 typedef enum workload_pace {
-    PACE_ONCE,  /* `at` */
-    PACE_EVERY, /* on a schedule */
-    PACE_THINK, /* back to back */
+    PACE_ONCE,    /* `at` */
+    PACE_EVERY,   /* on a schedule */
+    PACE_THINK,   /* back to back */
+    PACE_POISSON, /* `rate`: a client's arrivals go to whichever of its callers is free */
 } workload_pace;
 
 typedef struct workload_line {
@@ -158,13 +161,16 @@ typedef struct workload_line {
     workload_pace pace;
     int64_t from_ns;     /* also `at` */
     int64_t until_ns;    /* nothing falls due from here on; at most the run's duration */
-    int64_t interval_ns; /* `every` or `think` */
+    int64_t interval_ns; /* `every`, `think`, or the mean between one client's arrivals */
+    int64_t mix_weight;  /* of all the steps, if a round is one of them; or else 0 */
     bool fresh;          /* each round comes from a new client */
 } workload_line;
 
 typedef struct service_time {
     const rpc_method *method;
-    int64_t service_ns;
+    int64_t service_ns;            /* the mean, if it is drawn */
+    const rpc_distribution *drawn; /* NULL if it is constant */
+    const char *drawn_text;        /* as written */
 } service_time;
 
 #define GROUP_NO_ACTIVE (-1)

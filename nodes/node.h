@@ -65,7 +65,8 @@ struct node {
     /* Outlives crashes, and is swept when the run ends. `durable` is the role's root in it. */
     rpc_heap disk;
     void *durable;
-    const node_files *files;          /* NULL until they are edited */
+    rpc_random *service_draws; /* on `disk`: one for each of the group's service times; or NULL */
+    const node_files *files;   /* NULL until they are edited */
     const node_files *files_at_start; /* what `files` was when the incarnation began */
     struct node_guard *guard; /* one block on the host, or NULL; see nodes/security/guard.h */
 };

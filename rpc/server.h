@@ -12,6 +12,8 @@
 
 typedef struct rpc_server rpc_server;
 
+#define RPC_SERVICE_DRAWN (-1)
+
 typedef struct rpc_server_options {
     uint32_t readers;
     uint32_t handlers;
@@ -33,6 +35,8 @@ typedef struct rpc_server_options {
 
     /* Asked once for each method that is added. NULL: every service time is 0. */
     int64_t (*service_ns)(const void *context, const rpc_method *method);
+    /* Asked for each call of a method for which that gave RPC_SERVICE_DRAWN. */
+    int64_t (*draw_service_ns)(const void *context, const rpc_method *method);
     const void *service_context;
 } rpc_server_options;
 

@@ -84,8 +84,14 @@ static void on_served(void *context)
 static void serve(rpc_incoming *call)
 {
     rpc_host *host = server_of(call)->host;
-    call->work = (rpc_work){host, &call->timer, call->method->service_ns, on_served, call};
-    if (call->method->service_ns)
+    call->service_ns = call->method->service_ns;
+    if (call->service_ns == RPC_SERVICE_DRAWN) {
+        const rpc_server_options *options = &server_of(call)->options;
+        call->service_ns =
+            options->draw_service_ns(options->service_context, rpc_incoming_method(call));
+    }
+    call->work = (rpc_work){host, &call->timer, call->service_ns, on_served, call};
+    if (call->service_ns)
         rpc_work_start(&call->work);
     else
         run(call);

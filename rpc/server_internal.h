@@ -89,6 +89,7 @@ struct rpc_incoming {
     bool dropped; /* the server has stopped since it arrived */
     uint32_t holds;
     rpc_timer timer;
+    int64_t service_ns;
     rpc_work work;
     rpc_stage stage;
     void *interceptor_note;

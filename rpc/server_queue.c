@@ -155,5 +155,5 @@ void rpc_server_count_handled(rpc_server *server, const rpc_incoming *call)
         scheduler, &call->queued,
         (rpc_call_times){call->taken_at_ns - call->queued_at_ns,
                          rpc_now_ns(server->host) - call->taken_at_ns,
-                         was_served ? rpc_work_ns(server->host, call->method->service_ns) : 0});
+                         was_served ? rpc_work_ns(server->host, call->service_ns) : 0});
 }

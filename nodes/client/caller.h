@@ -22,9 +22,16 @@ typedef struct caller_progress {
     bool renamed;
 } caller_progress;
 
+/* What chance decides for a line with a `rate` or a `mix`. One client's callers share it. */
+typedef struct line_draws {
+    rpc_random arrivals, mix;
+    int64_t arrival_ns; /* the first that no caller has taken */
+} line_draws;
+
 struct caller {
     node *self;
     const workload_line *line;
+    line_draws *draws;         /* NULL if the line needs none */
     const workload_step *step; /* NULL between rounds */
     client_session *session;
     client_session fresh_session;
@@ -57,8 +64,9 @@ void caller_finish(caller *self, const rpc_exception *error);
 /* An rpc_done for an op that is one call, whatever its response. */
 rpc_done caller_on_reply;
 
-/* How many rounds a line makes; for one that goes back to back, UINT64_MAX. */
-uint64_t workload_rounds(const workload_line *line);
+/* How many rounds one of a client's `threads` makes: with a `rate`, a generous guess, and back to
+ * back, UINT64_MAX. */
+uint64_t workload_rounds(const workload_line *line, uint32_t threads);
 
 /* hdfs_ops.c: lists the own paths that a caller of `line` needs under `home`. */
 void hdfs_ops_list_paths(const node *self, const workload_line *line, const char *home,

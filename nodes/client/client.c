@@ -62,13 +62,32 @@ static void begin_op(caller *self, int64_t due_ns)
     self->step->op->start(self, self->step);
 }
 
+static int64_t take_arrival_ns(const caller *self)
+{
+    line_draws *draws = self->draws;
+    int64_t taken_ns = draws->arrival_ns;
+    int64_t gap_ns = rpc_exponential_ns(&draws->arrivals, self->line->interval_ns);
+    draws->arrival_ns = RPC_MIN(taken_ns + gap_ns, RPC_NEVER);
+    return taken_ns;
+}
+
+static const workload_step *choose_first_step(const caller *self)
+{
+    const workload_step *step = self->line->steps;
+    if (self->line->mix_weight)
+        for (int64_t left = rpc_random_below(&self->draws->mix, self->line->mix_weight);
+             left >= step->weight; step++)
+            left -= step->weight;
+    return step;
+}
+
 static void begin_round(void *context)
 {
     caller *self = context;
     int64_t due_ns = self->due_ns;
     self->due_ns = self->line->pace == PACE_EVERY ? due_ns + self->line->interval_ns : RPC_NEVER;
     self->round_began_ns = script_ns(self->self);
-    self->step = self->line->steps;
+    self->step = choose_first_step(self);
     begin_op(self, due_ns);
 }
 
@@ -77,6 +96,8 @@ static void await_round(void *context)
     caller *self = context;
     rpc_host *host = &self->self->host;
     close_session(&self->fresh_session);
+    if (self->line->pace == PACE_POISSON)
+        self->due_ns = take_arrival_ns(self);
     if (self->due_ns < self->line->until_ns)
         rpc_timer_start(host, &self->timer, self->due_ns - script_ns(self->self), begin_round,
                         self);
@@ -99,7 +120,7 @@ void caller_finish(caller *self, const rpc_exception *error)
                 error->class_name, error->message);
     observer->op_ended(observer, self->op, error);
     release_task(self);
-    if (!error && ++self->step < line->steps + line->step_count) {
+    if (!error && !line->mix_weight && ++self->step < line->steps + line->step_count) {
         begin_op(self, script_ns(self->self));
         return;
     }
@@ -128,12 +149,14 @@ void caller_on_reply(void *context, const void *response, const rpc_exception *e
     caller_finish(context, error);
 }
 
-uint64_t workload_rounds(const workload_line *line)
+uint64_t workload_rounds(const workload_line *line, uint32_t threads)
 {
     if (line->from_ns >= line->until_ns)
         return 0;
     if (line->pace == PACE_EVERY)
         return (uint64_t)((line->until_ns - line->from_ns - 1) / line->interval_ns + 1);
+    if (line->pace == PACE_POISSON)
+        return (uint64_t)((line->until_ns - line->from_ns) / line->interval_ns) * 2 / threads + 16;
     return line->pace == PACE_ONCE ? 1 : UINT64_MAX;
 }
 
@@ -165,6 +188,20 @@ static void list_paths(const node *self, node_path_visitor *visit, void *context
     }
 }
 
+static line_draws *create_draws(node *self, const workload_line *line)
+{
+    if (line->pace != PACE_POISSON && !line->mix_weight)
+        return NULL;
+    const char *owner = rpc_arena_format(rpc_scratch(&self->host), "%s/%td/%u", self->host.name,
+                                         line - self->group->workload, self->boots);
+    line_draws *draws = RPC_NEW(&self->host.heap, line_draws);
+    draws->arrivals = rpc_random_stream(self->host.loop->seed, "arrivals", owner);
+    draws->mix = rpc_random_stream(self->host.loop->seed, "mix", owner);
+    draws->arrival_ns = RPC_MAX(line->from_ns, script_ns(self)) +
+                        rpc_exponential_ns(&draws->arrivals, line->interval_ns);
+    return draws;
+}
+
 static void *start(node *self)
 {
     const node_group *group = self->group;
@@ -179,6 +216,7 @@ static void *start(node *self)
         *thread = (caller){
             .self = self,
             .line = line,
+            .draws = i % group->threads ? thread[-1].draws : create_draws(self, line),
             .session = line->fresh ? &thread->fresh_session : &process->session,
             .progress = (caller_progress *)self->durable + i,
             .home = home_of(&self->host.heap, self, i),
@@ -195,14 +233,19 @@ static void report_backlog(const caller *self, bool is_crashing)
     const workload_line *line = self->line;
     node_observer *observer = self->self->cluster->observer;
     int64_t end_ns = RPC_MIN(line->until_ns, script_ns(self->self));
-    for (int64_t due_ns = self->due_ns; due_ns < end_ns;
-         due_ns += line->pace == PACE_EVERY ? line->interval_ns : RPC_NEVER) {
+    int64_t due_ns = self->due_ns;
+    if (line->pace == PACE_POISSON && due_ns == RPC_NEVER)
+        due_ns = take_arrival_ns(self);
+    while (due_ns < end_ns) {
+        const char *op = choose_first_step(self)->op->name;
         if (is_crashing)
-            observer->op_began(observer, self->self, line->steps->op->name,
-                               self->self->cluster->origin_ns + due_ns);
+            observer->op_began(observer, self->self, op, self->self->cluster->origin_ns + due_ns);
         else
-            observer->op_never_began(observer, self->self, line->steps->op->name,
+            observer->op_never_began(observer, self->self, op,
                                      self->self->cluster->origin_ns + due_ns);
+        due_ns = line->pace == PACE_POISSON ? take_arrival_ns(self)
+                 : line->pace == PACE_EVERY ? due_ns + line->interval_ns
+                                            : RPC_NEVER;
     }
 }
 
@@ -224,6 +267,8 @@ static void stop(void *state)
         close_session(&thread->fresh_session);
         rpc_free(thread->home);
     }
+    for (size_t i = 0; i < process->caller_count; i += process->callers->self->group->threads)
+        rpc_free(process->callers[i].draws);
     close_session(&process->session);
     rpc_free(process);
 }

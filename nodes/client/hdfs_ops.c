@@ -242,7 +242,8 @@ static uint64_t files_to_delete(const node *self, const workload_line *line)
 {
     uint64_t share =
         RPC_MAX(DELETIONS_PER_LINE / ((uint64_t)self->group->count * self->group->threads), 1);
-    return RPC_MIN(workload_rounds(line), share) * count_own(line, &op_delete);
+    return RPC_MIN(workload_rounds(line, self->group->threads), share) *
+           count_own(line, &op_delete);
 }
 
 /* Once the image's files are used up there is nothing to delete, and false is the right answer. */

@@ -93,36 +93,6 @@ static void check_keys_fit(loader *self, const fields *given, const node_role *r
     fields_exclude(self, given, KEY_ADDRESS, KEY_APPLICATION_TIME);
 }
 
-static void load_service_times(loader *self, const tree_entry *entry, node_group *group)
-{
-    const tree *map = entry->value;
-    const tree_entry *others = map->kind == TREE_MAP ? tree_find(map, "default") : entry;
-    name_list valid = {0};
-    add_method_names(self, &valid, group->role);
-    names_add(self->heap, &valid, "default");
-    for (size_t i = 0; map->kind == TREE_MAP && i < map->count; i++) {
-        const tree_entry *each = &map->entries[i];
-        load_choose(self, each->key, rpc_format(self->heap, "%s method", group->role->name),
-                    each->key->text, valid);
-        if (each->value->kind != TREE_REMOVED)
-            load_time_ns(self, each);
-    }
-
-    rpc_buffer times = {0};
-    const rpc_method *method;
-    for (size_t i = 0; (method = role_method(group->role, i)); i++) {
-        const tree_entry *stated = tree_find(map, method->name);
-        if (!stated || stated->value->kind == TREE_REMOVED)
-            stated = others;
-        if (!stated || stated->value->kind == TREE_REMOVED)
-            continue;
-        service_time time = {method, load_time_ns(self, stated)};
-        rpc_buffer_append(&times, self->heap, &time, sizeof time);
-    }
-    group->service_times = (const void *)times.bytes;
-    group->service_time_count = times.size / sizeof(service_time);
-}
-
 static void load_fencing(loader *self, const tree_entry *entry, node_group *group)
 {
     static const char *const names[] = {"sshfence", "shell", "succeed", "fail", "hang"};

@@ -38,6 +38,10 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_PARAMS] = "params",
     [KEY_OP] = "op",
     [KEY_STEPS] = "steps",
+    [KEY_MIX] = "mix",
+    [KEY_WEIGHT] = "weight",
+    [KEY_AUDIT_LOG] = "audit_log",
+    [KEY_SPEED] = "speed",
     [KEY_DO] = "do",
     [KEY_AT] = "at",
     [KEY_EVERY] = "every",
@@ -108,12 +112,12 @@ static const struct {
                                     HAS(THREADS) | HAS(USER) | HAS(REAL_USER) | HAS(KEYTAB) |
                                     HAS(TOKEN) | HAS(CALLER_CONTEXT) | HAS(WORKLOAD) | HAS(PARAMS) |
                                     HAS(PORT)},
-    [SHAPE_LINE] = {"a workload line", HAS(OP) | HAS(STEPS) | HAS(AT) | HAS(EVERY) | HAS(THINK) |
-                                           HAS(FROM) | HAS(UNTIL) | HAS(FRESH) | HAS(PATH) |
-                                           HAS(TO) | HAS(ACTION) | HAS(CONTAINERS) |
-                                           HAS(CONTAINER_TIME) | HAS(SIZE)},
-    [SHAPE_STEP] = {"a step", HAS(OP) | HAS(PATH) | HAS(TO) | HAS(ACTION) | HAS(CONTAINERS) |
-                                  HAS(CONTAINER_TIME) | HAS(SIZE)},
+    [SHAPE_LINE] = {"a workload line", HAS(OP) | HAS(STEPS) | HAS(MIX) | HAS(RATE) | HAS(AT) |
+                                           HAS(EVERY) | HAS(THINK) | HAS(FROM) | HAS(UNTIL) |
+                                           HAS(FRESH) | HAS(PATH) | HAS(TO) | HAS(ACTION) |
+                                           HAS(CONTAINERS) | HAS(CONTAINER_TIME) | HAS(SIZE)},
+    [SHAPE_STEP] = {"a step", HAS(OP) | HAS(WEIGHT) | HAS(PATH) | HAS(TO) | HAS(ACTION) |
+                                  HAS(CONTAINERS) | HAS(CONTAINER_TIME) | HAS(SIZE)},
     [SHAPE_FAULT] = {"a fault", HAS(NAME) | HAS(DO) | HAS(AT) | HAS(WHEN) | HAS(NODE) |
                                     HAS(BETWEEN) | HAS(ONEWAY) | HAS(FOR) | HAS(OPTIONAL) |
                                     HAS(ROLLING) | HAS(BY) | HAS(FACTOR) | HAS(RATE) |

@@ -84,6 +84,8 @@ int64_t load_time_ns(loader *self, const tree_entry *entry);
 int64_t load_positive_time_ns(loader *self, const tree_entry *entry);
 int64_t load_count(loader *self, const tree_entry *entry, int64_t least, int64_t most);
 int64_t load_rate_ppm(loader *self, const tree_entry *entry);
+/* For a rate such as 200/s that `sharers` make together, the mean time between the turns of one. */
+int64_t load_mean_gap_ns(loader *self, const tree_entry *entry, uint32_t sharers);
 int64_t load_factor_ppm(loader *self, const tree_entry *entry);
 int64_t load_size_bytes(loader *self, const tree_entry *entry);
 int64_t load_bytes_per_s(loader *self, const tree_entry *entry);
@@ -96,6 +98,7 @@ void load_groups(loader *self, const tree_entry *entry);
 /* NULL if the role has none. One that is missing is refused at `group`. */
 const param_value *load_params(loader *self, const tree_entry *entry, const tree *group,
                                const node_role *role);
+void load_service_times(loader *self, const tree_entry *entry, node_group *group);
 void load_workload(loader *self, const tree_entry *entry, node_group *group);
 const workload_op *choose_op(loader *self, const tree *at, const char *name);
 /* An absolute path in HDFS, or NULL without an entry. */

@@ -22,7 +22,7 @@ typedef struct change {
     const tree *value; /* NULL removes */
 } change;
 
-static level level_under(const char *key)
+static level level_under(const char *key, const tree *value)
 {
     static const char *const dotted[] = {"conf", "set", "users"};
     static const char *const lists[] = {"faults",  "expect",  "workload", "steps",  "between", "do",
@@ -35,7 +35,9 @@ static level level_under(const char *key)
         return LEVEL_METHODS;
     if (names_have(NAME_LIST(dotted), key))
         return LEVEL_DOTTED;
-    return names_have(NAME_LIST(lists), key) ? LEVEL_ITEMS : LEVEL_KEYS;
+    bool is_mixed_list =
+        strcasecmp(key, key_name(KEY_MIX)) == 0 && value && value->kind == TREE_LIST;
+    return is_mixed_list || names_have(NAME_LIST(lists), key) ? LEVEL_ITEMS : LEVEL_KEYS;
 }
 
 static bool is_empty(const tree *value)
@@ -160,7 +162,8 @@ static const tree *change_child(const change *self, const tree *parent, level ki
     if (old && (rest || is_named))
         changed.key = old->key;
     if (rest && (child || self->value))
-        changed.value = change_child(self, child, is_named ? LEVEL_KEYS : level_under(word), rest);
+        changed.value =
+            change_child(self, child, is_named ? LEVEL_KEYS : level_under(word, child), rest);
     if (!changed.value && !is_named && kind != LEVEL_DOTTED)
         changed.value = tree_create(load, TREE_REMOVED, self->at->place);
     return tree_put(load, parent, changed);

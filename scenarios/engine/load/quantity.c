@@ -241,6 +241,22 @@ int64_t load_rate_ppm(loader *self, const tree_entry *entry)
     return (int64_t)ppm;
 }
 
+int64_t load_mean_gap_ns(loader *self, const tree_entry *entry, uint32_t sharers)
+{
+    const char *wanted = "a rate above 0, such as 200/s, 0.5/s or 30/m";
+    const char *text = load_text(self, entry);
+    decimal number = read_unsigned(self, entry->value, text, wanted);
+    wide ppm = to_ppm(self, entry->value, text, number, false);
+    if (*number.rest != '/' || !ppm)
+        refuse_form(self, entry->value, text, wanted);
+    const char *per = load_skip_spaces(number.rest + 1);
+    if (!*per || strpbrk(per, "0123456789"))
+        refuse_form(self, entry->value, text, wanted);
+    int64_t unit_ns = parse_time_ns(self, entry->value, rpc_format(self->heap, "1%s", per), false);
+    wide gap_ns = (wide)unit_ns * RPC_PPM * sharers / ppm;
+    return (int64_t)RPC_MIN(gap_ns, (wide)RPC_NEVER);
+}
+
 int64_t load_factor_ppm(loader *self, const tree_entry *entry)
 {
     static const char *const times[] = {"", "x", "\xc3\x97"};

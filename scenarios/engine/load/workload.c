@@ -4,6 +4,7 @@
 enum {
     MOST_CALLERS = 1000000,
     MOST_ROUNDS = 1000000000,
+    MOST_WEIGHT = 1000000000,
 };
 
 const workload_op *choose_op(loader *self, const tree *at, const char *name)
@@ -83,31 +84,66 @@ static workload_step load_step(loader *self, const fields *given)
     return step;
 }
 
-static workload_step load_listed_step(loader *self, tree_entry item)
+static workload_step load_listed_step(loader *self, tree_entry item, bool is_mixed)
 {
     fields given = {.at = item.value, .shape = SHAPE_STEP, .of[KEY_OP] = &item};
     if (item.value->kind == TREE_MAP)
         given = fields_read(self, item.value, SHAPE_STEP);
-    return load_step(self, &given);
+    workload_step step = load_step(self, &given);
+    const tree_entry *weight = given.of[KEY_WEIGHT];
+    if (weight && !is_mixed)
+        load_refuse(self, weight->key, "`weight` is for the ops of a `mix`");
+    step.weight = weight ? load_count(self, weight, 0, MOST_WEIGHT) : is_mixed;
+    return step;
+}
+
+/* A list of steps, or a map from op to weight. */
+static void load_mix(loader *self, const tree_entry *mix, workload_line *line)
+{
+    bool is_map = mix->value->kind == TREE_MAP;
+    line->step_count = is_map ? mix->value->count : load_item_count(mix);
+    workload_step *steps = LOAD_ARRAY(self, workload_step, line->step_count);
+    for (size_t i = 0; i < line->step_count; i++) {
+        const tree_entry *pair = is_map ? &mix->value->entries[i] : NULL;
+        steps[i] = load_listed_step(
+            self, pair ? (tree_entry){mix->key, pair->key} : load_item(mix, i), true);
+        if (pair)
+            steps[i].weight =
+                pair->value->kind == TREE_REMOVED ? 0 : load_count(self, pair, 0, MOST_WEIGHT);
+        if (steps[i].op->traits & OP_NEEDS_JOB)
+            load_refuse(self, mix->value, "%s follows a submission, so it cannot be in a `mix`",
+                        steps[i].op->name);
+        line->mix_weight += steps[i].weight;
+    }
+    if (!line->mix_weight)
+        load_refuse(self, mix->value, "a `mix` needs an op whose weight is above 0");
+    line->steps = steps;
 }
 
 static void load_steps(loader *self, const fields *given, workload_line *line)
 {
     static const key_id of_a_step[] = {KEY_PATH,           KEY_TO,  KEY_ACTION, KEY_CONTAINERS,
                                        KEY_CONTAINER_TIME, KEY_SIZE};
-    const tree_entry *listed = given->of[KEY_STEPS];
+    key_id list_key = given->of[KEY_MIX] ? KEY_MIX : KEY_STEPS;
+    const tree_entry *listed = given->of[list_key];
     if (!listed && !given->of[KEY_OP])
-        load_refuse(self, given->at, "a workload line needs `op` or `steps`");
-    fields_exclude(self, given, KEY_OP, KEY_STEPS);
+        load_refuse(self, given->at, "a workload line needs `op` or `steps`, or else `mix`");
+    fields_exclude(self, given, KEY_OP, list_key);
+    fields_exclude(self, given, KEY_STEPS, KEY_MIX);
     for (size_t i = 0; listed && i < RPC_COUNT(of_a_step); i++)
         if (given->of[of_a_step[i]])
             load_refuse(self, given->of[of_a_step[i]]->key,
-                        "with `steps`, `%s` goes in the step that it is for",
+                        "with `%s`, `%s` goes in the step that it is for", key_name(list_key),
                         key_name(of_a_step[i]));
+    if (list_key == KEY_MIX) {
+        load_mix(self, listed, line);
+        return;
+    }
     line->step_count = listed ? load_some_items(self, listed) : 1;
     workload_step *steps = LOAD_ARRAY(self, workload_step, line->step_count);
     for (size_t i = 0; i < line->step_count; i++)
-        steps[i] = listed ? load_listed_step(self, load_item(listed, i)) : load_step(self, given);
+        steps[i] =
+            listed ? load_listed_step(self, load_item(listed, i), false) : load_step(self, given);
     bool has_job = false;
     for (const workload_step *step = steps; step < steps + line->step_count; step++) {
         if (step->op->traits & OP_TAKES_JOB)
@@ -120,12 +156,14 @@ static void load_steps(loader *self, const fields *given, workload_line *line)
     line->steps = steps;
 }
 
-static void load_pace(loader *self, const fields *given, workload_line *line)
+static void load_pace(loader *self, const fields *given, uint32_t clients, workload_line *line)
 {
-    static const key_id not_with_at[] = {KEY_EVERY, KEY_THINK, KEY_FROM, KEY_UNTIL};
+    static const key_id not_with_at[] = {KEY_EVERY, KEY_THINK, KEY_RATE, KEY_FROM, KEY_UNTIL};
     for (size_t i = 0; i < RPC_COUNT(not_with_at); i++)
         fields_exclude(self, given, KEY_AT, not_with_at[i]);
     fields_exclude(self, given, KEY_EVERY, KEY_THINK);
+    fields_exclude(self, given, KEY_EVERY, KEY_RATE);
+    fields_exclude(self, given, KEY_THINK, KEY_RATE);
     if (given->of[KEY_AT]) {
         line->pace = PACE_ONCE;
         line->from_ns = load_time_ns(self, given->of[KEY_AT]);
@@ -135,8 +173,12 @@ static void load_pace(loader *self, const fields *given, workload_line *line)
     } else if (given->of[KEY_THINK]) {
         line->pace = PACE_THINK;
         line->interval_ns = load_time_ns(self, given->of[KEY_THINK]);
+    } else if (given->of[KEY_RATE]) {
+        line->pace = PACE_POISSON;
+        line->interval_ns = load_mean_gap_ns(self, given->of[KEY_RATE], clients);
     } else {
-        load_refuse(self, given->at, "a workload line needs one of `at`, `every` and `think`");
+        load_refuse(self, given->at,
+                    "a workload line needs one of `at`, `every` and `think`, or a `rate`");
     }
 
     if (given->of[KEY_FROM])
@@ -151,16 +193,20 @@ static void load_pace(loader *self, const fields *given, workload_line *line)
 }
 
 static void check_schedule(loader *self, const fields *given, const workload_line *line,
-                           uint64_t callers)
+                           const node_group *group)
 {
-    if (line->pace != PACE_EVERY)
+    bool is_poisson = line->pace == PACE_POISSON;
+    if (line->pace != PACE_EVERY && !is_poisson)
         return;
-    const tree *every = given->of[KEY_EVERY]->value;
+    uint64_t schedules = (uint64_t)group->count * (is_poisson ? 1 : group->threads);
+    const tree *every = given->of[is_poisson ? KEY_RATE : KEY_EVERY]->value;
     if (line->interval_ns < RPC_US)
-        load_refuse(self, every, "`every` must be at least 1us");
+        load_refuse(self, every,
+                    is_poisson ? "`rate` is at most 1000000/s for each client"
+                               : "`every` must be at least 1us");
     bool ends = line->from_ns < line->until_ns && line->until_ns != RPC_NEVER;
     if (ends &&
-        (uint64_t)((line->until_ns - line->from_ns) / line->interval_ns) > MOST_ROUNDS / callers)
+        (uint64_t)((line->until_ns - line->from_ns) / line->interval_ns) > MOST_ROUNDS / schedules)
         load_refuse(self, every, "a workload line schedules at most %d rounds over all its callers",
                     MOST_ROUNDS);
 }
@@ -172,8 +218,8 @@ void load_workload(loader *self, const tree_entry *entry, node_group *group)
     for (size_t i = 0; i < group->workload_count; i++) {
         fields given = fields_read(self, load_item(entry, i).value, SHAPE_LINE);
         load_steps(self, &given, &lines[i]);
-        load_pace(self, &given, &lines[i]);
-        check_schedule(self, &given, &lines[i], (uint64_t)group->count * group->threads);
+        load_pace(self, &given, group->count, &lines[i]);
+        check_schedule(self, &given, &lines[i], group);
         lines[i].fresh = given.of[KEY_FRESH] && load_bool(self, given.of[KEY_FRESH]);
         self->caller_count += (uint64_t)group->count * group->threads;
         if (self->caller_count > MOST_CALLERS)
