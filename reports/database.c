@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Long enough to wait for several runs of millions of ops to be published. */
-#define BUSY_TIMEOUT_MS (5 * 60 * 1000)
-
 typedef struct kept_statement {
     rpc_map_entry entry;
     sqlite3_stmt *statement;
@@ -22,14 +19,14 @@ store *store_create(rpc_problem *problem)
     results->path = "the staged run";
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (store_note(results, sqlite3_open_v2("", &results->db, flags, NULL))) {
-        sqlite3_busy_timeout(results->db, BUSY_TIMEOUT_MS);
+        sqlite3_busy_timeout(results->db, STORE_BUSY_TIMEOUT_MS);
         sqlite3_db_config(results->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
         /* Set once, because changing the authorizer throws away every prepared statement. */
         sqlite3_set_authorizer(results->db, store_authorize, results);
     }
     STORE_EXECUTE(results, "PRAGMA main.journal_mode = OFF");
     STORE_EXECUTE(results, "PRAGMA main.secure_delete = OFF");
-    store_create_stage_tables(results);
+
     if (store_status(results, problem))
         return results;
     store_close(results);
@@ -40,6 +37,7 @@ void store_close(store *results)
 {
     if (!results)
         return;
+    store_forget_ops(results);
     for (kept_statement *kept = rpc_map_first(&results->statements); kept;
          kept = rpc_map_next(kept))
         sqlite3_finalize(kept->statement);
@@ -50,7 +48,7 @@ void store_close(store *results)
         sqlite3_exec(results->db, "PRAGMA file.journal_mode = DELETE", NULL, NULL, NULL);
     }
     sqlite3_close(results->db);
-    tally_clear(&results->ops);
+
     rpc_heap_sweep(&results->heap);
     free(results);
 }

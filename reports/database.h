@@ -1,24 +1,33 @@
-/* The inside of a store. One connection holds two databases: `main` is private and temporary and
- * holds the staged run, and `file` is the user's. */
+/* The inside of a store. A run is staged as bytes (reports/row.h), and SQLite sees each row once,
+ * when it is published. One connection holds two databases: `file` is the user's, and `main` is
+ * private and temporary. That takes the bytes of a long run, and gets tables of the staged run only
+ * if a user's query asks about it. */
 #ifndef REPORTS_DATABASE_H
 #define REPORTS_DATABASE_H
 
 #include <sqlite3.h>
 #include <xxhash.h>
 
+#include "reports/row.h"
 #include "reports/tally.h"
 
 #define STORE_APPLICATION_ID 0x72706373 /* "rpcs" */
-#define STORE_VERSION 1
+#define STORE_VERSION 2
+/* Long enough to wait for several runs of millions of ops to be published. */
+#define STORE_BUSY_TIMEOUT_MS (5 * 60 * 1000)
+/* How many bytes of one table's rows are held in memory. */
+#define STORE_CHUNK_BYTES ((size_t)128 << 10)
 
 /* The columns of `runs` that store_set_run fills. */
 #define STORE_STAGED_COLUMNS                                                                       \
     "scenario, seed, transport, passed, digest, version, rpcs, duration_us, wall_us, path, "       \
-    "resolved"
-/* For store_statement's format. */
-#define STORE_NOW "strftime('%%Y-%%m-%%dT%%H:%%M:%%SZ')"
+    "resolved, variant, format"
+#define STORE_STAGED_MARKS "?,?,?,?,?,?,?,?,?,?,?,?,?"
+#define STORE_STAGED_COUNT 13
 
 typedef enum store_table_id {
+    TABLE_OP_KINDS,
+    TABLE_ATTEMPT_KINDS,
     TABLE_OPS,
     TABLE_ATTEMPTS,
     TABLE_FAULTS,
@@ -26,34 +35,56 @@ typedef enum store_table_id {
     TABLE_EVENTS,
     TABLE_SAMPLES,
     TABLE_BUCKETS,
-    TABLE_TOTALS, /* a summary keeps the tables from here on */
+    TABLE_PROOFS,
+    TABLE_MESSAGES,
+    TABLE_TOTALS,
     TABLE_CHECKS,
-    TABLE_SETTINGS, /* last, because the file stores it differently from those before */
+    TABLE_VARIED,
+    TABLE_OP_STATS,
+    TABLE_SETTINGS,
+    TABLE_SERVICE_TIMES,
     TABLE_COUNT,
+    FIRST_SUMMARY_TABLE = TABLE_TOTALS,
+    FIRST_SHARED_TABLE = TABLE_SETTINGS, /* runs with the same settings_id share these rows */
 } store_table_id;
 
 typedef struct store_table {
-    const char *name;
+    const char *name;    /* in the file */
+    int since;           /* the version that brought it */
     const char *key;     /* unique within a run */
-    const char *columns; /* after run_id */
+    const char *columns; /* after run_id or settings_id */
+    const char *view;    /* for a shared table, what shows it by run */
 } store_table;
 
 extern const store_table store_tables[TABLE_COUNT];
+extern const char *const store_outcome_names[STORE_PENDING + 1];
+store_outcome store_read_outcome(sqlite3_stmt *row, int column);
 
-/* Rows on their way into one staged table. */
-typedef struct store_batch {
-    sqlite3_stmt *insert_one, *insert_many, *copy, *unpack; /* NULL until first needed */
-    size_t column_count;
-    rpc_buffer cells;
-    rpc_buffer texts;
-    int64_t added; /* since store_begin */
-} store_batch;
+/* The rows of one table of the staged run. */
+typedef struct store_staged {
+    rpc_buffer latest; /* those before it are in main.chunks */
+    size_t chunked_bytes;
+    size_t loaded_bytes; /* how many are in the table of `main` */
+    int64_t count;
+} store_staged;
+
+typedef enum store_target {
+    TARGET_STAGE,
+    TARGET_FILE,
+} store_target;
+
+typedef struct store_inserts {
+    int column_count; /* 0 until first needed */
+    sqlite3_stmt *one, *many;
+    int64_t *bound; /* for `many`; see row_bind */
+} store_inserts;
 
 struct store {
     rpc_heap heap;
     sqlite3 *db;
     rpc_map statements; /* by their SQL */
     rpc_problem error;  /* the first since store_begin */
+    store_inserts inserts[TARGET_FILE + 1][TABLE_COUNT];
 
     const char *path;
     store_access access;
@@ -63,36 +94,75 @@ struct store {
     int64_t command_id;         /* 0 until a run is published */
     int64_t writing_command_id; /* the same, counting the open transaction */
 
-    store_batch batches[TABLE_COUNT];
-    tally ops;
-    XXH64_hash_t settings_hash;
+    store_staged staged[TABLE_COUNT];
+    rpc_buffer staged_run; /* STORE_STAGED_COLUMNS; empty until store_set_run */
+    struct op_packer *packer;
     int64_t packed_settings_id; /* of the last parcel */
     bool is_stage_only;
+    bool has_stage_tables;
     bool in_user_query;
 };
 
 /* A store with an empty stage and no file. */
 store *store_create(rpc_problem *problem);
+
+/* schema.c */
+
 void store_create_stage_tables(store *results);
-void store_create_file_tables(store *results);
+/* Those that a file of that version lacks; 0 is an empty file. */
+void store_create_file_tables(store *results, int version);
+void store_create_file_views(store *results, int version);
+/* Gives each attempt of the stage a row of its own. */
+void store_unfold_staged_attempts(store *results);
 /* Reads the pages that the next run would be appended to, and notes any damage as an error. */
-void store_probe_file_tables(store *results);
+void store_probe_file_tables(store *results, int version);
+/* "run_id" or "settings_id". */
+const char *store_owner_column(store_table_id table);
+
+/* stage.c and op_packer.c */
+
+/* Stages a row whose first column is `seq`, which it adds and returns. */
+int64_t store_stage_row(store *results, store_table_id table, const cell *cells, size_t count);
+#define STORE_STAGE(results, table, ...)                                                           \
+    store_stage_row(results, table, (const cell[]){__VA_ARGS__},                                   \
+                    sizeof((const cell[]){__VA_ARGS__}) / sizeof(cell))
+/* To be called after putting a row in the table's `latest`. */
+void store_note_staged(store *results, store_table_id table);
+void store_forget_table(store *results, store_table_id table);
+typedef void store_rows_visitor(void *context, store_table_id table, rpc_bytes rows);
+/* Passes on the table's staged rows in pieces, none of them empty. */
+void store_each_chunk(store *results, store_table_id table, size_t skipped_bytes,
+                      store_rows_visitor *visit, void *context);
+int64_t store_settings_id(store *results);
+/* Stages the ops and attempts that are being held back, and brings `op_stats` up to date. */
+void store_settle_ops(store *results);
+void store_forget_ops(store *results);
+
+/* insert.c. These need a transaction. */
+
+void store_insert_rows(store *results, store_target target, store_table_id table, int64_t owner_id,
+                       rpc_bytes rows);
+/* Inserts what `stage`, which may be `results` itself, has staged. */
+void store_insert_staged(store *results, store_target target, store_table_id table,
+                         int64_t owner_id, store *stage);
+/* Takes ran_at (NULL for now), detailed and STORE_STAGED_COLUMNS. Returns the run's id. */
+int64_t store_insert_run(store *results, int64_t settings_id, rpc_bytes *row);
+/* Such a row for the staged run. */
+void store_put_run(store *results, bool is_detailed, rpc_buffer *row, rpc_heap *heap);
+bool store_has_settings(store *results, int64_t settings_id);
+
+/* store.c and migrate.c */
+
 /* Attaches the file if it exists by now. False if it holds no tables yet, or on an error. */
 bool store_find_tables(store *results);
-/* Moves every batched row into its staged table. */
-void store_flush(store *results);
-void store_flush_table(store *results, store_table_id table);
-int64_t store_settings_id(const store *results);
-const char *store_file_table(store_table_id table);
-
 /* A transaction on the file, which gets its tables if it has none. */
 void store_begin_writing(store *results);
 bool store_end_writing(store *results, rpc_problem *problem);
-/* Runs an insert into `runs` whose first parameter is the command's id. Returns the run's id. */
-int64_t store_insert_run(store *results, sqlite3_stmt *insert);
-void store_pack_published(store *results, int64_t run_id, rpc_buffer *parcel, rpc_heap *heap);
-/* Within store_begin_writing. Returns the run's id. */
-int64_t store_unpack(store *results, rpc_bytes parcel);
+/* Within a transaction, rewrites a file of version 1 as one of today's. */
+void store_migrate(store *results);
+
+/* query.c */
+
 int store_authorize(void *results, int action, const char *table, const char *column,
                     const char *database, const char *view);
 

@@ -11,7 +11,7 @@ typedef struct known_run {
 typedef struct merger {
     rpc_heap heap;
     rpc_map known;
-    rpc_buffer parcel;
+    rpc_buffer rows;
 } merger;
 
 /* When, where and how fast it ran are no part of what a run is. */
@@ -35,6 +35,42 @@ static bool learn(merger *self, sqlite3_stmt *row)
     return true;
 }
 
+static void copy_table(merger *self, store *results, store *input, store_table_id table,
+                       int64_t from_id, int64_t to_id)
+{
+    sqlite3_stmt *row = store_statement(input, "SELECT * FROM file.%s WHERE %s = ?",
+                                        store_tables[table].name, store_owner_column(table));
+    sqlite3_bind_int64(row, 1, from_id);
+    for (bool has_row = true; has_row;) {
+        self->rows.size = 0;
+        while (self->rows.size < STORE_CHUNK_BYTES && (has_row = store_step(input, row)))
+            row_put_columns(&self->rows, &self->heap, row, 1);
+        store_insert_rows(results, TARGET_FILE, table, to_id, rpc_buffer_bytes(&self->rows));
+    }
+}
+
+static void copy_run(merger *self, store *results, store *input, int64_t from_id)
+{
+    sqlite3_stmt *row =
+        store_statement(input, "SELECT settings_id, ran_at, detailed, " STORE_STAGED_COLUMNS
+                               " FROM file.runs WHERE id = ?");
+    sqlite3_bind_int64(row, 1, from_id);
+    while (store_step(input, row)) {
+        int64_t settings_id = sqlite3_column_int64(row, 0);
+        self->rows.size = 0;
+        row_put_columns(&self->rows, &self->heap, row, 1);
+        int64_t to_id =
+            store_insert_run(results, settings_id, &(rpc_bytes){self->rows.bytes, self->rows.size});
+        bool has_settings = store_has_settings(results, settings_id);
+        for (store_table_id table = 0; table < TABLE_COUNT; table++) {
+            if (table < FIRST_SHARED_TABLE)
+                copy_table(self, results, input, table, from_id, to_id);
+            else if (!has_settings)
+                copy_table(self, results, input, table, settings_id, settings_id);
+        }
+    }
+}
+
 static void add_runs(merger *self, store *results, store *input, store_merged *counts)
 {
     sqlite3_stmt *row = list_runs(input);
@@ -43,10 +79,7 @@ static void add_runs(merger *self, store *results, store *input, store_merged *c
             counts->skipped++;
             continue;
         }
-        self->parcel.size = 0;
-        store_pack_published(input, sqlite3_column_int64(row, 0), &self->parcel, &self->heap);
-        if (input->error.status == RPC_EXIT_OK)
-            store_unpack(results, rpc_buffer_bytes(&self->parcel));
+        copy_run(self, results, input, sqlite3_column_int64(row, 0));
         counts->added++;
     }
 }
@@ -102,7 +135,10 @@ bool store_read_run(store *results, int64_t run_id, store_run *run, rpc_heap *he
                                .duration_us = sqlite3_column_int64(row, 7),
                                .wall_us = sqlite3_column_int64(row, 8),
                                .path = copy_column(heap, row, 9),
-                               .resolved = copy_column(heap, row, 10)};
+                               .resolved = copy_column(heap, row, 10),
+                               .variant =
+                                   sqlite3_column_text(row, 11) ? copy_column(heap, row, 11) : NULL,
+                               .format = sqlite3_column_int64(row, 12)};
     }
     return store_status(results, problem) &&
            (run->scenario || rpc_fail(problem, RPC_EXIT_INPUT, "%s: there is no run %lld",

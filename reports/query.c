@@ -18,9 +18,11 @@ int store_authorize(void *results, int action, const char *table, const char *co
         return SQLITE_OK;
     if (action == SQLITE_READ) {
         /* For count(*), SQLite names the database only if the query did. */
-        bool in_file = database ? strcasecmp(database, "file") == 0
-                                : strcasecmp(table, "setting_sets") == 0 ||
-                                      strcasecmp(table, "sqlite_sequence") == 0;
+        bool in_file = database
+                           ? strcasecmp(database, "file") == 0
+                           : strcasecmp(table, store_tables[TABLE_SETTINGS].name) == 0 ||
+                                 strcasecmp(table, store_tables[TABLE_SERVICE_TIMES].name) == 0 ||
+                                 strcasecmp(table, "sqlite_sequence") == 0;
         return in_file ? SQLITE_DENY : SQLITE_OK;
     }
     bool reads = action == SQLITE_SELECT || action == SQLITE_FUNCTION || action == SQLITE_RECURSIVE;
@@ -88,7 +90,8 @@ static bool evaluate(store *results, sqlite3_stmt *query, double *value, rpc_pro
 {
     int64_t step_limit = BASE_STEPS;
     for (size_t i = 0; i < TABLE_COUNT; i++)
-        step_limit += STEPS_PER_ROW * results->batches[i].added;
+        step_limit += STEPS_PER_ROW * results->staged[i].count;
+    step_limit += STEPS_PER_ROW * results->staged[TABLE_OPS].count; /* for folded attempts */
     int64_t steps_left = step_limit;
     sqlite3_progress_handler(results->db, STEPS_PER_TICK, spend_steps, &steps_left);
     int usual_bytes = sqlite3_limit(results->db, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
@@ -114,9 +117,38 @@ static bool evaluate(store *results, sqlite3_stmt *query, double *value, rpc_pro
     return good;
 }
 
+/* Brings the tables of `main` up to date with the staged run. */
+static void load_stage(store *results)
+{
+    store_settle_ops(results);
+    STORE_EXECUTE(results, "BEGIN");
+    if (!results->has_stage_tables)
+        store_create_stage_tables(results);
+    results->has_stage_tables = results->error.status == RPC_EXIT_OK;
+    size_t loaded_op_bytes = results->staged[TABLE_OPS].loaded_bytes;
+    for (store_table_id table = 0; table < TABLE_COUNT; table++) {
+        store_staged *staged = &results->staged[table];
+        store_insert_staged(results, TARGET_STAGE, table, 1, results);
+        staged->loaded_bytes = staged->chunked_bytes + staged->latest.size;
+    }
+    if (results->staged[TABLE_OPS].loaded_bytes != loaded_op_bytes)
+        store_unfold_staged_attempts(results);
+    STORE_EXECUTE(results, "DELETE FROM main.runs");
+    sqlite3_stmt *insert =
+        store_statement(results, "INSERT INTO main.runs (id, " STORE_STAGED_COLUMNS
+                                 ") VALUES (1, " STORE_STAGED_MARKS ")");
+    rpc_bytes row = rpc_buffer_bytes(&results->staged_run);
+    if (row.size && row_bind(insert, 1, STORE_STAGED_COUNT, NULL, &row))
+        store_finish(results, insert);
+    store_end_transaction(results);
+}
+
 /* With no `value`, the query is only prepared. */
 static bool ask(store *results, const char *sql, double *value, rpc_problem *problem)
 {
+    load_stage(results);
+    if (!store_status(results, problem))
+        return false;
     sqlite3_stmt *query = NULL;
     results->in_user_query = true;
     bool good = prepare(results, sql, &query, problem) &&
@@ -128,8 +160,7 @@ static bool ask(store *results, const char *sql, double *value, rpc_problem *pro
 
 bool store_query_number(store *results, const char *sql, double *value, rpc_problem *problem)
 {
-    store_flush(results);
-    return store_status(results, problem) && ask(results, sql, value, problem);
+    return ask(results, sql, value, problem);
 }
 
 bool store_validate_query(const char *sql, rpc_problem *problem)

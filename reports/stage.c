@@ -1,256 +1,216 @@
-/* Staging a run's rows, and the questions that the engine asks about them. */
-#include <string.h>
-
+/* Staging a run's rows, other than its ops and attempts. */
 #include "reports/database.h"
 
-/* Larger batches are no faster. */
-#define BATCH_ROWS 50
-/* Nobody reads most runs of a store with no file, so it puts off writing them, up to a few MB. */
-#define STAGE_ONLY_ROWS (400 * BATCH_ROWS)
-
-typedef struct cell {
-    int type; /* SQLITE_INTEGER, SQLITE_TEXT or SQLITE_NULL */
-    int size;
-    int64_t value; /* for text, its offset in the batch's `texts` */
-} cell;
-
-/* A value as it is passed in: text, or else a number, or else NULL. */
-typedef struct field {
-    const char *text;
-    bool is_number;
-    int64_t number;
-} field;
-
-#define TEXT(value) ((field){.text = (value)})
-#define NUMBER(value) ((field){.is_number = true, .number = (value)})
-#define ADD_ROW(results, table, ...)                                                               \
-    do {                                                                                           \
-        const field fields[] = {__VA_ARGS__};                                                      \
-        add_row(results, table, fields, RPC_COUNT(fields));                                        \
-    } while (0)
-#define ADD_NEXT_ROW(results, table, ...)                                                          \
-    ADD_ROW(results, table, NUMBER((results)->batches[table].added + 1), __VA_ARGS__)
-
-static const char *const outcome_names[] = {
-    [STORE_OK] = "ok", [STORE_FAILED] = "failed", [STORE_PENDING] = "pending"};
-
-static sqlite3_stmt *prepare_insert(store *results, store_table_id table, size_t row_count)
+void store_note_staged(store *results, store_table_id table)
 {
-    sqlite3_str *rows = sqlite3_str_new(results->db);
-    for (size_t row = 0; row < row_count; row++) {
-        sqlite3_str_appendall(rows, row == 0 ? "(1" : ",(1");
-        for (size_t i = 0; i < results->batches[table].column_count; i++)
-            sqlite3_str_appendall(rows, ",?");
-        sqlite3_str_appendall(rows, ")");
-    }
-    /* OR FAIL needs no journal to undo half a statement. */
-    sqlite3_stmt *insert = store_statement(results, "INSERT OR FAIL INTO main.%s VALUES %s",
-                                           store_tables[table].name, sqlite3_str_value(rows));
-    sqlite3_free(sqlite3_str_finish(rows));
-    return insert;
-}
-
-static void write_batch(store *results, store_table_id table, sqlite3_stmt **insert,
-                        size_t rows_at_once)
-{
-    store_batch *batch = &results->batches[table];
-    if (!*insert)
-        *insert = prepare_insert(results, table, rows_at_once);
-    const cell *next = (const cell *)batch->cells.bytes;
-    const cell *end = next + batch->cells.size / sizeof(cell);
-    int parameter_count = (int)(rows_at_once * batch->column_count);
-    while (next < end) {
-        for (int i = 1; i <= parameter_count; i++, next++) {
-            if (next->type == SQLITE_INTEGER)
-                sqlite3_bind_int64(*insert, i, next->value);
-            else if (next->type == SQLITE_TEXT)
-                sqlite3_bind_text(*insert, i, (const char *)batch->texts.bytes + next->value,
-                                  next->size, SQLITE_STATIC);
-            else
-                sqlite3_bind_null(*insert, i);
-        }
-        store_finish(results, *insert);
-    }
-    batch->cells.size = batch->texts.size = 0;
-}
-
-static void add_row(store *results, store_table_id table, const field *fields, size_t count)
-{
-    store_batch *batch = &results->batches[table];
-    batch->column_count = count;
-    batch->added++;
-    cell *cells = (cell *)rpc_buffer_extend(&batch->cells, &results->heap, count * sizeof(cell));
-    for (size_t i = 0; i < count; i++) {
-        if (fields[i].text) {
-            size_t size = strlen(fields[i].text);
-            cells[i] = (cell){SQLITE_TEXT, (int)size, (int64_t)batch->texts.size};
-            rpc_buffer_append(&batch->texts, &results->heap, fields[i].text, size + 1);
-        } else {
-            cells[i] =
-                (cell){fields[i].is_number ? SQLITE_INTEGER : SQLITE_NULL, 0, fields[i].number};
-        }
-    }
-    size_t held_rows = results->is_stage_only ? STAGE_ONLY_ROWS : BATCH_ROWS;
-    if (batch->cells.size == held_rows * count * sizeof(cell))
-        write_batch(results, table, &batch->insert_many, BATCH_ROWS);
-}
-
-void store_flush_table(store *results, store_table_id table)
-{
-    if (results->batches[table].cells.size == 0)
+    store_staged *staged = &results->staged[table];
+    staged->count++;
+    if (staged->latest.size < STORE_CHUNK_BYTES)
         return;
-    STORE_EXECUTE(results, "BEGIN");
-    write_batch(results, table, &results->batches[table].insert_one, 1);
-    store_end_transaction(results);
+    STORE_EXECUTE(results, "CREATE TABLE IF NOT EXISTS main.chunks (table_id, offset, bytes)");
+    sqlite3_stmt *insert = store_statement(results, "INSERT INTO main.chunks VALUES (?, ?, ?)");
+    sqlite3_bind_int(insert, 1, (int)table);
+    sqlite3_bind_int64(insert, 2, (int64_t)staged->chunked_bytes);
+    sqlite3_bind_blob64(insert, 3, staged->latest.bytes, staged->latest.size, SQLITE_STATIC);
+    store_finish(results, insert);
+    staged->chunked_bytes += staged->latest.size;
+    staged->latest.size = 0;
 }
 
-void store_flush(store *results)
+void store_each_chunk(store *results, store_table_id table, size_t skipped_bytes,
+                      store_rows_visitor *visit, void *context)
 {
-    for (store_table_id table = 0; table < TABLE_COUNT; table++)
-        store_flush_table(results, table);
+    const store_staged *staged = &results->staged[table];
+    if (skipped_bytes < staged->chunked_bytes) {
+        sqlite3_stmt *chunk =
+            store_statement(results, "SELECT bytes, max(?2 - offset, 0) FROM main.chunks "
+                                     "WHERE table_id = ?1 AND offset + length(bytes) > ?2");
+        sqlite3_bind_int(chunk, 1, (int)table);
+        sqlite3_bind_int64(chunk, 2, (int64_t)skipped_bytes);
+        while (store_step(results, chunk)) {
+            rpc_bytes rows = {sqlite3_column_blob(chunk, 0),
+                              (size_t)sqlite3_column_bytes(chunk, 0)};
+            visit(context, table, rpc_bytes_after(rows, (size_t)sqlite3_column_int64(chunk, 1)));
+        }
+    }
+    skipped_bytes -= RPC_MIN(skipped_bytes, staged->chunked_bytes);
+    if (skipped_bytes < staged->latest.size)
+        visit(context, table, rpc_bytes_after(rpc_buffer_bytes(&staged->latest), skipped_bytes));
+}
+
+int64_t store_stage_row(store *results, store_table_id table, const cell *cells, size_t count)
+{
+    store_staged *staged = &results->staged[table];
+    int64_t seq = staged->count + 1;
+    row_put_numbers(&staged->latest, &results->heap, &seq, 1);
+    row_put(&staged->latest, &results->heap, cells, count);
+    store_note_staged(results, table);
+    return seq;
+}
+
+void store_forget_table(store *results, store_table_id id)
+{
+    store_staged *staged = &results->staged[id];
+    const store_table *table = &store_tables[id];
+    if (staged->chunked_bytes)
+        STORE_EXECUTE(results, "DELETE FROM main.chunks WHERE table_id = %d", id);
+    if (staged->loaded_bytes)
+        STORE_EXECUTE(results, "DELETE FROM main.%s", table->view ? table->view : table->name);
+    if (staged->loaded_bytes && id == TABLE_OPS)
+        STORE_EXECUTE(results, "DELETE FROM main.%s", store_tables[TABLE_ATTEMPTS].name);
+    *staged = (store_staged){.latest = {staged->latest.bytes, 0, staged->latest.capacity}};
 }
 
 void store_begin(store *results)
 {
     results->error.status = RPC_EXIT_OK;
-    results->settings_hash = 0;
-    tally_clear(&results->ops);
-    STORE_EXECUTE(results, "BEGIN");
-    STORE_EXECUTE(results, "DELETE FROM main.runs");
-    for (store_table_id table = 0; table < TABLE_COUNT; table++) {
-        store_batch *batch = &results->batches[table];
-        if (batch->added > 0)
-            STORE_EXECUTE(results, "DELETE FROM main.%s", store_tables[table].name);
-        batch->cells.size = batch->texts.size = 0;
-        batch->added = 0;
-    }
-    store_end_transaction(results);
-}
-
-void store_add_op(store *results, const store_op *row)
-{
-    tally_add(&results->ops, row->client_group, row->op, row->outcome, row->attempts - row->calls,
-              row->end_us - row->start_us);
-    ADD_ROW(results, TABLE_OPS, NUMBER(row->op_id), TEXT(row->client), TEXT(row->client_group),
-            TEXT(row->user), TEXT(row->op), NUMBER(row->start_us), NUMBER(row->end_us),
-            NUMBER(row->calls), NUMBER(row->attempts), TEXT(outcome_names[row->outcome]),
-            TEXT(row->error), NUMBER(row->wait_us), NUMBER(row->connect_us),
-            NUMBER(row->backoff_us), NUMBER(row->queue_us), NUMBER(row->service_us),
-            NUMBER(row->network_us));
-}
-
-void store_add_attempt(store *results, const store_attempt *row)
-{
-    ADD_ROW(results, TABLE_ATTEMPTS, NUMBER(row->op_id), NUMBER(row->n), NUMBER(row->call),
-            TEXT(row->server), TEXT(row->method), NUMBER(row->call_id), NUMBER(row->retry_count),
-            NUMBER(row->start_us), NUMBER(row->end_us), TEXT(outcome_names[row->outcome]),
-            TEXT(row->error));
+    results->staged_run.size = 0;
+    store_forget_ops(results);
+    for (store_table_id table = 0; table < TABLE_COUNT; table++)
+        store_forget_table(results, table);
 }
 
 void store_add_fault(store *results, const store_fault *row)
 {
-    ADD_NEXT_ROW(results, TABLE_FAULTS, TEXT(row->name), TEXT(row->action), TEXT(row->target),
-                 TEXT(row->detail), NUMBER(row->start_us),
-                 row->end_us < 0 ? TEXT(NULL) : NUMBER(row->end_us), NUMBER(row->hits));
+    STORE_STAGE(results, TABLE_FAULTS, cell_text(row->name), cell_text(row->action),
+                cell_text(row->target), cell_text(row->detail), CELL_NUMBER(row->start_us),
+                cell_unless_negative(row->end_us), CELL_NUMBER(row->hits));
 }
 
 void store_add_transition(store *results, const store_transition *row)
 {
-    ADD_NEXT_ROW(results, TABLE_TRANSITIONS, NUMBER(row->at_us), TEXT(row->node),
-                 TEXT(row->node_group), TEXT(row->state));
+    STORE_STAGE(results, TABLE_TRANSITIONS, CELL_NUMBER(row->at_us), cell_text(row->node),
+                cell_text(row->node_group), cell_text(row->state));
 }
 
 void store_add_event(store *results, const store_event *row)
 {
-    ADD_NEXT_ROW(results, TABLE_EVENTS, NUMBER(row->at_us), TEXT(row->node), TEXT(row->kind),
-                 TEXT(row->text));
+    STORE_STAGE(results, TABLE_EVENTS, CELL_NUMBER(row->at_us), cell_text(row->node),
+                cell_text(row->kind), cell_text(row->text));
 }
 
 void store_add_sample(store *results, const store_sample *row)
 {
-    ADD_NEXT_ROW(results, TABLE_SAMPLES, NUMBER(row->at_us), TEXT(row->subject), TEXT(row->name),
-                 NUMBER(row->value));
+    STORE_STAGE(results, TABLE_SAMPLES, CELL_NUMBER(row->at_us), cell_text(row->subject),
+                cell_text(row->name), CELL_NUMBER(row->value));
 }
 
 void store_add_bucket(store *results, const store_bucket *row)
 {
-    ADD_NEXT_ROW(results, TABLE_BUCKETS, TEXT(row->subject), TEXT(row->name), NUMBER(row->upper_us),
-                 NUMBER(row->count));
+    STORE_STAGE(results, TABLE_BUCKETS, cell_text(row->subject), cell_text(row->name),
+                CELL_NUMBER(row->upper_us), CELL_NUMBER(row->count));
 }
 
 void store_add_total(store *results, const store_total *row)
 {
-    ADD_NEXT_ROW(results, TABLE_TOTALS, TEXT(row->name), NUMBER(row->value));
+    STORE_STAGE(results, TABLE_TOTALS, cell_text(row->name), CELL_NUMBER(row->value));
 }
 
 void store_forget_totals(store *results)
 {
-    store_flush(results);
-    STORE_EXECUTE(results, "DELETE FROM main.totals");
-    STORE_EXECUTE(results, "DELETE FROM main.%s", store_tables[TABLE_BUCKETS].name);
-    results->batches[TABLE_TOTALS].added = results->batches[TABLE_BUCKETS].added = 0;
+    store_forget_table(results, TABLE_TOTALS);
+    store_forget_table(results, TABLE_BUCKETS);
 }
 
 void store_add_setting(store *results, const store_setting *row)
 {
-    const char *parts[] = {row->node_group, row->key, row->value, row->is_default ? "" : NULL};
-    for (size_t i = 0; i < RPC_COUNT(parts); i++)
-        results->settings_hash = XXH3_64bits_withSeed(parts[i], parts[i] ? strlen(parts[i]) + 1 : 0,
-                                                      results->settings_hash);
-    ADD_NEXT_ROW(results, TABLE_SETTINGS, TEXT(row->node_group), TEXT(row->key), TEXT(row->value),
-                 NUMBER(row->is_default));
+    STORE_STAGE(results, TABLE_SETTINGS, cell_text(row->node_group), cell_text(row->key),
+                cell_text(row->value), CELL_NUMBER(row->is_default));
+}
+
+void store_add_service_time(store *results, const store_service_time *row)
+{
+    STORE_STAGE(results, TABLE_SERVICE_TIMES, cell_text(row->node_group), cell_text(row->method),
+                cell_text(row->distribution), CELL_NUMBER(row->mean_ns),
+                CELL_NUMBER(row->is_default));
+}
+
+void store_add_varied(store *results, const store_varied *row)
+{
+    STORE_STAGE(results, TABLE_VARIED, cell_text(row->key), cell_text(row->value));
 }
 
 void store_add_check(store *results, const store_check *row)
 {
-    ADD_NEXT_ROW(results, TABLE_CHECKS, TEXT(row->name), TEXT(row->measured), NUMBER(row->passed));
+    STORE_STAGE(results, TABLE_CHECKS, cell_text(row->name), cell_text(row->measured),
+                CELL_NUMBER(row->passed));
+}
+
+void store_add_proof(store *results, const store_proof *row)
+{
+    STORE_STAGE(results, TABLE_PROOFS, cell_text(row->check_name),
+                row->op_id ? CELL_NUMBER(row->op_id) : CELL_NULL,
+                row->op_id ? CELL_NULL : CELL_NUMBER(row->at_us), cell_text(row->node),
+                cell_text(row->text));
+}
+
+void store_add_message(store *results, const store_message *row)
+{
+    STORE_STAGE(results, TABLE_MESSAGES, CELL_NUMBER(row->at_us), CELL_NUMBER(row->connection),
+                cell_text(row->sender), cell_text(row->receiver), cell_text(row->kind),
+                cell_text(row->method), row->has_call ? CELL_NUMBER(row->call_id) : CELL_NULL,
+                row->has_call ? CELL_NUMBER(row->retry_count) : CELL_NULL, cell_text(row->status),
+                CELL_NUMBER(row->size));
 }
 
 void store_set_run(store *results, const store_run *row)
 {
-    sqlite3_stmt *insert = store_statement(
-        results,
-        "REPLACE INTO main.runs (id, scenario, transport, digest, version, resolved, path, "
-        "seed, passed, rpcs, duration_us, wall_us) VALUES (1, ?,?,?,?,?,?, ?,?,?,?,?)");
-    const char *texts[] = {row->scenario, row->transport, row->digest,
-                           row->version,  row->resolved,  row->path};
-    int64_t numbers[] = {(int64_t)row->seed, row->passed, row->rpcs, row->duration_us,
-                         row->wall_us};
-    int parameter = 1;
-    for (size_t i = 0; i < RPC_COUNT(texts); i++)
-        sqlite3_bind_text(insert, parameter++, texts[i], -1, SQLITE_STATIC);
-    for (size_t i = 0; i < RPC_COUNT(numbers); i++)
-        sqlite3_bind_int64(insert, parameter++, numbers[i]);
-    store_finish(results, insert);
+    const cell cells[STORE_STAGED_COUNT] = {
+        cell_text(row->scenario),  CELL_NUMBER((int64_t)row->seed), cell_text(row->transport),
+        CELL_NUMBER(row->passed),  cell_text(row->digest),          cell_text(row->version),
+        CELL_NUMBER(row->rpcs),    CELL_NUMBER(row->duration_us),   CELL_NUMBER(row->wall_us),
+        cell_text(row->path),      cell_text(row->resolved),        cell_text(row->variant),
+        CELL_NUMBER(STORE_VERSION)};
+    results->staged_run.size = 0;
+    row_put(&results->staged_run, &results->heap, cells, RPC_COUNT(cells));
 }
 
-store_op_counts store_count_ops(store *results, const char *client_group, const char *op)
+static void hash_chunk(void *context, store_table_id table, rpc_bytes rows)
 {
-    return tally_counts(&results->ops, client_group, op);
+    XXH64_hash_t *hash = context;
+    *hash = XXH3_64bits_withSeed(rows.bytes, rows.size, *hash + table);
 }
 
-bool store_latency(store *results, const char *client_group, const char *op, int64_t rank_ppm,
-                   int64_t *latency_us)
+int64_t store_settings_id(store *results)
 {
-    int64_t found_us = tally_latency_us(&results->ops, client_group, op, rank_ppm);
-    if (found_us >= 0)
-        *latency_us = found_us;
-    return found_us >= 0;
+    XXH64_hash_t hash = 0;
+    for (store_table_id table = FIRST_SHARED_TABLE; table < TABLE_COUNT; table++)
+        store_each_chunk(results, table, 0, hash_chunk, &hash);
+    return (int64_t)(hash >> 1);
 }
 
-int64_t store_get_total(store *results, const char *name)
+typedef struct total_visitor {
+    void (*visit)(void *context, const char *name, int64_t value);
+    void *context;
+} total_visitor;
+
+static void visit_totals(void *context, store_table_id table, rpc_bytes rows)
 {
-    store_flush_table(results, TABLE_TOTALS);
-    sqlite3_stmt *find = store_statement(results, "SELECT value FROM main.totals WHERE name = ?");
-    sqlite3_bind_text(find, 1, name, -1, SQLITE_STATIC);
-    return store_finish(results, find);
+    (void)table;
+    const total_visitor *visitor = context;
+    while (rows.size > 0) {
+        row_take(&rows); /* seq */
+        const char *name = row_take(&rows).text;
+        visitor->visit(visitor->context, name, row_take(&rows).number);
+    }
 }
 
 void store_each_total(store *results, void (*visit)(void *context, const char *name, int64_t value),
                       void *context)
 {
-    store_flush_table(results, TABLE_TOTALS);
-    sqlite3_stmt *row = store_statement(results, "SELECT name, value FROM main.totals");
-    while (store_step(results, row))
-        visit(context, (const char *)sqlite3_column_text(row, 0), sqlite3_column_int64(row, 1));
+    store_each_chunk(results, TABLE_TOTALS, 0, visit_totals, &(total_visitor){visit, context});
+}
+
+static void take_if_wanted(void *context, const char *name, int64_t value)
+{
+    store_total *wanted = context;
+    if (strcmp(name, wanted->name) == 0)
+        wanted->value = value;
+}
+
+int64_t store_get_total(store *results, const char *name)
+{
+    store_total wanted = {name, 0};
+    store_each_total(results, take_if_wanted, &wanted);
+    return wanted.value;
 }

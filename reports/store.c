@@ -21,32 +21,59 @@ static void attach(store *results)
     results->attached = results->error.status == RPC_EXIT_OK;
 }
 
-/* Needs a transaction, as another process may be creating the tables. */
-static bool holds_our_tables(store *results)
+/* 0 if the file is empty, or on an error. Needs a transaction, as another process may be creating
+ * the tables. */
+static int read_version(store *results)
 {
     int64_t objects = STORE_EXECUTE(results, "SELECT count(*) FROM file.sqlite_master");
     int64_t application = STORE_EXECUTE(results, "PRAGMA file.application_id");
     int64_t version = STORE_EXECUTE(results, "PRAGMA file.user_version");
     if (results->error.status != RPC_EXIT_OK || (objects == 0 && application == 0 && version == 0))
-        return false;
+        return 0;
     if (application != STORE_APPLICATION_ID || version < 1)
-        return store_note(results, SQLITE_NOTADB);
-    if (version > STORE_VERSION)
-        return rpc_fail(&results->error, RPC_EXIT_INPUT,
-                        "%s: written by a newer rpcsim (format %lld; this one reads up to %d)",
-                        results->path, (long long)version, STORE_VERSION);
-    store_probe_file_tables(results);
-    return results->error.status == RPC_EXIT_OK;
+        store_note(results, SQLITE_NOTADB);
+    else if (version > STORE_VERSION)
+        rpc_fail(&results->error, RPC_EXIT_INPUT,
+                 "%s: written by a newer rpcsim (format %lld; this one reads up to %d)",
+                 results->path, (long long)version, STORE_VERSION);
+    else
+        store_probe_file_tables(results, (int)version);
+    return results->error.status == RPC_EXIT_OK ? (int)version : 0;
+}
+
+/* Puts a temporary copy in the file's place. */
+static void attach_copy(store *results)
+{
+    sqlite3 *original;
+    int code = sqlite3_open_v2(sqlite3_db_filename(results->db, "file"), &original,
+                               SQLITE_OPEN_READONLY, NULL);
+    sqlite3_busy_timeout(original, STORE_BUSY_TIMEOUT_MS);
+    STORE_EXECUTE(results, "DETACH file");
+    STORE_EXECUTE(results, "ATTACH '' AS file");
+    if (code == SQLITE_OK && results->error.status == RPC_EXIT_OK) {
+        sqlite3_backup *copy = sqlite3_backup_init(results->db, "file", original, "main");
+        code = copy ? sqlite3_backup_step(copy, -1) : sqlite3_errcode(results->db);
+        sqlite3_backup_finish(copy);
+    }
+    store_note(results, code);
+    sqlite3_close(original);
 }
 
 bool store_find_tables(store *results)
 {
-    if (!results->has_tables && access(results->path, F_OK) == 0) {
-        attach(results);
-        STORE_EXECUTE(results, "BEGIN");
-        results->has_tables = holds_our_tables(results);
+    if (results->has_tables || access(results->path, F_OK) != 0)
+        return results->has_tables;
+    attach(results);
+    STORE_EXECUTE(results, "BEGIN");
+    int version = read_version(results);
+    store_end_transaction(results);
+    if (version != 0 && version < STORE_VERSION) {
+        if (results->access == STORE_READ)
+            attach_copy(results);
+        store_begin_writing(results);
         store_end_transaction(results);
     }
+    results->has_tables = version != 0 && results->error.status == RPC_EXIT_OK;
     return results->has_tables;
 }
 
@@ -112,24 +139,22 @@ static void write_ahead(store *results)
                                         NULL, NULL, NULL) == SQLITE_OK;
 }
 
-const char *store_file_table(store_table_id table)
-{
-    return table == TABLE_SETTINGS ? "setting_sets" : store_tables[table].name;
-}
-
-int64_t store_settings_id(const store *results)
-{
-    return (int64_t)(results->settings_hash >> 1);
-}
-
 void store_begin_writing(store *results)
 {
     attach(results);
     if (results->command_id != 0 && !results->wrote_ahead)
         write_ahead(results);
     STORE_EXECUTE(results, "BEGIN IMMEDIATE");
-    if (!results->has_tables && !holds_our_tables(results))
-        store_create_file_tables(results);
+    /* Since the last transaction, a newer rpcsim may have upgraded the file. */
+    bool is_current =
+        results->has_tables && STORE_EXECUTE(results, "PRAGMA file.user_version") == STORE_VERSION;
+    int version = is_current ? STORE_VERSION : read_version(results);
+    if (version == 0) {
+        store_create_file_tables(results, 0);
+        store_create_file_views(results, 0);
+    } else if (version < STORE_VERSION) {
+        store_migrate(results);
+    }
     results->writing_command_id = results->command_id;
 }
 
@@ -143,60 +168,18 @@ bool store_end_writing(store *results, rpc_problem *problem)
     return true;
 }
 
-int64_t store_insert_run(store *results, sqlite3_stmt *insert)
-{
-    sqlite3_bind_int64(insert, 1, results->writing_command_id);
-    store_finish(results, insert);
-    int64_t run_id = sqlite3_last_insert_rowid(results->db);
-    if (results->writing_command_id == 0) {
-        results->writing_command_id = run_id;
-        STORE_EXECUTE(results,
-                      "UPDATE file.runs SET command_id = id WHERE id = last_insert_rowid()");
-    }
-    return run_id;
-}
-
-/* Copies a staged table's rows into the file, with `id` in place of their run_id. */
-static void copy_rows(store *results, store_table_id table, int64_t id)
-{
-    store_batch *batch = &results->batches[table];
-    if (batch->added == 0)
-        return;
-    if (!batch->copy) {
-        const char *name = store_tables[table].name;
-        sqlite3_stmt *all = store_statement(results, "SELECT * FROM main.%s", name);
-        sqlite3_str *columns = sqlite3_str_new(results->db);
-        for (int i = 1; i < sqlite3_column_count(all); i++)
-            sqlite3_str_appendf(columns, ", %s", sqlite3_column_name(all, i));
-        const char *list = sqlite3_str_value(columns);
-        batch->copy =
-            store_statement(results, "INSERT OR FAIL INTO file.%s (%s%s) SELECT ?%s FROM main.%s",
-                            store_file_table(table),
-                            table == TABLE_SETTINGS ? "settings_id" : "run_id", list, list, name);
-        sqlite3_free(sqlite3_str_finish(columns));
-    }
-    sqlite3_bind_int64(batch->copy, 1, id);
-    store_finish(results, batch->copy);
-}
-
-static int64_t copy_run(store *results)
+static int64_t insert_staged_run(store *results)
 {
     int64_t settings_id = store_settings_id(results);
-    sqlite3_stmt *known =
-        store_statement(results, "SELECT 1 FROM file.setting_sets WHERE settings_id = ? LIMIT 1");
-    sqlite3_bind_int64(known, 1, settings_id);
-    if (!store_finish(results, known))
-        copy_rows(results, TABLE_SETTINGS, settings_id);
-
-    sqlite3_stmt *insert = store_statement(
-        results,
-        "INSERT INTO file.runs (command_id, settings_id, ran_at, detailed, " STORE_STAGED_COLUMNS
-        ") "
-        "SELECT ?, ?, " STORE_NOW ", 1, " STORE_STAGED_COLUMNS " FROM main.runs");
-    sqlite3_bind_int64(insert, 2, settings_id);
-    int64_t run_id = store_insert_run(results, insert);
-    for (store_table_id table = 0; table < TABLE_SETTINGS; table++)
-        copy_rows(results, table, run_id);
+    rpc_buffer row = {0};
+    store_put_run(results, true, &row, &results->heap);
+    int64_t run_id = store_insert_run(results, settings_id, &(rpc_bytes){row.bytes, row.size});
+    rpc_buffer_free(&row);
+    store_table_id end =
+        store_has_settings(results, settings_id) ? FIRST_SHARED_TABLE : TABLE_COUNT;
+    for (store_table_id table = 0; table < end; table++)
+        store_insert_staged(results, TARGET_FILE, table,
+                            table < FIRST_SHARED_TABLE ? run_id : settings_id, results);
     return run_id;
 }
 
@@ -209,15 +192,14 @@ bool store_publish(store *results, int64_t *run_id, rpc_problem *problem)
     }
     if (results->access != STORE_APPEND)
         return rpc_fail(problem, RPC_EXIT_INPUT, "%s: opened only for reading", results->path);
-    store_flush(results);
-    bool has_run = STORE_EXECUTE(results, "SELECT count(*) FROM main.runs") > 0;
+    store_settle_ops(results);
     if (!store_status(results, problem))
         return false;
-    if (!has_run)
+    if (!results->staged_run.size)
         return rpc_fail(problem, RPC_EXIT_INPUT, "%s: no run is staged", results->path);
 
     store_begin_writing(results);
-    int64_t id = copy_run(results);
+    int64_t id = insert_staged_run(results);
     if (!store_end_writing(results, problem))
         return false;
     if (run_id)

@@ -14,8 +14,9 @@ typedef enum store_access {
     STORE_APPEND, /* the file is created when the first run is published */
 } store_access;
 
-/* A file that is not ours, or is from a newer version, is refused untouched. The runs published
- * through one store count as one command's. A store must not be carried across a fork. */
+/* A file that is not ours, or is from a newer version, is refused untouched. One from an older
+ * version is upgraded if it is opened for appending, and otherwise left as it is. The runs
+ * published through one store count as one command's. A store must not be carried across a fork. */
 store *store_open(const char *path, store_access access, rpc_problem *problem);
 /* A store with no file, whose runs are judged and then packed or forgotten. Publishing to it does
  * nothing, and gives the id 0. */
@@ -40,7 +41,7 @@ typedef struct store_op {
     int64_t attempts; /* retries are attempts - calls */
     store_outcome outcome;
     const char *error; /* or NULL */
-    /* These sum to end_us - start_us. */
+    /* These sum to end_us - start_us: network_us is stored as whatever the others leave. */
     int64_t wait_us, connect_us, backoff_us, queue_us, service_us, network_us;
 } store_op;
 
@@ -56,6 +57,7 @@ typedef struct store_attempt {
     int64_t end_us;
     store_outcome outcome;
     const char *error; /* or NULL */
+    int64_t sleep_us;  /* just before it; -1 if that is not known */
 } store_attempt;
 
 /* One action of a fault, as it fired. */
@@ -124,6 +126,44 @@ typedef struct store_check {
     bool passed;
 } store_check;
 
+/* A step in the proof that a check failed: an op, whose attempts matter; or else a moment. */
+typedef struct store_proof {
+    const char *check_name;
+    int64_t op_id; /* or 0 */
+    int64_t at_us;
+    const char *node;
+    const char *text; /* a phrase that follows the node's name */
+} store_proof;
+
+/* Something that arrived over a connection. */
+typedef struct store_message {
+    int64_t at_us;
+    int64_t connection;
+    const char *sender;
+    const char *receiver;
+    const char *kind;
+    const char *method; /* or NULL */
+    bool has_call;      /* whether the next two are set */
+    int32_t call_id;
+    int32_t retry_count;
+    const char *status; /* or NULL */
+    int64_t size;
+} store_message;
+
+/* A value that --vary gave the run. */
+typedef struct store_varied {
+    const char *key;
+    const char *value;
+} store_varied;
+
+typedef struct store_service_time {
+    const char *node_group;
+    const char *method;
+    const char *distribution; /* "constant", or else as shown to people */
+    int64_t mean_ns;
+    bool is_default;
+} store_service_time;
+
 typedef struct store_run {
     const char *scenario;
     uint64_t seed; /* at most INT64_MAX */
@@ -135,12 +175,15 @@ typedef struct store_run {
     int64_t rpcs;
     int64_t duration_us;
     int64_t wall_us;
-    const char *path; /* of the scenario's file, or NULL */
+    const char *path;    /* of the scenario's file, or NULL */
+    const char *variant; /* or NULL */
+    int64_t format;      /* the version that it was first stored in; only store_read_run sets it */
 } store_run;
 
 /* Starts staging a run, and forgets any that was not published. The store_add functions report
  * nothing: the first error is kept, and store_publish returns it. */
 void store_begin(store *results);
+/* An op costs least to store if it comes straight after its only attempt. */
 void store_add_op(store *results, const store_op *row);
 void store_add_attempt(store *results, const store_attempt *row);
 void store_add_fault(store *results, const store_fault *row);
@@ -152,14 +195,18 @@ void store_add_total(store *results, const store_total *row);
 /* Takes back the totals and buckets, so that a run that goes on can write them again. */
 void store_forget_totals(store *results);
 void store_add_setting(store *results, const store_setting *row);
+void store_add_service_time(store *results, const store_service_time *row);
+void store_add_varied(store *results, const store_varied *row);
 void store_add_check(store *results, const store_check *row);
+void store_add_proof(store *results, const store_proof *row);
+void store_add_message(store *results, const store_message *row);
 /* Stages the run's own row, replacing any earlier one. */
 void store_set_run(store *results, const store_run *row);
 bool store_publish(store *results, int64_t *run_id, rpc_problem *problem);
 
 /* Appends the staged run to `parcel`, for another process of this program to publish. Without
- * detail it has only its totals, checks and settings. A store's parcels must be published in the
- * order that it packed them, as they do not repeat settings. */
+ * detail it has only what docs/results.md calls its summary. A store's parcels must be published in
+ * the order that it packed them, as they do not repeat settings. */
 bool store_pack(store *results, bool is_detailed, rpc_buffer *parcel, rpc_heap *heap,
                 rpc_problem *problem);
 /* All in one transaction. */
@@ -176,6 +223,11 @@ bool store_merge(store *results, char *const *paths, size_t path_count, store_me
 /* A published run. Its texts live on `heap`. */
 bool store_read_run(store *results, int64_t run_id, store_run *run, rpc_heap *heap,
                     rpc_problem *problem);
+
+/* A published run's ops in order of id, for far less work than a query of `ops`. An error is kept
+ * as the store's. */
+void store_each_op(store *results, int64_t run_id, void (*visit)(void *context, const store_op *op),
+                   void *context);
 
 /* Questions about the staged run. A NULL group or op means all of them. */
 typedef struct store_op_counts {

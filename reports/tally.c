@@ -9,7 +9,11 @@ typedef struct latency {
     int64_t at_most; /* ops this fast or faster; valid while the series is settled */
 } latency;
 
-typedef struct tally_series {
+enum {
+    HINTS = 1024
+};
+
+struct tally_series {
     rpc_map_entry entry;
     const char *client_group;
     const char *op;
@@ -17,7 +21,8 @@ typedef struct tally_series {
     latency *latencies; /* `sorted` distinct values in order, then newcomers */
     size_t sorted, size, capacity;
     bool settled;
-} tally_series;
+    uint32_t hints[HINTS]; /* where a latency with those low bits was last found */
+};
 
 static bool matches(const tally_series *series, const char *client_group, const char *op)
 {
@@ -25,8 +30,10 @@ static bool matches(const tally_series *series, const char *client_group, const 
            (!client_group || strcmp(series->client_group, client_group) == 0);
 }
 
-static tally_series *find_series(tally *ops, const char *client_group, const char *op)
+tally_series *tally_find_series(tally *ops, const char *client_group, const char *op)
 {
+    client_group = client_group ? client_group : "";
+    op = op ? op : "";
     if (ops->latest && matches(ops->latest, client_group, op))
         return ops->latest;
     size_t group_size = strlen(client_group) + 1;
@@ -89,7 +96,12 @@ static latency *floor_of(const tally_series *series, int64_t us)
 void tally_add(tally *ops, const char *client_group, const char *op, store_outcome outcome,
                int64_t retries, int64_t latency_us)
 {
-    tally_series *series = find_series(ops, client_group ? client_group : "", op ? op : "");
+    tally_add_to(ops, tally_find_series(ops, client_group, op), outcome, retries, latency_us);
+}
+
+void tally_add_to(tally *ops, tally_series *series, store_outcome outcome, int64_t retries,
+                  int64_t latency_us)
+{
     series->counts.count++;
     series->counts.ok += outcome == STORE_OK;
     series->counts.failed += outcome == STORE_FAILED;
@@ -97,9 +109,13 @@ void tally_add(tally *ops, const char *client_group, const char *op, store_outco
     series->counts.retries += RPC_MAX(retries, 0);
 
     latency_us = RPC_MAX(latency_us, 0);
-    latency *known = floor_of(series, latency_us);
+    uint32_t *hint = &series->hints[latency_us % HINTS];
+    latency *known = *hint < series->size && series->latencies[*hint].us == latency_us
+                         ? &series->latencies[*hint]
+                         : floor_of(series, latency_us);
     if (known && known->us == latency_us) {
         known->count++;
+        *hint = (uint32_t)(known - series->latencies);
     } else {
         if (series->size == series->capacity) {
             settle(series);

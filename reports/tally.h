@@ -12,6 +12,12 @@ typedef struct tally {
     struct tally_series *latest;
 } tally;
 
+/* For a caller that adds many ops of one group and name. It lasts until tally_clear. */
+typedef struct tally_series tally_series;
+tally_series *tally_find_series(tally *ops, const char *client_group, const char *op);
+void tally_add_to(tally *ops, tally_series *series, store_outcome outcome, int64_t retries,
+                  int64_t latency_us);
+
 void tally_add(tally *ops, const char *client_group, const char *op, store_outcome outcome,
                int64_t retries, int64_t latency_us);
 /* A NULL group or op means all of them. */
