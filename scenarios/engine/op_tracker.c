@@ -29,6 +29,7 @@ struct rpc_op {
     bool is_hung;      /* its attempt will never be answered */
     int64_t *phase_us; /* in `row` */
     int64_t phase_began_us;
+    int64_t slept_us; /* before its latest attempt began */
     store_op row;
     store_attempt attempt;
     recent_call recent[RECENT_CALLS]; /* one for each method, the latest first */
@@ -86,6 +87,7 @@ rpc_op *op_tracker_begin_branch(op_tracker *tracker, rpc_op *op)
     *branch = (rpc_op){.client = op->client,
                        .phase_us = &branch->row.backoff_us,
                        .phase_began_us = op->phase_began_us,
+                       .slept_us = op->slept_us,
                        .row = op->row,
                        .trunk = op};
     LIST_INSERT_HEAD(&op->branches, branch, link);
@@ -101,6 +103,7 @@ void op_tracker_end_branch(op_tracker *tracker, rpc_op *branch, bool was_awaited
         branch->row.attempts = op->row.attempts;
         branch->row.calls = op->row.calls;
         op->row = branch->row;
+        op->slept_us = branch->slept_us;
         op->phase_began_us = now_us(tracker);
         if (branch->attempt.outcome == STORE_OK)
             op->phase_us = &op->row.network_us;
@@ -136,6 +139,7 @@ static bool make_key(const rpc_call_identity *call, call_key *key)
 
 void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt *attempt)
 {
+    enter_phase(tracker, op, &op->row.connect_us);
     op->attempt = (store_attempt){
         .op_id = op->row.op_id,
         .n = ++op->trunk->row.attempts,
@@ -145,13 +149,14 @@ void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt
         .call_id = attempt->identity.call_id,
         .retry_count = attempt->identity.retry_count,
         .start_us = now_us(tracker),
+        .sleep_us = op->row.backoff_us - op->slept_us,
     };
+    op->slept_us = op->row.backoff_us;
     op->is_attempting = true;
     op->is_hung = false;
     make_key(&attempt->identity, &op->key);
     op->key.server = op->trunk == op ? NULL : attempt->server;
     rpc_map_add(&tracker->in_flight, &tracker->heap, op, &op->key, sizeof op->key);
-    enter_phase(tracker, op, &op->row.connect_us);
 }
 
 void op_tracker_attempt_sent(op_tracker *tracker, rpc_op *op)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "scenarios/engine/assumptions.h"
 #include "scenarios/engine/measure.h"
 #include "scenarios/engine/trace.h"
 
@@ -64,28 +65,6 @@ static void add_check(run *self, store_check check)
                              rpc_copy_text(self->result_heap, check.measured)};
     *self->failures_end = failure;
     self->failures_end = &failure->next;
-}
-
-typedef struct settings_scope {
-    store *results;
-    const char *group;
-} settings_scope;
-
-/* A group's rows leave out the defaults, which the scenario's rows give. */
-static void add_setting(void *context, const char *key, const char *value, bool is_default)
-{
-    const settings_scope *scope = context;
-    if (!scope->group || !is_default)
-        store_add_setting(scope->results, &(store_setting){scope->group, key, value, is_default});
-}
-
-static void add_settings(run *self)
-{
-    const node_layout *layout = &self->plan->layout;
-    conf_each(layout->conf, add_setting, &(settings_scope){self->results, NULL});
-    for (const node_group *group = layout->groups; group; group = group->next)
-        if (group->conf != layout->conf && !group->owner)
-            conf_each(group->conf, add_setting, &(settings_scope){self->results, group->name});
 }
 
 static sim_network *create_network(run *self, rpc_problem *problem)
@@ -164,7 +143,9 @@ run *run_begin(const scenario *plan, const run_options *options, store *results,
         return NULL;
     }
     store_begin(results);
-    add_settings(self);
+    assumptions_stage(results, &plan->layout, options->transport == RUN_SIMULATED);
+    for (size_t i = 0; i < options->varied_count; i++)
+        store_add_varied(results, &options->varied[i]);
     cluster->nodes.is_simulated = options->transport == RUN_SIMULATED;
     cluster->nodes.uses_default_service_times = options->transport == RUN_SIMULATED;
     cluster->nodes.stores_bytes = options->transport == RUN_OVER_TCP;
@@ -266,7 +247,8 @@ store_run run_row(const scenario *plan, run_transport transport)
                        .digest = "",
                        .resolved = plan->resolved,
                        .version = RPCSIM_VERSION,
-                       .path = plan->full_path};
+                       .path = plan->full_path,
+                       .variant = plan->variant};
 }
 
 bool run_end(run *self, run_result *result, rpc_problem *problem)

@@ -25,6 +25,8 @@ typedef struct run_options {
     void *context;
     /* Optional. Points to the run's clock while it has one, for a signal handler to read. */
     const int64_t *volatile *clock_ns;
+    const store_varied *varied; /* stored with the run */
+    size_t varied_count;
     /* These are for run_scenario, in simulation. */
     bool checks_determinism; /* runs twice, and adds the check `deterministic` */
     bool breaks;             /* raises SIGTRAP just before `break_at_ns` */

@@ -30,9 +30,9 @@ static void stage_retried_op(store *results, store_op op)
     op.network_us = op.end_us - op.start_us - op.backoff_us;
     store_add_op(results, &op);
     for (int64_t n = 1; n <= op.attempts; n++) {
-        store_attempt attempt = {op.op_id,  n,          1,       n % 2 ? "nn1" : "nn2",
-                                 op.op,     op.op_id,   n - 1,   op.start_us,
-                                 op.end_us, op.outcome, op.error};
+        store_attempt attempt = {op.op_id,  n,          1,        n % 2 ? "nn1" : "nn2",
+                                 op.op,     op.op_id,   n - 1,    op.start_us,
+                                 op.end_us, op.outcome, op.error, 0};
         if (n < op.attempts) {
             attempt.outcome = STORE_FAILED;
             attempt.error = n % 2 ? REFUSED : STANDBY;
@@ -56,7 +56,7 @@ void stage_run(store *results, const char *scenario, bool passed)
 {
     store_set_run(results,
                   &(store_run){scenario, 7, "sim", passed, "00c0ffee00c0ffee", "duration: 2m\n",
-                               "0.1.0", 12345, SECONDS(120), 48000, NULL});
+                               "0.1.0", 12345, SECONDS(120), 48000, NULL, NULL, 0});
 }
 
 int64_t publish_run(store *results)
