@@ -49,7 +49,7 @@ static portion present_ones(rack_count rack)
 static uint64_t scale(uint64_t amount, uint64_t part, uint64_t whole)
 {
     __extension__ typedef unsigned __int128 wide;
-    return (uint64_t)(((wide)amount * part + whole / 2) / whole);
+    return whole ? (uint64_t)(((wide)amount * part + whole / 2) / whole) : 0;
 }
 
 /* The chance that one more is among the portion too, once `taken` of it have been. With nobody left

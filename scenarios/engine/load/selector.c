@@ -122,7 +122,8 @@ static bool covers(fault_range outer, fault_range inner)
 static selection gather(loader *self, picked *all, size_t picked_count, name_list texts,
                         const tree *at)
 {
-    qsort(all, picked_count, sizeof *all, compare_picked);
+    if (picked_count)
+        qsort(all, picked_count, sizeof *all, compare_picked);
     fault_range *ranges = LOAD_ARRAY(self, fault_range, picked_count);
     size_t count = 0;
     rpc_buffer groups = {0};
