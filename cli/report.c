@@ -13,13 +13,14 @@ enum {
 };
 
 static const char help[] =
-    "Usage: rpcsim report [--db FILE] [--runs IDS] [-o FILE]\n"
+    "Usage: rpcsim report [--db FILE] [--runs IDS] [-o FILE] [--scripts DIR]\n"
     "\n"
-    "Writes one self-contained HTML page about stored runs. It needs gnuplot.\n"
+    "Explains stored runs: what broke, how long clients waited, and why.\n"
     "\n"
-    "  --db FILE    the database (default " DEFAULT_DATABASE ")\n"
-    "  --runs IDS   run ids, such as 3 or 1,4..6 (default: the latest command's runs)\n"
-    "  -o FILE      the page to write (default " DEFAULT_REPORT ")\n"
+    "  --db FILE      the database (default " DEFAULT_DATABASE ")\n"
+    "  --runs IDS     run ids, such as 3 or 1,4..6 (default: the latest command's runs)\n"
+    "  -o FILE        .html, which needs gnuplot; .md; or .csv (default " DEFAULT_REPORT ")\n"
+    "  --scripts DIR  also write each chart's gnuplot script, with its data\n"
     "\n"
     "Example: rpcsim report --runs 1..3 -o failover.html\n";
 
@@ -54,21 +55,32 @@ static bool read_ids(const char *text, rpc_buffer *ids, rpc_heap *heap)
     return text[-1] == '\0';
 }
 
-static bool is_html_name(const char *path)
+static bool choose_format(report_output *output)
 {
-    return has_extension(path, ".html") || has_extension(path, ".htm");
+    static const struct {
+        const char *extension;
+        report_format format;
+    } formats[] = {{".html", REPORT_HTML},
+                   {".htm", REPORT_HTML},
+                   {".md", REPORT_MARKDOWN},
+                   {".csv", REPORT_CSV}};
+    for (size_t i = 0; i < RPC_COUNT(formats); i++) {
+        output->format = formats[i].format;
+        if (has_extension(output->path, formats[i].extension))
+            return true;
+    }
+    return false;
 }
 
 static int report(rpc_heap *heap, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"db", required_argument, NULL, 'd'},
-        {"runs", required_argument, NULL, 'r'},
-        {"output", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"db", required_argument, NULL, 'd'},     {"runs", required_argument, NULL, 'r'},
+        {"output", required_argument, NULL, 'o'}, {"scripts", required_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
-    const char *database = DEFAULT_DATABASE, *output = DEFAULT_REPORT;
+    const char *database = DEFAULT_DATABASE;
+    report_output output = {.path = DEFAULT_REPORT};
     rpc_buffer ids = {0};
     int status;
     for (int option;
@@ -78,7 +90,9 @@ static int report(rpc_heap *heap, int argc, char **argv)
         if (option == 'd')
             database = optarg;
         else if (option == 'o')
-            output = optarg;
+            output.path = optarg;
+        else if (option == 's')
+            output.scripts = optarg;
         else if (!read_ids(optarg, &ids, heap))
             return complain_of_usage(argv[0],
                                      "--runs takes up to %d ids, such as 3 or 1,4..6, not `%s`",
@@ -87,19 +101,19 @@ static int report(rpc_heap *heap, int argc, char **argv)
     if (optind < argc)
         return complain_of_usage(argv[0], "unexpected `%s`; name the database with --db",
                                  argv[optind]);
-    if (!is_html_name(output))
-        return complain_of_usage(argv[0], "reports are HTML, so `%s` must end in .html", output);
+    if (!choose_format(&output))
+        return complain_of_usage(argv[0], "`%s` must end in .html, .md or .csv", output.path);
 
     rpc_problem problem;
     store *results = store_open(database, STORE_READ, &problem);
     if (!results)
         return complain(&problem);
-    bool written = report_write_html(results, (const void *)ids.bytes, ids.size / sizeof(int64_t),
-                                     output, &problem);
+    bool written = report_write(results, (const void *)ids.bytes, ids.size / sizeof(int64_t),
+                                output, &problem);
     store_close(results);
     if (!written)
         return complain(&problem);
-    printf("Wrote %s\n", output);
+    printf("Wrote %s\n", output.path);
     return RPC_EXIT_OK;
 }
 

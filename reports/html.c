@@ -1,229 +1,201 @@
-/* Stories and charts as one HTML page. */
-#include <errno.h>
+/* A document as one HTML page, with no scripts and nothing to fetch. */
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "reports/charts.h"
-#include "reports/report.h"
+#include "reports/document.h"
+#include "reports/text.h"
 
-/* A command may have made thousands of runs. Failed ones come first within these limits. */
-#define MAX_LISTED_RUNS 200
-#define MAX_DETAILED_RUNS 12
+static const char style[] =
+    "body { font: 15px/1.45 system-ui, Arial, sans-serif; color: #1b1f24; background: #fff;\n"
+    "  max-width: 900px; margin: 0 auto; padding: 0 16px 48px; overflow-wrap: anywhere;\n"
+    "  print-color-adjust: exact; -webkit-print-color-adjust: exact }\n"
+    "h1 { font-size: 22px; line-height: 1.3; margin: 24px 0 12px }\n"
+    "h1 ~ h1 { margin-top: 56px; padding-top: 24px; border-top: 3px solid #1b1f24 }\n"
+    "h1 span { color: #fff; background: #57606a; border-radius: 5px; padding: 2px 10px;\n"
+    "  margin-right: 4px; font-size: 18px }\n"
+    "h1 .good { color: #fff; background: #00629b } h1 .bad { color: #fff; background: #b84500 }\n"
+    "h2 { font-size: 19px; margin: 32px 0 0; padding-bottom: 4px;\n"
+    "  border-bottom: 1px solid #c9ced4 }\n"
+    "h3 { font-size: 15px; margin: 20px 0 4px } h1, h2, h3 { break-after: avoid }\n"
+    "p { color: #57606a; font-size: 13px; margin: 6px 0 }\n"
+    "ul { list-style: none; margin: 12px 0; padding: 0; font-size: 16px }\n"
+    "li { border-left: 4px solid #c9ced4; padding: 1px 0 1px 12px; margin: 7px 0 }\n"
+    "li.good { border-color: #0072b2 } li.bad { border-color: #d55e00 }\n"
+    "dl { display: flex; flex-wrap: wrap; gap: 8px; margin: 14px 0 }\n"
+    "dl div { flex: 1 1 80px; background: #f2f4f7; border-radius: 6px; padding: 7px 12px }\n"
+    "dt { color: #57606a; font-size: 13px }\n"
+    "dd { margin: 0; font-size: 19px; font-weight: 600; white-space: nowrap }\n"
+    "figure { margin: 0; break-inside: avoid } svg { display: block; width: 100%; height: auto }\n"
+    ".narrow { display: none } .scroll { overflow-x: auto }\n"
+    "table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }\n"
+    "th, td { padding: 3px 0 3px 18px; border-bottom: 1px solid #e6e9ed; text-align: left;\n"
+    "  vertical-align: top; white-space: nowrap } tr { break-inside: avoid }\n"
+    "th { color: #57606a; font-size: 13px } th:first-child, td:first-child { padding-left: 0 }\n"
+    "td.long { white-space: normal } .r { text-align: right }\n"
+    "td.good { color: #00629b; font-weight: 600 } td.bad { color: #b84500; font-weight: 600 }\n"
+    "@media screen and (max-width: 640px) {\n"
+    "  .wide { display: none } .narrow { display: block; max-width: 460px }\n"
+    "  h1 { font-size: 19px } ul { font-size: 15px } th, td { padding-left: 10px }\n"
+    "  .cards, .cards tbody { display: block } .cards thead, .cards td:empty { display: none }\n"
+    "  .cards tr { display: flex; flex-wrap: wrap; gap: 0 14px; padding: 6px 0;\n"
+    "    border-bottom: 1px solid #e6e9ed }\n"
+    "  .cards td { border: 0; padding: 0; text-align: left; white-space: normal }\n"
+    "  .cards td:first-child { flex: 0 0 100%; font-weight: 600 }\n"
+    "  .cards td + td::before { content: attr(data-name) ' '; color: #57606a; font-weight: 400 }\n"
+    "}\n"
+    "@media print { body { padding: 0 } h1 ~ h1 { break-before: page; border: 0 }\n"
+    "  table { font-size: 12px } th, td { padding-left: 10px } .scroll { overflow: visible } }\n";
 
-static const char page_start[] =
-    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<title>rpcsim report</title>\n<style>\n"
-    "body { font: 15px/1.45 system-ui, sans-serif; color: #1a1a1a; background: #fff;\n"
-    "  max-width: 900px; margin: 0 auto; padding: 8px 16px 48px }\n"
-    "h1 { font-size: 16px; color: #555 }\n"
-    "h2 { font-size: 22px; margin: 0 } h3 { font-size: 16px; margin: 24px 0 6px }\n"
-    "h2, p, td.l { overflow-wrap: anywhere } p { color: #555; margin: 4px 0 }\n"
-    "section { border-top: 2px solid #ccc; margin-top: 24px; padding-top: 16px }\n"
-    ".scroll { overflow-x: auto } svg { display: block; width: 100%; min-width: 680px }\n"
-    "svg text { paint-order: stroke; stroke: #fff; stroke-width: 4px; stroke-linejoin: round }\n"
-    "table { border-collapse: collapse; font-variant-numeric: tabular-nums }\n"
-    "th, td { padding: 3px 16px 3px 0; border-bottom: 1px solid #e4e4e4; text-align: left;\n"
-    "  vertical-align: top; white-space: nowrap }\n"
-    "td.l { white-space: normal; min-width: 12em } .r { text-align: right }\n"
-    ".good { color: #005a8e; font-weight: 600 } .bad { color: #b03e00; font-weight: 600 }\n"
-    "</style>\n</head>\n<body>\n<h1>rpcsim report</h1>\n";
+/* In characters: text that may wrap, and a table that a phone can show as one. */
+#define LONG_CELL 24
+#define PHONE_TABLE 46
 
 static const char *const tone_classes[] = {
     [TONE_PLAIN] = "", [TONE_GOOD] = "good", [TONE_BAD] = "bad"};
 
-static void write_element(FILE *page, const char *tag, const char *text)
+static void write_text(FILE *out, const char *before, const char *text, const char *after)
 {
-    fprintf(page, "<%s>", tag);
-    text_write_html(page, text);
-    fprintf(page, "</%s>\n", tag);
+    fputs(before, out);
+    text_write_html(out, text);
+    fputs(after, out);
 }
 
-static void write_row(FILE *page, const char *tag, const char *alignment, const sheet_row *row)
+static void write_optional(FILE *out, const char *before, const char *text, const char *after)
 {
-    fputs("<tr>", page);
-    for (size_t i = 0; alignment[i]; i++) {
-        /* Only long text may wrap, so that names and figures stay whole on a narrow screen. */
-        const char *layout = text_width(row->cells[i]) > 24 ? "l" : "";
-        fprintf(page, "<%s class=\"%s %s\">", tag, alignment[i] == 'r' ? "r" : layout,
-                alignment[i] == 'L' ? tone_classes[row->tone] : "");
-        text_write_html(page, row->cells[i]);
-        fprintf(page, "</%s>", tag);
+    if (*text)
+        write_text(out, before, text, after);
+}
+
+static bool fits_a_phone(const sheet *table)
+{
+    size_t total = 0;
+    for (size_t column = 0; table->alignment[column]; column++) {
+        size_t widest = table->is_list ? 0 : text_width(table->columns[column]);
+        for (size_t i = 0; i < ARRAY_SIZE(table->rows, sheet_row); i++) {
+            size_t width = text_width(ARRAY_ITEMS(table->rows, sheet_row)[i].cells[column].text);
+            widest = RPC_MAX(widest, RPC_MIN(width, LONG_CELL));
+        }
+        total += widest + 1;
     }
-    fputs("</tr>\n", page);
+    return total <= PHONE_TABLE;
 }
 
-static void write_sheet(FILE *page, const sheet *table)
+static void write_sheet(FILE *out, const document_block *block)
 {
-    if (table->rows.size == 0)
-        return;
-    write_element(page, "h3", table->title);
-    fputs("<div class=\"scroll\"><table>\n", page);
-    if (table->heading.cells[0])
-        write_row(page, "th", table->alignment, &table->heading);
-    for (size_t i = 0; i < ARRAY_SIZE(table->rows, sheet_row); i++)
-        write_row(page, "td", table->alignment, &ARRAY_ITEMS(table->rows, sheet_row)[i]);
-    fputs("</table></div>\n", page);
-}
-
-static bool write_charts(FILE *page, story *run, rpc_problem *problem)
-{
-    static const struct {
-        bool (*script)(story *run, plot *chart);
-        const char *title, *caption;
-        bool by_op;
-    } charts[] = {
-        {chart_latency, "Latency over time",
-         "Faults are shaded and takeovers dashed. A pending op is drawn at its age. Crowded points "
-         "are thinned; outliers are kept.",
-         false},
-        {chart_percentiles, "Latency percentiles",
-         "Each line ends at the operation's slowest op. Failed and pending ops count.", true},
-        {chart_attempts, "Attempts per operation",
-         "Each try at a server is an attempt, so retries and polls both count.", true},
-        {chart_heartbeats, "Heartbeats over time",
-         "By worker group. Faults are shaded and takeovers dashed.", false},
-    };
-    for (size_t i = 0; i < RPC_COUNT(charts); i++) {
-        plot chart = {.heap = &run->heap};
-        if (!charts[i].script(run, &chart))
-            continue;
-        plot_say(&chart, "\n");
-        write_element(page, "h3", charts[i].title);
-        write_element(page, "p", charts[i].caption);
-        if (charts[i].by_op && rpc_map_count(&run->ops) > CHART_MAX_SERIES)
-            fprintf(page, "<p>Only the %d operations with the longest stalls are drawn.</p>\n",
-                    CHART_MAX_SERIES);
-        fprintf(page, "<div class=\"scroll\" role=\"img\" aria-label=\"%s\">\n", charts[i].title);
-        const char *id = rpc_format(&run->heap, "run%lld-chart%zu", (long long)run->run_id, i);
-        if (!plot_draw(&chart, id, page, problem))
-            return false;
-        fputs("</div>\n", page);
+    const sheet *table = &block->table;
+    bool as_cards = !fits_a_phone(table);
+    write_optional(out, "<h3>", block->text, "</h3>\n");
+    fprintf(out, "<div class=\"scroll\"><table%s>\n", as_cards ? " class=\"cards\"" : "");
+    if (!table->is_list) {
+        fputs("<thead><tr>", out);
+        for (size_t column = 0; table->alignment[column]; column++)
+            write_text(out, table->alignment[column] == 'r' ? "<th class=\"r\">" : "<th>",
+                       table->columns[column], "</th>");
+        fputs("</tr></thead>\n", out);
     }
-    return store_status(run->results, problem);
+    for (size_t i = 0; i < ARRAY_SIZE(table->rows, sheet_row); i++) {
+        const sheet_row *row = &ARRAY_ITEMS(table->rows, sheet_row)[i];
+        fputs("<tr>", out);
+        for (size_t column = 0; table->alignment[column]; column++) {
+            const char *text = row->cells[column].text;
+            char alignment = table->alignment[column];
+            fprintf(out, "<td class=\"%s%s\"", text_width(text) > LONG_CELL ? "long " : "",
+                    alignment == 'r' ? "r" : tone_classes[alignment == 'L' ? row->tone : 0]);
+            if (as_cards && !table->is_list)
+                write_text(out, " data-name=\"", table->columns[column], "\"");
+            write_text(out, ">", text, "</td>");
+        }
+        fputs("</tr>\n", out);
+    }
+    fputs("</table></div>\n", out);
+    write_optional(out, "<p>", block->caption, "</p>\n");
 }
 
-static bool write_run(FILE *page, store *results, int64_t run_id, rpc_problem *problem)
+static void write_figures(FILE *out, const sheet *table)
 {
-    story run = {0};
-    run.points = scatter_create(&run.heap);
-    bool good = story_read(&run, results, run_id, problem);
-    if (good) {
-        fprintf(page, "<section id=\"run%lld\">\n<h2><span class=\"%s\">%s</span> ",
-                (long long)run_id, tone_classes[run.passed ? TONE_GOOD : TONE_BAD],
-                run.passed ? "PASS" : "FAIL");
-        text_write_html(page, run.title);
-        fputs("</h2>\n", page);
-        write_element(page, "p", run.facts);
-        write_sheet(page, &run.sheets[SHEET_CHECKS]);
-        write_sheet(page, &run.sheets[SHEET_TIMELINE]);
-        good = run.is_summary || write_charts(page, &run, problem);
-        for (size_t i = SHEET_OPS; i < SHEET_CHECKS; i++)
-            write_sheet(page, &run.sheets[i]);
-        fputs("</section>\n", page);
+    fputs("<dl>\n", out);
+    for (size_t column = 0; table->alignment[column]; column++) {
+        write_text(out, "<div><dt>", table->columns[column], "</dt>");
+        write_text(out, "<dd>", ARRAY_ITEMS(table->rows, sheet_row)->cells[column].text,
+                   "</dd></div>\n");
     }
-    story_free(&run);
-    return good;
+    fputs("</dl>\n", out);
 }
 
-/* Lists the latest command's runs if there are several, and picks those to tell in full. */
-static size_t write_overview(FILE *page, store *results, rpc_heap *heap,
-                             int64_t detailed[MAX_DETAILED_RUNS])
+static void write_chart(FILE *out, const document_block *block)
 {
-    sheet overview = {.alignment = "rLlrl",
-                      .heading.cells = {"run", "verdict", "scenario", "seed", "failed checks"}};
-    sqlite3_stmt *row = store_statement(
-        results, "WITH latest AS (SELECT command_id FROM file.runs ORDER BY id DESC LIMIT 1) "
-                 "SELECT id, passed, scenario, seed, (SELECT group_concat(name, '; ') "
-                 "FROM file.checks WHERE run_id = runs.id AND NOT checks.passed) FROM file.runs "
-                 "WHERE id >= (SELECT * FROM latest) AND command_id = (SELECT * FROM latest) "
-                 "ORDER BY passed, id");
-    int64_t count = 0, failed = 0;
-    for (; store_step(results, row); count++) {
-        bool passed = sqlite3_column_int(row, 1);
-        failed += !passed;
-        if (count < MAX_DETAILED_RUNS)
-            detailed[count] = sqlite3_column_int64(row, 0);
-        if (count >= MAX_LISTED_RUNS)
-            continue;
-        const char *cells[5];
-        for (int i = 0; i < 5; i++)
-            cells[i] = text_clean(heap, (const char *)sqlite3_column_text(row, i));
-        SHEET_ADD(&overview, heap, passed ? TONE_GOOD : TONE_BAD, cells[0],
-                  passed ? "PASS" : "FAIL", cells[2], cells[3], text_shorten(heap, cells[4], 120));
+    fputs("<figure>\n", out);
+    write_optional(out, "<h3>", block->text, "</h3>\n");
+    const plot *const sizes[] = {block->wide, block->narrow};
+    for (size_t i = 0; i < RPC_COUNT(sizes) && sizes[i]; i++) {
+        const char *size = i == 0 ? "wide" : "narrow";
+        fprintf(out, "<div class=\"%s\" role=\"img\"", size);
+        write_text(out, " aria-label=\"", *block->text ? block->text : block->caption, "\">\n");
+        plot_write_svg(sizes[i], rpc_format(sizes[i]->heap, "%s-%s", block->name, size), out);
+        fputs("\n</div>\n", out);
     }
-    overview.title =
-        rpc_format(heap, "%s runs, %s failed", text_count(heap, count), text_count(heap, failed));
-    if (count > 1)
-        write_sheet(page, &overview);
-    if (count > MAX_LISTED_RUNS)
-        fprintf(page, "<p>Only %d runs are listed, failed ones first.</p>\n", MAX_LISTED_RUNS);
-    if (count > MAX_DETAILED_RUNS)
-        fprintf(page, "<p>The first %d follow in full. Choose others with --runs.</p>\n",
-                MAX_DETAILED_RUNS);
-    return (size_t)RPC_MIN(count, MAX_DETAILED_RUNS);
+    write_optional(out, "<p>", block->caption, "</p>\n");
+    fputs("</figure>\n", out);
 }
 
-static bool write_page(FILE *page, store *results, rpc_heap *heap, const int64_t *run_ids,
-                       size_t run_count, rpc_problem *problem)
+static void write_block(FILE *out, const document_block *block)
 {
-    int64_t latest[MAX_DETAILED_RUNS];
-    fputs(page_start, page);
-    if (run_count == 0 && store_find_tables(results)) {
-        run_count = write_overview(page, results, heap, latest);
-        run_ids = latest;
+    switch (block->kind) {
+    case BLOCK_VERDICT:
+        fputs("<h1>", out);
+        if (*block->caption) {
+            fprintf(out, "<span class=\"%s\">", tone_classes[block->tone]);
+            write_text(out, "", block->caption, "</span> ");
+        }
+        write_text(out, "", block->text, "</h1>\n");
+        break;
+    case BLOCK_HEADING:
+        write_text(out, "<h2>", block->text, "</h2>\n");
+        break;
+    case BLOCK_FINDING:
+        fprintf(out, "<li class=\"%s\">", tone_classes[block->tone]);
+        write_text(out, "", block->text, "</li>\n");
+        break;
+    case BLOCK_NOTE:
+        write_text(out, "<p>", block->text, "</p>\n");
+        break;
+    case BLOCK_FIGURES:
+        write_figures(out, &block->table);
+        break;
+    case BLOCK_SHEET:
+        write_sheet(out, block);
+        break;
+    case BLOCK_CHART:
+        write_chart(out, block);
+        break;
     }
-    if (!store_status(results, problem))
+}
+
+bool document_write_html(document *page, FILE *out, rpc_problem *problem)
+{
+    const document_block *blocks = ARRAY_ITEMS(page->blocks, document_block);
+    size_t count = ARRAY_SIZE(page->blocks, document_block);
+    rpc_buffer charts = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (blocks[i].wide)
+            *ARRAY_ADD(&charts, &page->heap, plot *) = blocks[i].wide;
+        if (blocks[i].narrow)
+            *ARRAY_ADD(&charts, &page->heap, plot *) = blocks[i].narrow;
+    }
+    if (!plot_draw_all(ARRAY_ITEMS(charts, plot *), ARRAY_SIZE(charts, plot *), problem))
         return false;
-    if (run_count == 0)
-        return rpc_fail(problem, RPC_EXIT_INPUT, "%s: there are no runs", results->path);
-    for (size_t i = 0; i < run_count; i++) {
-        size_t first = 0;
-        while (run_ids[first] != run_ids[i])
-            first++;
-        if (first == i && !write_run(page, results, run_ids[i], problem))
-            return false;
+
+    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
+          out);
+    write_text(out, "<title>rpcsim: ", count > 0 ? blocks[0].text : "", "</title>\n");
+    fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", style);
+    bool in_list = false;
+    for (size_t i = 0; i < count; i++) {
+        if (in_list != (blocks[i].kind == BLOCK_FINDING))
+            fputs(in_list ? "</ul>\n" : "<ul>\n", out);
+        in_list = blocks[i].kind == BLOCK_FINDING;
+        write_block(out, &blocks[i]);
     }
-    fputs("</body>\n</html>\n", page);
+    fprintf(out, "%s</body>\n</html>\n", in_list ? "</ul>\n" : "");
     return true;
-}
-
-static bool cannot_write(const char *path, rpc_problem *problem)
-{
-    return rpc_fail(problem, RPC_EXIT_MACHINE, "cannot write %s: %s", path, strerror(errno));
-}
-
-bool report_write_html(store *results, const int64_t *run_ids, size_t run_count, const char *path,
-                       rpc_problem *problem)
-{
-    struct stat target, database;
-    bool exists = stat(path, &target) == 0;
-    if (exists && stat(results->path, &database) == 0 && target.st_dev == database.st_dev &&
-        target.st_ino == database.st_ino)
-        return rpc_fail(problem, RPC_EXIT_INPUT, "%s is the database; give the report another name",
-                        path);
-
-    /* The page is written beside its place and renamed, unless that is a device or a pipe. */
-    rpc_heap heap = {0};
-    char *resolved = realpath(path, NULL);
-    const char *place = resolved ? resolved : path;
-    bool in_place = exists && !S_ISREG(target.st_mode);
-    const char *draft = in_place ? path : rpc_format(&heap, "%s.%ld.tmp", place, (long)getpid());
-    FILE *page = fopen(draft, in_place ? "we" : "wxe");
-    bool good = page || cannot_write(path, problem);
-    if (page) {
-        locale_t previous = text_enter_locale();
-        good = write_page(page, results, &heap, run_ids, run_count, problem);
-        text_leave_locale(previous);
-        bool written = !ferror(page);
-        written = fclose(page) == 0 && written;
-        if (good && (!written || (!in_place && rename(draft, place) != 0)))
-            good = cannot_write(path, problem);
-        if (!good && !in_place)
-            remove(draft);
-    }
-    free(resolved);
-    rpc_heap_sweep(&heap);
-    return good;
 }

@@ -1,5 +1,6 @@
 #include "reports/plot.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -7,30 +8,109 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "reports/sheet.h"
 #include "reports/text.h"
 
-/* A placeholder is "~NUMBER", then padding. gnuplot's own SVG has neither character there. */
+/* A placeholder is "~NUMBER~". Neither our scripts nor gnuplot's SVG have that mark otherwise. */
 #define MARK '~'
-#define PADDING "x"
+
+typedef struct hidden_text {
+    const char *text;
+    bool is_format;
+} hidden_text;
+
+static void append(rpc_buffer *buffer, rpc_heap *heap, const char *format, va_list arguments)
+    RPC_PRINTF(3, 0);
+static void append(rpc_buffer *buffer, rpc_heap *heap, const char *format, va_list arguments)
+{
+    char *text = rpc_vformat(heap, format, arguments);
+    rpc_buffer_append(buffer, heap, text, strlen(text));
+    rpc_free(text);
+}
 
 void plot_say(plot *chart, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = rpc_vformat(chart->heap, format, arguments);
+    append(&chart->script, chart->heap, format, arguments);
     va_end(arguments);
-    rpc_buffer_append(&chart->script, chart->heap, text, strlen(text));
-    rpc_free(text);
+}
+
+void plot_data(plot *chart, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append(&chart->data, chart->heap, format, arguments);
+    va_end(arguments);
+}
+
+static const char *hide(plot *chart, const char *text, bool is_format)
+{
+    size_t number = ARRAY_SIZE(chart->texts, hidden_text);
+    *ARRAY_ADD(&chart->texts, chart->heap, hidden_text) =
+        (hidden_text){text_clean(chart->heap, text), is_format};
+    return rpc_format(chart->heap, "%c%zu%c", MARK, number, MARK);
 }
 
 const char *plot_text(plot *chart, const char *text)
 {
-    size_t number = chart->texts.size / sizeof text;
-    rpc_buffer_append(&chart->texts, chart->heap, &text, sizeof text);
-    char *placeholder = rpc_format(chart->heap, "%c%-*zu", MARK, (int)text_width(text), number);
-    for (char *space = placeholder; (space = strchr(space, ' '));)
-        *space = PADDING[0];
-    return placeholder;
+    return hide(chart, text, false);
+}
+
+const char *plot_tic_text(plot *chart, const char *text)
+{
+    return hide(chart, text, true);
+}
+
+/* Moves `*at` past the placeholder that it points to. */
+static hidden_text reveal(const plot *chart, const char **at)
+{
+    char *end;
+    size_t number = strtoul(*at + 1, &end, 10);
+    *at = end + (*end == MARK);
+    if (number >= ARRAY_SIZE(chart->texts, hidden_text))
+        return (hidden_text){.text = ""};
+    return ARRAY_ITEMS(chart->texts, hidden_text)[number];
+}
+
+/* Inside single quotes. Whatever gnuplot could take for syntax, such as a backquote or a macro's
+ * @, is spliced in as an octal escape. */
+static void write_quoted(FILE *out, hidden_text hidden)
+{
+    for (const unsigned char *at = (const unsigned char *)hidden.text; *at; at++) {
+        if (*at == '%' && hidden.is_format)
+            fputs("%%", out);
+        else if (*at >= 0x80 || isalnum(*at) || strchr(" .,:()-+=/|%_<>", *at))
+            fputc(*at, out);
+        else
+            fprintf(out, "'.\"\\%04o\".'", *at);
+    }
+}
+
+static void write_script(const plot *chart, bool reveals, FILE *out)
+{
+    fprintf(out,
+            "set encoding utf8\n"
+            "set terminal svg size %d,%d dynamic noenhanced font 'Arial,12' background 'white'\n"
+            "px(x) = x / %d.\npy(y) = 1 - y / %d.\n",
+            chart->width, chart->height, chart->width, chart->height);
+    if (chart->data.size > 0)
+        fwrite(chart->data.bytes, chart->data.size, 1, out);
+    fputs("set multiplot\n", out);
+    const char *at = (const char *)chart->script.bytes;
+    for (const char *end = at + chart->script.size; at < end;) {
+        if (reveals && *at == MARK)
+            write_quoted(out, reveal(chart, &at));
+        else
+            fputc(*at++, out);
+    }
+    fputs("unset multiplot\nunset output\n", out);
+}
+
+void plot_write_script(const plot *chart, const char *name, FILE *out)
+{
+    fprintf(out, "set output '%s.svg'\n", name);
+    write_script(chart, true, out);
 }
 
 static char *read_whole(rpc_heap *heap, FILE *file)
@@ -55,10 +135,11 @@ static bool run_gnuplot(rpc_heap *heap, FILE *const streams[3], rpc_problem *pro
     int error = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
-        return rpc_fail(problem, RPC_EXIT_MACHINE,
-                        "cannot run gnuplot, which draws the charts: %s. Install it, for example "
-                        "with: sudo apt-get install gnuplot-nox",
-                        strerror(error));
+        return rpc_fail(
+            problem, RPC_EXIT_MACHINE,
+            "cannot run gnuplot, which draws the charts: %s. Install it, for example "
+            "with: sudo apt-get install gnuplot-nox (a .md or .csv report does not need it)",
+            strerror(error));
     int status = -1;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
@@ -69,25 +150,46 @@ static bool run_gnuplot(rpc_heap *heap, FILE *const streams[3], rpc_problem *pro
 }
 
 /* What gnuplot wrote, or NULL. */
-static const char *render(plot *chart, rpc_problem *problem)
+static char *render(plot *const *charts, size_t count, rpc_problem *problem)
 {
     FILE *streams[3] = {tmpfile(), tmpfile(), tmpfile()};
-    const char *output = NULL;
-    if (!streams[0] || !streams[1] || !streams[2] ||
-        fwrite(chart->script.bytes, chart->script.size, 1, streams[0]) != 1 ||
-        fflush(streams[0]) != 0 || lseek(fileno(streams[0]), 0, SEEK_SET) != 0)
+    char *output = NULL;
+    bool opened = streams[0] && streams[1] && streams[2];
+    for (size_t i = 0; opened && i < count; i++) {
+        write_script(charts[i], false, streams[0]);
+        fputs("reset session\n", streams[0]);
+    }
+    if (!opened || fflush(streams[0]) != 0 || ferror(streams[0]) ||
+        lseek(fileno(streams[0]), 0, SEEK_SET) != 0)
         rpc_fail(problem, RPC_EXIT_MACHINE, "cannot write a temporary file: %s", strerror(errno));
-    else if (run_gnuplot(chart->heap, streams, problem))
-        output = read_whole(chart->heap, streams[1]);
+    else if (run_gnuplot(charts[0]->heap, streams, problem))
+        output = read_whole(charts[0]->heap, streams[1]);
     for (size_t i = 0; i < RPC_COUNT(streams); i++)
         if (streams[i])
             fclose(streams[i]);
     return output;
 }
 
+bool plot_draw_all(plot *const *charts, size_t count, rpc_problem *problem)
+{
+    if (count == 0)
+        return true;
+    char *rest = render(charts, count, problem);
+    for (size_t i = 0; rest && i < count; i++) {
+        char *svg = strstr(rest, "<svg");
+        rest = svg ? strstr(svg, "</svg>\n") : NULL;
+        if (!rest)
+            return rpc_fail(problem, RPC_EXIT_MACHINE, "gnuplot did not finish drawing a chart");
+        rest += strlen("</svg>");
+        *rest++ = '\0';
+        charts[i]->svg = svg;
+    }
+    return rest;
+}
+
 static bool starts_with(const char *text, const char *start)
 {
-    return strncmp(text, start, strlen(start)) == 0;
+    return *text == *start && strncmp(text, start, strlen(start)) == 0;
 }
 
 /* The size of what comes just before an id, or a reference to one, if `svg` starts with that. */
@@ -100,38 +202,21 @@ static size_t id_opening_size(const char *svg)
     return 0;
 }
 
-static void embed(const plot *chart, const char *svg, const char *id, FILE *page)
+void plot_write_svg(const plot *chart, const char *id, FILE *out)
 {
-    const char *const *texts = (const char *const *)chart->texts.bytes;
-    while (*svg) {
+    for (const char *svg = chart->svg; *svg;) {
         size_t opening = id_opening_size(svg);
         const char *title_end = starts_with(svg, "<title>") ? strstr(svg, "</title>") : NULL;
         if (opening > 0) {
-            fprintf(page, "%.*s%s-", (int)opening, svg, id);
+            fprintf(out, "%.*s%s-", (int)opening, svg, id);
             svg += opening;
         } else if (title_end) {
             /* Browsers would show gnuplot's names for things as tooltips. */
             svg = title_end + strlen("</title>");
         } else if (*svg == MARK) {
-            char *end;
-            size_t number = strtoul(svg + 1, &end, 10);
-            if (number < chart->texts.size / sizeof *texts)
-                text_write_html(page, texts[number]);
-            svg = end + strspn(end, PADDING);
+            text_write_html(out, reveal(chart, &svg).text);
         } else {
-            fputc(*svg++, page);
+            fputc(*svg++, out);
         }
     }
-}
-
-bool plot_draw(plot *chart, const char *id, FILE *page, rpc_problem *problem)
-{
-    const char *output = render(chart, problem);
-    if (!output)
-        return false;
-    const char *svg = strstr(output, "<svg");
-    if (!svg || !strstr(svg, "</svg>"))
-        return rpc_fail(problem, RPC_EXIT_MACHINE, "gnuplot did not finish drawing a chart");
-    embed(chart, svg, id, page);
-    return true;
 }

@@ -10,10 +10,24 @@
 bool report_print_summary(store *results, int64_t run_id, FILE *out, bool colour,
                           rpc_problem *problem);
 
-/* Writes one self-contained HTML page for the given runs, or with none, for the latest
- * command's. A failure leaves any earlier file at `path` as it was. */
-bool report_write_html(store *results, const int64_t *run_ids, size_t run_count, const char *path,
-                       rpc_problem *problem);
+typedef enum report_format {
+    REPORT_HTML,
+    REPORT_MARKDOWN,
+    REPORT_CSV,
+} report_format;
+
+typedef struct report_output {
+    const char *path;
+    report_format format;
+    const char *scripts; /* a directory for the charts' gnuplot scripts and data, or NULL */
+} report_output;
+
+/* Writes one file about the given runs, or with none, about the latest command's. A failure leaves
+ * any earlier file as it was. */
+bool report_write(store *results, const int64_t *run_ids, size_t run_count, report_output output,
+                  rpc_problem *problem);
+/* Refuses a path that is the database itself. */
+bool report_spares_database(const store *results, const char *path, rpc_problem *problem);
 
 /* A length of time in three or four figures: "250 us", "12.5 ms", "41.2 s". */
 typedef struct report_text {

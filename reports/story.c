@@ -50,20 +50,19 @@ static void read_heading(story *run)
     }
 }
 
-static const char *heartbeat_latency(story *run, const char *group, int64_t rank_ppm)
+static sheet_cell heartbeat_latency(story *run, const char *group, int64_t rank_ppm)
 {
     sqlite3_stmt *bucket =
         story_query(run, "SELECT upper_us, sum(count) OVER (ORDER BY upper_us), sum(count) OVER () "
                          "FROM file.buckets WHERE run_id = ?1 AND subject = ?2 "
                          "AND name = 'heartbeat_latency' AND count > 0 ORDER BY upper_us");
     sqlite3_bind_text(bucket, 2, group, -1, SQLITE_STATIC);
-    const char *found = NULL;
+    sheet_cell found = CELL_TEXT("-");
     while (store_step(run->results, bucket))
-        if (!found && sqlite3_column_int64(bucket, 1) >=
-                          tally_rank(sqlite3_column_int64(bucket, 2), rank_ppm))
-            found = rpc_format(&run->heap, "<=%s",
-                               report_duration(sqlite3_column_int64(bucket, 0)).text);
-    return found ? found : "-";
+        if (found.unit == UNIT_TEXT && sqlite3_column_int64(bucket, 1) >=
+                                           tally_rank(sqlite3_column_int64(bucket, 2), rank_ppm))
+            found = CELL_AT_MOST(sqlite3_column_int64(bucket, 0));
+    return found;
 }
 
 typedef struct worker_group {
@@ -93,11 +92,11 @@ static bool place_worker_total(story *run, rpc_map *groups, const char *name, in
         if (!group) {
             group = RPC_NEW(&run->heap, worker_group);
             group->name = rpc_format(&run->heap, "%.*s", (int)size, name + before);
-            group->row = (sheet_row){
-                .cells = {text_clean(&run->heap, group->name), "0", "0", "0", "0", "0"}};
+            group->row = (sheet_row){.cells = {CELL_TEXT(group->name), CELL_COUNT(0), CELL_COUNT(0),
+                                               CELL_COUNT(0), CELL_COUNT(0), CELL_COUNT(0)}};
             rpc_map_add(groups, &run->heap, group, group->name, size);
         }
-        group->row.cells[i + 1] = text_count(&run->heap, value);
+        group->row.cells[i + 1] = CELL_COUNT(value);
         return true;
     }
     return false;
@@ -109,9 +108,12 @@ static void read_totals(story *run)
     sheet *workers = &run->sheets[SHEET_WORKERS], *totals = &run->sheets[SHEET_TOTALS];
     *workers = (sheet){.title = "Workers at the end, and their heartbeats",
                        .alignment = "lrrrrrrrr",
-                       .heading.cells = {"group", "live", "stale", "dead", "false deaths",
-                                         "heartbeats", "p50", "p99", "max"}};
-    *totals = (sheet){.title = "Marks and totals", .alignment = "lr"};
+                       .columns = {"group", "live", "stale", "dead", "false deaths", "heartbeats",
+                                   "p50", "p99", "max"}};
+    *totals = (sheet){.title = "Marks and totals",
+                      .alignment = "lr",
+                      .columns = {"total", "value"},
+                      .is_list = true};
 
     rpc_map groups = {0};
     sqlite3_stmt *total = story_query(run, "SELECT name, value FROM file.totals "
@@ -120,7 +122,8 @@ static void read_totals(story *run)
         int64_t value = sqlite3_column_int64(total, 1);
         const char *name = (const char *)sqlite3_column_text(total, 0);
         if (!place_worker_total(run, &groups, name, value) && value != 0)
-            SHEET_ADD(totals, heap, TONE_PLAIN, text_clean(heap, name), text_count(heap, value));
+            SHEET_ADD(totals, heap, TONE_PLAIN, CELL_TEXT(text_clean(heap, name)),
+                      CELL_COUNT(value));
     }
     for (worker_group *group = rpc_map_first(&groups); group; group = rpc_map_next(group)) {
         group->row.cells[6] = heartbeat_latency(run, group->name, 500000);
@@ -133,12 +136,15 @@ static void read_totals(story *run)
 static void add_check(story *run, bool passed, const char *name, const char *measured)
 {
     SHEET_ADD(&run->sheets[SHEET_CHECKS], &run->heap, passed ? TONE_GOOD : TONE_BAD,
-              passed ? "pass" : "FAIL", name, measured);
+              CELL_TEXT(passed ? "pass" : "FAIL"), CELL_TEXT(name), CELL_TEXT(measured));
 }
 
 static void read_checks(story *run)
 {
-    run->sheets[SHEET_CHECKS] = (sheet){.title = "Checks", .alignment = "Lll"};
+    run->sheets[SHEET_CHECKS] = (sheet){.title = "Checks",
+                                        .alignment = "Lll",
+                                        .columns = {"result", "check", "measured"},
+                                        .is_list = true};
     int64_t fault_checks[2] = {0}; /* failed, passed */
     sqlite3_stmt *check = story_query(
         run, "SELECT name, measured, passed FROM file.checks WHERE run_id = ?1 ORDER BY seq");

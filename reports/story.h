@@ -5,34 +5,8 @@
 
 #include "reports/database.h"
 #include "reports/scatter.h"
+#include "reports/sheet.h"
 #include "reports/text.h"
-
-/* An rpc_buffer used as a growing array. */
-#define ARRAY_SIZE(buffer, type) ((buffer).size / sizeof(type))
-#define ARRAY_ITEMS(buffer, type) ((type *)(void *)(buffer).bytes)
-#define ARRAY_ADD(buffer, heap, type)                                                              \
-    ((type *)(void *)rpc_buffer_extend(buffer, heap, sizeof(type)))
-
-#define SHEET_MAX_COLUMNS 9
-
-typedef enum sheet_tone {
-    TONE_PLAIN,
-    TONE_GOOD,
-    TONE_BAD,
-} sheet_tone;
-
-typedef struct sheet_row {
-    sheet_tone tone;
-    const char *cells[SHEET_MAX_COLUMNS];
-} sheet_row;
-
-/* A table of text. One with no rows is not shown. */
-typedef struct sheet {
-    const char *title;
-    const char *alignment; /* 'l' or 'r' for each column; the tone colours a column marked 'L' */
-    sheet_row heading;     /* may be left empty */
-    rpc_buffer rows;
-} sheet;
 
 /* In the order that the summary shows them. */
 typedef enum sheet_id {
@@ -107,8 +81,5 @@ int64_t story_collapse(story *run);
 /* A statement with ?1 bound to the run's id. */
 sqlite3_stmt *story_query(story *run, const char *sql);
 char *story_column(story *run, sqlite3_stmt *query, int column);
-
-#define SHEET_ADD(table, heap, row_tone, ...)                                                      \
-    (*ARRAY_ADD(&(table)->rows, heap, sheet_row) = (sheet_row){row_tone, {__VA_ARGS__}})
 
 #endif

@@ -54,12 +54,12 @@ static void add_op_row(story *run, const char *name, const char *key)
 {
     rpc_heap *heap = &run->heap;
     store_op_counts counts = tally_counts(&run->latencies, NULL, key);
-    SHEET_ADD(&run->sheets[SHEET_OPS], heap, TONE_PLAIN, name, text_count(heap, counts.count),
-              text_count(heap, counts.ok), text_count(heap, counts.failed),
-              text_count(heap, counts.pending), text_count(heap, counts.retries),
-              text_duration(heap, tally_latency_us(&run->latencies, NULL, key, 500000)),
-              text_duration(heap, tally_latency_us(&run->latencies, NULL, key, 990000)),
-              text_duration(heap, tally_latency_us(&run->latencies, NULL, key, RPC_PPM)));
+    SHEET_ADD(&run->sheets[SHEET_OPS], heap, TONE_PLAIN, CELL_TEXT(name), CELL_COUNT(counts.count),
+              CELL_COUNT(counts.ok), CELL_COUNT(counts.failed), CELL_COUNT(counts.pending),
+              CELL_COUNT(counts.retries),
+              CELL_DURATION(tally_latency_us(&run->latencies, NULL, key, 500000)),
+              CELL_DURATION(tally_latency_us(&run->latencies, NULL, key, 990000)),
+              CELL_DURATION(tally_latency_us(&run->latencies, NULL, key, RPC_PPM)));
 }
 
 /* `sql` gives an op, an error and a count. */
@@ -71,9 +71,10 @@ static void add_errors(story *run, const char *effect, sheet_tone tone, const ch
         const char *dot = strrchr(error, '.');
         if (dot && dot[1])
             error = dot + 1;
-        SHEET_ADD(&run->sheets[SHEET_ERRORS], &run->heap, tone, story_column(run, row, 0), effect,
-                  text_count(&run->heap, sqlite3_column_int64(row, 2)),
-                  *error ? error : "(no error recorded)");
+        SHEET_ADD(&run->sheets[SHEET_ERRORS], &run->heap, tone,
+                  CELL_TEXT(story_column(run, row, 0)), CELL_TEXT(effect),
+                  CELL_COUNT(sqlite3_column_int64(row, 2)),
+                  CELL_TEXT(*error ? error : "(no error recorded)"));
     }
 }
 
@@ -90,12 +91,12 @@ static void add_slowest(story *run, int64_t op_id)
     while (store_step(run->results, row)) {
         int64_t attempts = sqlite3_column_int64(row, 4);
         SHEET_ADD(&run->sheets[SHEET_SLOWEST], heap, TONE_PLAIN,
-                  rpc_format(heap, "%s by %s, due at %s: %s after %s and %s attempt%s",
-                             story_column(run, row, 0), story_column(run, row, 1),
-                             text_duration(heap, sqlite3_column_int64(row, 2)),
-                             story_column(run, row, 5),
-                             text_duration(heap, sqlite3_column_int64(row, 3)),
-                             text_count(heap, attempts), attempts == 1 ? "" : "s"));
+                  CELL_TEXT(rpc_format(heap, "%s by %s, due at %s: %s after %s and %s attempt%s",
+                                       story_column(run, row, 0), story_column(run, row, 1),
+                                       text_duration(heap, sqlite3_column_int64(row, 2)),
+                                       story_column(run, row, 5),
+                                       text_duration(heap, sqlite3_column_int64(row, 3)),
+                                       text_count(heap, attempts), attempts == 1 ? "" : "s")));
         const char *split = "";
         for (int i = 6; i < sqlite3_column_count(row); i++)
             if (sqlite3_column_int64(row, i) > 0)
@@ -103,18 +104,18 @@ static void add_slowest(story *run, int64_t op_id)
                                    text_duration(heap, sqlite3_column_int64(row, i)),
                                    sqlite3_column_name(row, i));
         if (*split)
-            SHEET_ADD(&run->sheets[SHEET_SLOWEST], heap, TONE_PLAIN, split);
+            SHEET_ADD(&run->sheets[SHEET_SLOWEST], heap, TONE_PLAIN, CELL_TEXT(split));
     }
 }
 
 void story_read_ops(story *run)
 {
-    run->sheets[SHEET_OPS] = (sheet){.title = "Operations",
-                                     .alignment = "lrrrrrrrr",
-                                     .heading.cells = {"op", "count", "ok", "failed", "pending",
-                                                       "retries", "p50", "p99", "max"}};
-    run->sheets[SHEET_ERRORS] = (sheet){.title = "Errors", .alignment = "lLrl"};
-    run->sheets[SHEET_SLOWEST] = (sheet){.title = "Slowest op", .alignment = "l"};
+    run->sheets[SHEET_OPS] = (sheet){
+        .title = "Operations",
+        .alignment = "lrrrrrrrr",
+        .columns = {"op", "count", "ok", "failed", "pending", "retries", "p50", "p99", "max"}};
+    run->sheets[SHEET_ERRORS] = (sheet){.title = "Errors", .alignment = "lLrl", .is_list = true};
+    run->sheets[SHEET_SLOWEST] = (sheet){.title = "Slowest op", .alignment = "l", .is_list = true};
 
     int64_t slowest_id = scan_ops(run);
     for (story_op *op = rpc_map_first(&run->ops); op; op = rpc_map_next(op))

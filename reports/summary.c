@@ -20,6 +20,12 @@ typedef struct terminal {
     bool colour;
 } terminal;
 
+/* A row as people read it. */
+typedef struct text_row {
+    sheet_tone tone;
+    const char *cells[SHEET_MAX_COLUMNS];
+} text_row;
+
 static void print_styled(const terminal *screen, const char *style, const char *text)
 {
     bool styled = screen->colour && style;
@@ -39,7 +45,7 @@ static const char *take_line(rpc_heap *heap, const char **text, size_t width)
 }
 
 static void print_row(const terminal *screen, const char *alignment, const size_t *widths,
-                      size_t indent, sheet_row row)
+                      size_t indent, text_row row)
 {
     for (bool more = true; more;) {
         more = false;
@@ -60,7 +66,7 @@ static void print_row(const terminal *screen, const char *alignment, const size_
     }
 }
 
-static void widen(size_t *widths, size_t column_count, const sheet_row *row)
+static void widen(size_t *widths, size_t column_count, const text_row *row)
 {
     for (size_t i = 0; i < column_count; i++) {
         size_t width = RPC_MIN(text_width(row->cells[i]), LINE_WIDTH);
@@ -85,22 +91,25 @@ static void narrow(size_t *widths, size_t column_count)
 
 static void print_sheet(const terminal *screen, const sheet *table)
 {
-    const sheet_row *rows = ARRAY_ITEMS(table->rows, sheet_row);
-    size_t row_count = ARRAY_SIZE(table->rows, sheet_row);
+    size_t row_count = 1 + ARRAY_SIZE(table->rows, sheet_row), first = table->is_list;
     size_t column_count = strlen(table->alignment);
     size_t widths[SHEET_MAX_COLUMNS] = {0};
-    if (table->heading.cells[0])
-        widen(widths, column_count, &table->heading);
-    for (size_t i = 0; i < row_count; i++)
+    text_row *rows = rpc_alloc(screen->heap, row_count * sizeof *rows);
+    memcpy(rows[0].cells, table->columns, sizeof table->columns);
+    for (size_t i = 1; i < row_count; i++) {
+        const sheet_row *row = &ARRAY_ITEMS(table->rows, sheet_row)[i - 1];
+        rows[i].tone = row->tone;
+        for (size_t column = 0; column < column_count; column++)
+            rows[i].cells[column] = sheet_cell_text(screen->heap, row->cells[column]);
+    }
+    for (size_t i = first; i < row_count; i++)
         widen(widths, column_count, &rows[i]);
     narrow(widths, column_count);
 
     fputc('\n', screen->out);
     print_styled(screen, BOLD, table->title);
     fputc('\n', screen->out);
-    if (table->heading.cells[0])
-        print_row(screen, table->alignment, widths, GAP, table->heading);
-    for (size_t i = 0; i < row_count; i++)
+    for (size_t i = first; i < row_count; i++)
         print_row(screen, table->alignment, widths, GAP, rows[i]);
 }
 
@@ -108,9 +117,9 @@ static void print_story(const terminal *screen, const story *run)
 {
     const size_t widths[] = {4, LINE_WIDTH - 4 - GAP};
     print_row(screen, "Ll", widths, 0,
-              (sheet_row){run->passed ? TONE_GOOD : TONE_BAD,
-                          {run->passed ? "PASS" : "FAIL", run->title}});
-    print_row(screen, "Ll", widths, 0, (sheet_row){TONE_PLAIN, {"", run->facts}});
+              (text_row){run->passed ? TONE_GOOD : TONE_BAD,
+                         {run->passed ? "PASS" : "FAIL", run->title}});
+    print_row(screen, "Ll", widths, 0, (text_row){TONE_PLAIN, {"", run->facts}});
     for (size_t i = 0; i < SHEET_COUNT; i++)
         if (run->sheets[i].rows.size > 0)
             print_sheet(screen, &run->sheets[i]);

@@ -178,12 +178,6 @@ static int64_t read_notes(story *run)
     return count;
 }
 
-/* Always in seconds, so that the column lines up. */
-static char *clock_text(rpc_heap *heap, int64_t at_us)
-{
-    return rpc_format(heap, "%.3f s", (double)at_us / 1e6);
-}
-
 void story_read_timeline(story *run)
 {
     rpc_heap *heap = &run->heap;
@@ -194,28 +188,31 @@ void story_read_timeline(story *run)
     int64_t left_out = story_collapse(run);
 
     sheet *timeline = &run->sheets[SHEET_TIMELINE];
-    *timeline = (sheet){.title = "Timeline", .alignment = "rL"};
+    *timeline = (sheet){
+        .title = "Timeline", .alignment = "rL", .columns = {"time", "event"}, .is_list = true};
     for (size_t i = 0; i < ARRAY_SIZE(run->lines, moment); i++) {
         const moment *line = &ARRAY_ITEMS(run->lines, moment)[i];
         const char *text = line->text;
         if (line->count > 1)
-            text = rpc_format(heap, "%s (and %s more like it%s%s)", text,
-                              text_count(heap, line->count - 1),
-                              line->until_us > line->at_us ? " by " : "",
-                              line->until_us > line->at_us ? clock_text(heap, line->until_us) : "");
+            text = rpc_format(
+                heap, "%s (and %s more like it%s%s)", text, text_count(heap, line->count - 1),
+                line->until_us > line->at_us ? " by " : "",
+                line->until_us > line->at_us ? sheet_cell_text(heap, CELL_CLOCK(line->until_us))
+                                             : "");
         sheet_tone tone = line->kind == MOMENT_TAKEOVER ? TONE_GOOD : TONE_PLAIN;
         SHEET_ADD(timeline, heap, line->kind == MOMENT_FAULT ? TONE_BAD : tone,
-                  clock_text(heap, line->at_us), text);
+                  CELL_CLOCK(line->at_us), CELL_TEXT(text));
     }
     if (left_out > 0)
-        SHEET_ADD(timeline, heap, TONE_PLAIN, "",
-                  rpc_format(heap, "(%s more are in the tables faults, transitions and events)",
-                             text_count(heap, left_out)));
+        SHEET_ADD(
+            timeline, heap, TONE_PLAIN, CELL_TEXT(""),
+            CELL_TEXT(rpc_format(heap, "(%s more are in the tables faults, transitions and events)",
+                                 text_count(heap, left_out))));
     if (note_count >= KEPT_NOTES)
-        SHEET_ADD(timeline, heap, TONE_PLAIN, "",
-                  rpc_format(heap, "(notes after the first %s are not recorded)",
-                             text_count(heap, note_count)));
+        SHEET_ADD(timeline, heap, TONE_PLAIN, CELL_TEXT(""),
+                  CELL_TEXT(rpc_format(heap, "(notes after the first %s are not recorded)",
+                                       text_count(heap, note_count))));
     if (timeline->rows.size == 0)
-        SHEET_ADD(timeline, heap, TONE_PLAIN, clock_text(heap, run->duration_us),
-                  "the run ends with no fault and no change of role");
+        SHEET_ADD(timeline, heap, TONE_PLAIN, CELL_CLOCK(run->duration_us),
+                  CELL_TEXT("the run ends with no fault and no change of role"));
 }
