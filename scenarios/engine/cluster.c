@@ -95,8 +95,12 @@ static bool can_reach(node_cluster *nodes, const node *from, const node *to)
 static int64_t carry_ns(node_cluster *nodes, const node *from, const node *to, size_t size)
 {
     sim_network *network = RPC_OWNER(nodes, live_cluster, nodes)->network;
-    return sim_links_transit_ns(&network->links, &from->host, &to->host, size, SIM_RTO_MIN_NS,
-                                &network->members[from->host.id].jitter);
+    int64_t transit_ns = 0;
+    /* In pieces whose times cannot overflow. Each queues behind the one before. */
+    for (size_t piece; (piece = RPC_MIN(size, UINT32_MAX)); size -= piece)
+        transit_ns = sim_links_transit_ns(&network->links, &from->host, &to->host, piece,
+                                          SIM_RTO_MIN_NS, &network->members[from->host.id].jitter);
+    return transit_ns;
 }
 
 static bool give_addresses(live_cluster *cluster, node *member, rpc_problem *problem)

@@ -123,6 +123,19 @@ static void counted_replicas_are_replaced_at_the_set_pace_and_trimmed(void **sta
                    258);
 }
 
+/* 100 copies of 1 MB over one link of 1 MB/s; unhindered, they would take 18 s. */
+static void counted_copies_load_the_network(void **state)
+{
+    run_sim("duration: 4m\n"
+            "conf: {" QUICK_DEATH ", dfs.blocksize: 1000000}\n"
+            "data: {blocks: 333}\n"
+            "nodes: {nn: {role: namenode}, dn: {role: datanode, count: 10}}\n"
+            "faults: [{at: 5s, do: poweroff, node: dn1},\n"
+            "         {at: 5s, do: throttle, between: [dn, dn], bandwidth: 1MB/s}]");
+    assert_between("SELECT (" NOTE_TIME("has no more%") ") - (" NOTE_TIME("began to%") ")", 100,
+                   110);
+}
+
 #define RESTART(conf, fault)                                                                       \
     "duration: 5m\nconf: {" conf "}\ndata: {blocks: 2M}\n"                                         \
     "nodes: {nn: {role: namenode}, dn: {role: datanode, count: 3}}\n"                              \
@@ -201,6 +214,7 @@ int main(void)
         cmocka_unit_test(a_report_that_is_too_long_gets_in_only_if_it_is_split),
         cmocka_unit_test(a_rolling_fault_takes_its_batches_in_turn),
         cmocka_unit_test(chaos_strikes_racks),
+        cmocka_unit_test(counted_copies_load_the_network),
         cmocka_unit_test(a_write_lost_behind_a_roll_may_run_again),
         cmocka_unit_test(a_standby_asks_for_rolls_and_gives_up_on_a_frozen_active),
     };

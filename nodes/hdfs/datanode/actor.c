@@ -185,22 +185,12 @@ static void invalidate(datanode *dn, const Hdfs__Block *block)
     datanode_delete(dn, unwanted);
 }
 
-/* Sources and targets are spread alike, so a DataNode keeps the copies that it is told to make. */
-static void change_counted(datanode *dn, Hdfs__BlockCommand__Action action, uint64_t count)
-{
-    uint64_t *copies = &dn->store->counted_copies;
-    *copies = action == HDFS__BLOCK_COMMAND__ACTION__TRANSFER ? *copies + count
-                                                              : *copies - RPC_MIN(*copies, count);
-    datanode_announce(dn, &(replica){.id = COUNTED_BLOCK_ID, .size_bytes = *copies},
-                      BLOCK_STATUS(RECEIVED));
-}
-
 static void obey(datanode *dn, const Hdfs__DatanodeCommand *command)
 {
     const Hdfs__BlockCommand *order = command->block_command;
     for (size_t i = 0; order && i < order->n_blocks; i++) {
         if (order->blocks[i]->block_id == COUNTED_BLOCK_ID && datanode_counted_replicas(dn))
-            change_counted(dn, order->action, order->blocks[i]->num_bytes);
+            counted_obey(dn, order->action, order->blocks[i]->num_bytes);
         else if (order->action == HDFS__BLOCK_COMMAND__ACTION__INVALIDATE)
             invalidate(dn, order->blocks[i]);
         else if (order->action == HDFS__BLOCK_COMMAND__ACTION__TRANSFER && i < order->n_targets)

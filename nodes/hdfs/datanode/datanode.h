@@ -143,6 +143,9 @@ void copier_start_for_client(datanode *dn, channel *client, const Hdfs__OpTransf
 /* For a NameNode's command. */
 void copier_start(datanode *dn, const Hdfs__Block *block, const Hdfs__DatanodeInfos *targets);
 
+/* counted_copier.c: copies or deletes that many counted replicas. */
+void counted_obey(datanode *dn, Hdfs__BlockCommand__Action action, uint64_t count);
+
 /* block_checksum.c: sends nothing if the replica cannot answer. */
 void block_checksum_send(datanode *dn, channel *client, const Hdfs__OpBlockChecksum *request);
 
