@@ -1,5 +1,5 @@
 pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid)
 
-add_executable(simgrid_heartbeats simgrid_heartbeats.cpp)
-target_compile_features(simgrid_heartbeats PRIVATE cxx_std_17)
-target_link_libraries(simgrid_heartbeats PkgConfig::SIMGRID)
+add_executable(simgrid_steady simgrid_steady.cpp)
+target_compile_features(simgrid_steady PRIVATE cxx_std_17)
+target_link_libraries(simgrid_steady PkgConfig::SIMGRID)

@@ -1,7 +1,8 @@
-/* The heartbeat benchmark in SimGrid: one master, and workers that each exchange a request and a
- * reply with it every 3 s. Messages are pointers; no bytes are encoded. Prints the round trips.
+/* The benchmarks in SimGrid: one master, and workers that each exchange a request and a reply
+ * with it at an interval. Messages are pointers; no bytes are encoded. Prints the round trips.
  *
- * Usage: simgrid_heartbeats WORKERS SECONDS one-host|many-hosts [--cfg=...] */
+ * Usage: simgrid_steady WORKERS SECONDS INTERVAL_MS one-host|many-hosts [--cfg=...] */
+#include <algorithm>
 #include <cstdio>
 #include <simgrid/s4u.hpp>
 #include <string>
@@ -11,7 +12,6 @@ namespace s4u = simgrid::s4u;
 
 namespace
 {
-constexpr double INTERVAL_S = 3;
 constexpr uint64_t REQUEST_BYTES = 420;
 constexpr uint64_t REPLY_BYTES = 40;
 
@@ -25,15 +25,18 @@ void serve(s4u::Mailbox *requests)
     }
 }
 
-void beat(s4u::Mailbox *requests, double first_s, double end_s, long *round_trips)
+void beat(s4u::Mailbox *requests, double first_s, double interval_s, double end_s,
+          long *round_trips)
 {
     s4u::Mailbox *replies = s4u::Mailbox::by_name(s4u::this_actor::get_name());
     replies->set_receiver(s4u::Actor::self());
-    for (long beats = 0; first_s + INTERVAL_S * static_cast<double>(beats) < end_s; beats++) {
-        s4u::this_actor::sleep_until(first_s + INTERVAL_S * static_cast<double>(beats));
+    double due_s = first_s;
+    while (due_s < end_s) {
+        s4u::this_actor::sleep_until(due_s);
         requests->put_init(replies, REQUEST_BYTES)->detach();
         replies->get<s4u::Mailbox>();
         ++*round_trips;
+        due_s = std::max(due_s + interval_s, s4u::Engine::get_clock());
     }
     replies->set_receiver(nullptr);
 }
@@ -42,13 +45,15 @@ void beat(s4u::Mailbox *requests, double first_s, double end_s, long *round_trip
 int main(int argc, char **argv)
 {
     s4u::Engine engine(&argc, argv);
-    if (argc != 4) {
-        std::fputs("Usage: simgrid_heartbeats WORKERS SECONDS one-host|many-hosts\n", stderr);
+    if (argc != 5) {
+        std::fputs("Usage: simgrid_steady WORKERS SECONDS INTERVAL_MS one-host|many-hosts\n",
+                   stderr);
         return 2;
     }
     int workers = std::stoi(argv[1]);
     double end_s = std::stod(argv[2]);
-    bool is_one_host = std::string(argv[3]) == "one-host";
+    double interval_s = std::stod(argv[3]) / 1000;
+    bool is_one_host = std::string(argv[4]) == "one-host";
 
     s4u::NetZone *zone = s4u::create_empty_zone("cluster");
     s4u::Host *master = zone->create_host("master", 1e9)->seal();
@@ -63,7 +68,8 @@ int main(int argc, char **argv)
     /* Spread over the interval, as rpcsim's are. SimGrid is far slower if they all beat at once. */
     for (size_t i = 0; i < hosts.size(); i++)
         s4u::Actor::create("worker" + std::to_string(i), hosts[i], beat, requests,
-                           INTERVAL_S * static_cast<double>(i) / workers, end_s, &round_trips);
+                           interval_s * static_cast<double>(i) / workers, interval_s, end_s,
+                           &round_trips);
     engine.run();
     std::printf("%ld\n", round_trips);
 }
