@@ -4,6 +4,7 @@ use crate::{sleep, spawn, timeout, Datagrams, Instant, TcpListener, TcpStream};
 use std::io::Result;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
@@ -42,12 +43,11 @@ impl Steady {
         if !self.datagrams {
             return serve_streams().await;
         }
-        let socket = Datagrams::bind(any(PORT)).await?;
-        let mut request = [0; REQUEST_BYTES];
-        loop {
-            let from = socket.receive(&mut request).await?;
-            socket.send(from, &[0; REPLY_BYTES]).await?;
+        let socket = Arc::new(Datagrams::bind(any(PORT)).await?);
+        for _ in 1..Datagrams::READERS {
+            spawn(answer_datagrams(socket.clone()));
         }
+        answer_datagrams(socket).await
     }
 
     /// Callers are spread over the interval, as rpcsim's are.
@@ -92,6 +92,14 @@ async fn answer(mut stream: TcpStream) -> Result<()> {
         stream.read_exact(&mut [0; REQUEST_BYTES]).await?;
         stream.write_all(&[0; REPLY_BYTES]).await?;
         stream.flush().await?;
+    }
+}
+
+async fn answer_datagrams(socket: Arc<Datagrams>) -> Result<()> {
+    let mut request = [0; REQUEST_BYTES];
+    loop {
+        let from = socket.receive(&mut request).await?;
+        socket.send(from, &[0; REPLY_BYTES]).await?;
     }
 }
 

@@ -12,6 +12,9 @@ use std::net::SocketAddr;
 struct Datagrams(Endpoint);
 
 impl Datagrams {
+    /// Each send and receive sleeps for 1 ms, so one reader would serve only 500 calls a second.
+    const READERS: u32 = 100;
+
     async fn bind(address: SocketAddr) -> Result<Self> {
         Endpoint::bind(address).await.map(Self)
     }

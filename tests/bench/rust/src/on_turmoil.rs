@@ -13,6 +13,8 @@ use turmoil::Sim;
 struct Datagrams(UdpSocket);
 
 impl Datagrams {
+    const READERS: u32 = 1;
+
     async fn bind(address: SocketAddr) -> Result<Self> {
         UdpSocket::bind(address).await.map(Self)
     }
