@@ -48,6 +48,14 @@ typedef struct node_event {
     int64_t op_id, op_call;
 } node_event;
 
+/* A step in the proof of a violation: an op, or else a moment at a node. */
+typedef struct invariant_step {
+    int64_t op_id;
+    const node *node;
+    int64_t at_ns;
+    const char *text;
+} invariant_step;
+
 /* One invariant in one run. */
 typedef struct invariant_watch {
     const node_cluster *cluster;
@@ -57,6 +65,7 @@ typedef struct invariant_watch {
     bool abstains;  /* `finish` sets it if the run gave too little to judge by */
     int64_t violations;
     const char *evidence; /* of the first */
+    rpc_buffer proof;     /* of the first: invariant_steps */
 } invariant_watch;
 
 typedef struct node_invariant {
@@ -70,6 +79,11 @@ typedef struct node_invariant {
 
 /* Counts a violation. The text should name the calls and times that prove it. */
 void invariant_violated(invariant_watch *watch, const char *format, ...) RPC_PRINTF(2, 3);
+/* These follow invariant_violated, and give the report's diagram of it an op, whose attempts are
+ * drawn (0 is ignored); or a moment, as a phrase that follows the node's name. */
+void invariant_cite_op(invariant_watch *watch, int64_t op_id);
+void invariant_cite(invariant_watch *watch, const node *subject, int64_t at_ns, const char *format,
+                    ...) RPC_PRINTF(4, 5);
 /* "12.345678s", in scratch memory. */
 const char *invariant_time(const invariant_watch *watch, int64_t time_ns);
 

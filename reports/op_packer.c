@@ -28,7 +28,7 @@ typedef struct kind {
     rpc_map_entry entry;
     kind_facts facts; /* its texts point into `key` */
     int64_t id;
-    op_account account;
+    op_account *account;
     uint8_t key[];
 } kind;
 
@@ -183,7 +183,7 @@ void store_add_op(store *results, const store_op *row)
                                row->calls,
                                row->attempts,
                                {row->client, row->client_group, row->user, row->op, row->error}});
-    if (!found->account.series)
+    if (!found->account)
         found->account = op_stats_account(&self->stats, row);
     op_stats_add(&self->stats, found->account, row);
     self->has_news = true;
@@ -235,6 +235,11 @@ void store_forget_ops(store *results)
 store_op_counts store_count_ops(store *results, const char *client_group, const char *op)
 {
     return tally_counts(&packer_of(results)->stats.latencies, client_group, op);
+}
+
+store_op_examples store_example_ops(store *results, const char *client_group, const char *op)
+{
+    return op_stats_examples(&packer_of(results)->stats, client_group, op);
 }
 
 bool store_latency(store *results, const char *client_group, const char *op, int64_t rank_ppm,

@@ -235,6 +235,12 @@ typedef struct store_op_counts {
 } store_op_counts;
 
 store_op_counts store_count_ops(store *results, const char *client_group, const char *op);
+/* The first such ops to begin, by id; or 0. */
+typedef struct store_op_examples {
+    int64_t failed, pending, retried, slowest;
+} store_op_examples;
+
+store_op_examples store_example_ops(store *results, const char *client_group, const char *op);
 /* Nearest-rank; a pending op counts at its age. False if there are no ops. */
 bool store_latency(store *results, const char *client_group, const char *op, int64_t rank_ppm,
                    int64_t *latency_us);

@@ -42,6 +42,7 @@ typedef enum rpc_server_step {
 typedef struct rpc_server_load {
     uint32_t queued_calls;
     uint32_t busy_handlers;
+    uint16_t port; /* where the server listens */
 } rpc_server_load;
 
 typedef struct rpc_answer {

@@ -161,6 +161,7 @@ bool rpc_server_listen(rpc_server *server, rpc_address *address, rpc_problem *pr
                                   server, problem);
     if (!server->listener)
         return false;
+    server->load.port = address->port;
     scan_for_idle(server);
     purge_stuck(server);
     return true;

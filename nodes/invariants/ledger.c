@@ -200,3 +200,9 @@ const char *ledger_describe(const invariant_watch *watch, const ledger_write *wr
         write->op_id ? rpc_arena_format(arena, ", op %lld", (long long)write->op_id) : "",
         write->master->host.name, invariant_time(watch, write->ran_ns));
 }
+
+void ledger_cite(invariant_watch *watch, const ledger_write *write)
+{
+    invariant_cite_op(watch, write->op_id);
+    invariant_cite(watch, write->master, write->ran_ns, "ran %s", write->method);
+}

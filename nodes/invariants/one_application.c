@@ -15,6 +15,7 @@ typedef struct known_application {
     uint64_t holders;
     const node *acknowledged_by;
     int64_t acknowledged_ns;
+    int64_t op_id; /* that heard the acknowledgement, or 0 */
 } known_application;
 
 typedef struct submitting_op {
@@ -63,9 +64,13 @@ static void on_held(invariant_watch *watch, const node_event *event)
         app->key = key;
         rpc_map_add(&self->applications, watch->heap, app, &app->key, sizeof key);
     }
-    if (app->holders & master_bit(event->node))
+    if (app->holders & master_bit(event->node)) {
         invariant_violated(watch, "%s made %s a second time at %s", event->node->host.name,
                            name_of(watch, key), invariant_time(watch, watch->loop->now_ns));
+        invariant_cite_op(watch, app->op_id);
+        invariant_cite(watch, event->node, watch->loop->now_ns, "made %s again",
+                       name_of(watch, key));
+    }
     app->holders |= master_bit(event->node);
 }
 
@@ -79,12 +84,17 @@ static void on_role_changed(invariant_watch *watch, const node *master)
         bool is_lost = master->active && app->acknowledged_by &&
                        !(app->holders & master_bit(master)) &&
                        app->acknowledged_ns < self->takeover_ns[master->index];
-        if (is_lost)
+        if (is_lost) {
             invariant_violated(
                 watch, "%s reported %s as accepted at %s, but %s became active at %s without it",
                 app->acknowledged_by->host.name, name_of(watch, app->key),
                 invariant_time(watch, app->acknowledged_ns), master->host.name,
                 invariant_time(watch, watch->loop->now_ns));
+            invariant_cite_op(watch, app->op_id);
+            invariant_cite(watch, app->acknowledged_by, app->acknowledged_ns, "accepted %s",
+                           name_of(watch, app->key));
+            invariant_cite(watch, master, watch->loop->now_ns, "became active without it");
+        }
         if (is_lost || (!app->holders && !app->acknowledged_by))
             drop(&self->applications, app);
     }
@@ -106,11 +116,14 @@ static void on_submitted(invariant_watch *watch, const node_event *event)
     application_key key = {id->cluster_timestamp, id->id};
     submitting_op *op = rpc_map_find(&self->ops, &event->op_id, sizeof event->op_id);
     const known_application *earlier = op ? find(self, op->key) : NULL;
-    if (earlier && earlier != find(self, key) && (earlier->holders & master_bit(event->node)))
+    if (earlier && earlier != find(self, key) && (earlier->holders & master_bit(event->node))) {
         invariant_violated(watch, "op %lld submitted %s at %s and %s at %s, and %s has both",
                            (long long)op->op_id, name_of(watch, op->key),
                            invariant_time(watch, op->submitted_ns), name_of(watch, key),
                            invariant_time(watch, watch->loop->now_ns), event->node->host.name);
+        invariant_cite_op(watch, op->op_id);
+        invariant_cite(watch, event->node, watch->loop->now_ns, "has both applications");
+    }
     if (!op) {
         op = RPC_NEW(watch->heap, submitting_op);
         op->op_id = event->op_id;
@@ -133,6 +146,7 @@ static void on_reported(invariant_watch *watch, const node_event *event)
     known_application *app = find(self, (application_key){id->cluster_timestamp, id->id});
     if (app && !app->acknowledged_by) {
         app->acknowledged_by = event->node;
+        app->op_id = event->op_id;
         app->acknowledged_ns = watch->loop->now_ns;
     }
     submitting_op *op = rpc_map_find(&self->ops, &event->op_id, sizeof event->op_id);
@@ -145,13 +159,15 @@ static void on_op_ended(invariant_watch *watch, const node_event *event)
 {
     one_application *self = watch->state;
     submitting_op *op = rpc_map_find(&self->ops, &event->op_id, sizeof event->op_id);
-    if (op && event->succeeded && !op->saw_accepted && !find(self, op->key))
+    if (op && event->succeeded && !op->saw_accepted && !find(self, op->key)) {
         invariant_violated(watch,
                            "op %lld submitted %s at %s and succeeded at %s, when no "
                            "ResourceManager had it",
                            (long long)op->op_id, name_of(watch, op->key),
                            invariant_time(watch, op->submitted_ns),
                            invariant_time(watch, watch->loop->now_ns));
+        invariant_cite_op(watch, op->op_id);
+    }
     drop(&self->ops, op);
 }
 

@@ -182,10 +182,12 @@ static void finish(invariant_watch *watch)
         if (group->role->traits & ROLE_MASTER)
             check_masters(watch, group, quiet);
     for (const open_op *op = rpc_map_first(&self->ops); op; op = rpc_map_next(op))
-        if (now_ns - op->free_since_ns >= wait_ns && !awaits_job(op->name))
+        if (now_ns - op->free_since_ns >= wait_ns && !awaits_job(op->name)) {
             invariant_violated(watch, "%s the %s (op %lld) that %s began at %s has not ended",
                                quiet, op->name, (long long)op->op_id, op->client->host.name,
                                invariant_time(watch, op->began_ns));
+            invariant_cite_op(watch, op->op_id);
+        }
 }
 
 const node_invariant recovers_invariant = {

@@ -54,6 +54,9 @@ static void hear_one_active(invariant_watch *watch, const node_event *event)
                            write->noted->host.name, invariant_time(watch, write->noted_ns),
                            ledger_describe(watch, write),
                            invariant_time(watch, watch->loop->now_ns));
+        invariant_cite(watch, write->noted, write->noted_ns, "became active");
+        ledger_cite(watch, write);
+        invariant_cite(watch, event->node, watch->loop->now_ns, "acknowledged %s", write->method);
         ledger_remove(writes, write);
     }
 }
@@ -73,10 +76,17 @@ typedef struct no_lost_write {
     int64_t takeover_ns[JUDGED_MASTERS];
 } no_lost_write;
 
+static void cite_acknowledged(invariant_watch *watch, const ledger_write *write)
+{
+    ledger_cite(watch, write);
+    invariant_cite(watch, write->noted, write->noted_ns, "acknowledged %s", write->method);
+}
+
 static void report_lost(invariant_watch *watch, const ledger_write *lost, const char *proof)
 {
     invariant_violated(watch, "%s, was acknowledged at %s, but %s without it",
                        ledger_describe(watch, lost), invariant_time(watch, lost->noted_ns), proof);
+    cite_acknowledged(watch, lost);
 }
 
 static void acknowledge(invariant_watch *watch, ledger *writes, ledger_write *write,
@@ -88,11 +98,13 @@ static void acknowledge(invariant_watch *watch, ledger *writes, ledger_write *wr
     const ledger_write *first = is_furthest ? &writes->kept : write;
     const ledger_write *second = is_furthest ? write : &writes->kept;
     if (first->position && first->history != second->history &&
-        !(first->past_holders & master_bit(second->noted)))
+        !(first->past_holders & master_bit(second->noted))) {
         report_lost(watch, first,
                     rpc_arena_format(&watch->loop->arena, "%s, was acknowledged at %s by a master",
                                      ledger_describe(watch, second),
                                      invariant_time(watch, second->noted_ns)));
+        cite_acknowledged(watch, second);
+    }
     if (is_furthest)
         writes->kept = *write;
     ledger_remove(writes, write);
@@ -108,6 +120,7 @@ static void check_takeover(invariant_watch *watch, no_lost_write *self, const no
     report_lost(watch, furthest,
                 rpc_arena_format(&watch->loop->arena, "%s became active at %s", master->host.name,
                                  invariant_time(watch, watch->loop->now_ns)));
+    invariant_cite(watch, master, watch->loop->now_ns, "became active without it");
     *furthest = (ledger_write){0};
 }
 
@@ -145,11 +158,14 @@ static void hear_ran_once(invariant_watch *watch, const node_event *event)
         return;
     const ledger_write *first = ledger_find(writes, event);
     /* A second run in the lost one's place makes the same history, and so seems to hold it. */
-    if (first && first->position != event->number && (first->holders & master_bit(event->node)))
+    if (first && first->position != event->number && (first->holders & master_bit(event->node))) {
         invariant_violated(watch, "%s, succeeded, and %s ran it again at %s (call id %d, retry %d)",
                            ledger_describe(watch, first), event->node->host.name,
                            invariant_time(watch, watch->loop->now_ns), event->call->call_id,
                            event->call->retry_count);
+        ledger_cite(watch, first);
+        invariant_cite(watch, event->node, watch->loop->now_ns, "ran %s again", first->method);
+    }
     ledger_add(writes, watch, event);
 }
 

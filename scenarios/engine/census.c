@@ -9,9 +9,21 @@ enum {
     BUCKETS = (64 - SUB_BITS) * SUB_BUCKETS
 };
 
-typedef struct master_census {
+/* In the current interval. */
+typedef struct port_census {
     int64_t calls;
     rpc_server_load peak;
+} port_census;
+
+/* Of times, in microseconds. */
+typedef struct histogram {
+    int64_t interval_max_us;
+    int64_t counts[BUCKETS];
+} histogram;
+
+typedef struct master_census {
+    port_census ports[NODE_MAX_PORTS]; /* in the order of their first calls */
+    size_t port_count;
     bool is_watching; /* it has begun to watch workers, as a standby ResourceManager has not */
     int64_t (*workers)[WORKER_STATE_COUNT]; /* by group */
 } master_census;
@@ -24,7 +36,8 @@ typedef struct group_census {
     /* Of workers. */
     int64_t heartbeats, earlier_heartbeats;
     int64_t false_deaths;
-    int64_t *latency_buckets;
+    histogram *latencies, *gaps;
+    int64_t *answered_us; /* when each worker last was, or 0 */
 } group_census;
 
 struct census {
@@ -41,8 +54,11 @@ census *census_create(rpc_heap *heap, const node_cluster *cluster, store *result
     counts->results = results;
     for (const node_group *group = layout->groups; group; group = group->next) {
         group_census *tally = &counts->groups[group->index];
-        if (group->role->traits & ROLE_WORKER)
-            tally->latency_buckets = rpc_alloc(heap, BUCKETS * sizeof(int64_t));
+        if (group->role->traits & ROLE_WORKER) {
+            tally->latencies = RPC_NEW(heap, histogram);
+            tally->gaps = RPC_NEW(heap, histogram);
+            tally->answered_us = rpc_alloc(heap, group->count * sizeof(int64_t));
+        }
         if (!(group->role->traits & ROLE_MASTER))
             continue;
         tally->masters = rpc_alloc(heap, group->count * sizeof(master_census));
@@ -120,11 +136,39 @@ static int64_t upper_bound_of(size_t bucket)
     return (int64_t)(((bucket - shift * SUB_BUCKETS + 1) << shift) - 1);
 }
 
+static void histogram_add(histogram *times, int64_t time_us)
+{
+    times->counts[bucket_of((uint64_t)time_us)]++;
+    times->interval_max_us = RPC_MAX(times->interval_max_us, time_us);
+}
+
 void census_heartbeat(census *counts, const node *worker, int64_t latency_ns)
 {
     group_census *tally = &counts->groups[worker->group->index];
     tally->heartbeats++;
-    tally->latency_buckets[bucket_of((uint64_t)(latency_ns / RPC_US))]++;
+    histogram_add(tally->latencies, latency_ns / RPC_US);
+    int64_t now_us = worker->host.loop->now_ns / RPC_US,
+            *answered_us = &tally->answered_us[worker->index];
+    if (*answered_us)
+        histogram_add(tally->gaps, now_us - *answered_us);
+    *answered_us = now_us;
+}
+
+static port_census *of_port(master_census *master, uint16_t port)
+{
+    for (size_t i = 0; i < master->port_count; i++)
+        if (master->ports[i].peak.port == port)
+            return &master->ports[i];
+    master->port_count = RPC_MIN(master->port_count + 1, NODE_MAX_PORTS);
+    master->ports[master->port_count - 1].peak.port = port;
+    return &master->ports[master->port_count - 1];
+}
+
+static void add_load(port_census *to, int64_t calls, rpc_server_load load)
+{
+    to->calls += calls;
+    to->peak.queued_calls = RPC_MAX(to->peak.queued_calls, load.queued_calls);
+    to->peak.busy_handlers = RPC_MAX(to->peak.busy_handlers, load.busy_handlers);
 }
 
 void census_server_step(census *counts, const node *server, rpc_server_step step,
@@ -133,11 +177,9 @@ void census_server_step(census *counts, const node *server, rpc_server_step step
     master_census *tally = of_master(counts, server);
     if (!tally)
         return;
-    tally->calls += step == RPC_CALL_ANSWERED;
     /* A call that finds a free handler passes through the queue without waiting. */
-    uint32_t waiting = load.queued_calls - (step == RPC_CALL_QUEUED && load.queued_calls == 1);
-    tally->peak.queued_calls = RPC_MAX(tally->peak.queued_calls, waiting);
-    tally->peak.busy_handlers = RPC_MAX(tally->peak.busy_handlers, load.busy_handlers);
+    load.queued_calls -= step == RPC_CALL_QUEUED && load.queued_calls == 1;
+    add_load(of_port(tally, load.port), step == RPC_CALL_ANSWERED, load);
 }
 
 int64_t census_count_workers(const census *counts, const node_group *workers, worker_state state)
@@ -182,28 +224,58 @@ static void add_sample(census *counts, int64_t at_ns, const char *subject, const
         store_add_sample(counts->results, &(store_sample){at_ns / RPC_US, subject, name, value});
 }
 
+static void sample_load(census *counts, int64_t at_ns, const char *subject, const port_census *load)
+{
+    add_sample(counts, at_ns, subject, "calls", load->calls);
+    add_sample(counts, at_ns, subject, "queue_depth", load->peak.queued_calls);
+    add_sample(counts, at_ns, subject, "busy_handlers", load->peak.busy_handlers);
+}
+
+static void sample_master(census *counts, int64_t at_ns, const node *master)
+{
+    master_census *tally = of_master(counts, master);
+    port_census all = {0};
+    for (port_census *each = tally->ports; each < tally->ports + tally->port_count; each++) {
+        add_load(&all, each->calls, each->peak);
+        if (tally->port_count > 1)
+            sample_load(counts, at_ns,
+                        rpc_arena_format(&master->host.loop->arena, "%s:%u", master->host.name,
+                                         each->peak.port),
+                        each);
+        *each = (port_census){.peak.port = each->peak.port};
+    }
+    sample_load(counts, at_ns, master->host.name, &all);
+}
+
 void census_sample(census *counts, int64_t began_ns)
 {
     for (const node_group *group = counts->cluster->layout->groups; group; group = group->next) {
         group_census *tally = &counts->groups[group->index];
-        for (uint32_t i = 0; tally->masters && i < group->count; i++) {
-            master_census *master = &tally->masters[i];
-            const char *name = node_at(counts->cluster->nodes, group, i)->host.name;
-            add_sample(counts, began_ns, name, "calls", master->calls);
-            add_sample(counts, began_ns, name, "queue_depth", master->peak.queued_calls);
-            add_sample(counts, began_ns, name, "busy_handlers", master->peak.busy_handlers);
-            master->calls = 0;
-            master->peak = (rpc_server_load){0};
-        }
-        if (!tally->latency_buckets)
+        for (uint32_t i = 0; tally->masters && i < group->count; i++)
+            sample_master(counts, began_ns, node_at(counts->cluster->nodes, group, i));
+        if (!tally->latencies)
             continue;
         add_sample(counts, began_ns, group->name, "heartbeats",
                    tally->heartbeats - tally->earlier_heartbeats);
         tally->earlier_heartbeats = tally->heartbeats;
+        add_sample(counts, began_ns, group->name, "heartbeat_latency_max",
+                   tally->latencies->interval_max_us);
+        add_sample(counts, began_ns, group->name, "heartbeat_gap_max",
+                   tally->gaps->interval_max_us);
+        tally->latencies->interval_max_us = tally->gaps->interval_max_us = 0;
         for (worker_state state = WORKER_LIVE; state < WORKER_STATE_COUNT; state++)
             add_sample(counts, began_ns, group->name, state_names[state],
                        census_count_workers(counts, group, state));
     }
+}
+
+static void write_buckets(census *counts, const char *subject, const char *name,
+                          const histogram *times)
+{
+    for (size_t i = 0; i < BUCKETS; i++)
+        if (times->counts[i])
+            store_add_bucket(counts->results,
+                             &(store_bucket){subject, name, upper_bound_of(i), times->counts[i]});
 }
 
 void census_write_totals(census *counts)
@@ -215,7 +287,7 @@ void census_write_totals(census *counts)
             store_add_total(
                 counts->results,
                 &(store_total){rpc_format(&names, "failovers.%s", group->name), tally->failovers});
-        if (!tally->latency_buckets)
+        if (!tally->latencies)
             continue;
         store_add_total(
             counts->results,
@@ -228,11 +300,8 @@ void census_write_totals(census *counts)
                 counts->results,
                 &(store_total){rpc_format(&names, "workers.%s.%s", group->name, state_names[state]),
                                census_count_workers(counts, group, state)});
-        for (size_t i = 0; i < BUCKETS; i++)
-            if (tally->latency_buckets[i])
-                store_add_bucket(counts->results,
-                                 &(store_bucket){group->name, "heartbeat_latency",
-                                                 upper_bound_of(i), tally->latency_buckets[i]});
+        write_buckets(counts, group->name, "heartbeat_latency", tally->latencies);
+        write_buckets(counts, group->name, "heartbeat_gap", tally->gaps);
     }
     rpc_heap_sweep(&names);
 }

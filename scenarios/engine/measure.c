@@ -51,6 +51,27 @@ static int64_t count(const expectation *expected, const char *group, store *resu
     }
 }
 
+/* An op that shows why there were too many bad ops, or too few good ones; or 0. */
+static int64_t find_example(const expectation *expected, const char *group, store *results,
+                            double value)
+{
+    store_op_examples ops = store_example_ops(results, group, expected->subject);
+    if (value < expected->value)
+        return expected->metric != METRIC_OPS_OK ? 0 : ops.failed ? ops.failed : ops.pending;
+    switch (expected->metric) {
+    case METRIC_OPS_FAILED:
+        return ops.failed;
+    case METRIC_OPS_PENDING:
+        return ops.pending;
+    case METRIC_OPS_RETRIES:
+        return ops.retried;
+    case METRIC_OPS_LATENCY:
+        return ops.slowest;
+    default:
+        return 0;
+    }
+}
+
 store_check measure_expectation(const expectation *expected, store *results, rpc_heap *heap)
 {
     const char *group = expected->group ? expected->group->name : NULL;
@@ -74,5 +95,8 @@ store_check measure_expectation(const expectation *expected, store *results, rpc
         check.measured = rpc_format(heap, "%.0f", value);
     }
     check.passed = comparison_holds(expected->comparison, value, expected->value);
+    int64_t op_id = check.passed ? 0 : find_example(expected, group, results, value);
+    if (op_id)
+        store_add_proof(results, &(store_proof){.check_name = check.name, .op_id = op_id});
     return check;
 }

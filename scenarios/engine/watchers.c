@@ -1,5 +1,9 @@
 #include "scenarios/engine/watchers.h"
 
+enum {
+    MAX_PROOF_STEPS = 16
+};
+
 void watchers_start(watchers *self, const node_invariant *const *invariants, invariant_watch blank)
 {
     *self = (watchers){.invariants = invariants};
@@ -44,6 +48,18 @@ static const char *describe(const invariant_watch *watch)
                       watch->violations > 1 ? ", the first:" : ":", watch->evidence);
 }
 
+static store_check prove(store *results, const invariant_watch *watch, const char *name,
+                         bool passed)
+{
+    const invariant_step *steps = (const void *)watch->proof.bytes;
+    for (size_t i = 0; !passed && i < RPC_MIN(watch->proof.size / sizeof *steps, MAX_PROOF_STEPS);
+         i++)
+        store_add_proof(results, &(store_proof){name, steps[i].op_id, steps[i].at_ns / RPC_US,
+                                                steps[i].node ? steps[i].node->host.name : NULL,
+                                                steps[i].text});
+    return (store_check){name, describe(watch), passed};
+}
+
 void watchers_judge(watchers *self, const scenario *plan, store *results,
                     watchers_check_visitor *visit, void *context)
 {
@@ -62,13 +78,12 @@ void watchers_judge(watchers *self, const scenario *plan, store *results,
                 strcmp(expected->subject, invariant->name) != 0)
                 continue;
             is_expected = true;
-            visit(context,
-                  (store_check){expected->text, describe(watch),
-                                comparison_holds(expected->comparison, (double)watch->violations,
-                                                 expected->value)});
+            visit(context, prove(results, watch, expected->text,
+                                 comparison_holds(expected->comparison, (double)watch->violations,
+                                                  expected->value)));
         }
         if (watch->violations && !is_expected)
-            visit(context, (store_check){name, describe(watch), false});
+            visit(context, prove(results, watch, name, false));
     }
     self->count = 0;
 }
