@@ -29,6 +29,7 @@ pkg_check_modules(MD REQUIRED IMPORTED_TARGET libmd)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(XML REQUIRED IMPORTED_TARGET libxml-2.0)
+pkg_check_modules(PCAP REQUIRED IMPORTED_TARGET libpcap)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_compile_definitions(_GNU_SOURCE RPCSIM_VERSION="${PROJECT_VERSION}")
@@ -65,7 +66,8 @@ endif()
 add_layer(sim sim rpcsim_rpc)
 add_layer(nodes nodes rpcsim_rpc rpcsim_proto_cluster PkgConfig::ISAL PkgConfig::MD)
 add_layer(reports reports rpcsim_rpc PkgConfig::SQLITE)
-add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConfig::YAML PkgConfig::XML)
+add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConfig::YAML PkgConfig::XML
+  PkgConfig::PCAP)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_subdirectory(scenarios/conformance)

@@ -9,6 +9,8 @@ static const char help[] =
     "The exit status is 1 if a check fails or the digest differs.\n"
     "\n"
     "  --db FILE         the database (default " DEFAULT_DATABASE ")\n"
+    "  --trace           store every message, in the table `messages`\n"
+    "  --pcap FILE.pcap  write the run's packets, for Wireshark\n"
     "  --break-at TIME   stop there under a debugger\n"
     "  --json            print one JSON object instead of the summary\n"
     "  --log LEVEL       off, error, warn, info or debug; goes to stderr\n"
@@ -41,9 +43,12 @@ static bool compare(const request *asked, const store_run *stored, const store_r
         fprintf(out, "\nThis differs from run %llu, which had digest %s and %lld RPCs.\n", id,
                 stored->digest, (long long)stored->rpcs);
     }
-    if (strcmp(stored->version, replayed->version) != 0)
-        fprintf(out, "That run was made by rpcsim %s, and this is %s.\n", stored->version,
-                replayed->version);
+    if (strcmp(stored->version, replayed->version) != 0 || stored->format < STORE_VERSION)
+        fprintf(
+            out,
+            "That run was made by rpcsim %s (results format %lld), and this is %s (format %d).\n"
+            "Only the version that made a run is sure to repeat it. Its stored results stand.\n",
+            stored->version, (long long)stored->format, replayed->version, STORE_VERSION);
     fputs("Possible causes:\n  - The code of a node, or of rpcsim, has changed since.\n", out);
     if (strstr(stored->resolved, "from:"))
         fprintf(out, "  - A file that %s preloads with `from:` has changed.\n", stored->path);
@@ -89,6 +94,7 @@ static int parse_and_replay(request *asked, int argc, char **argv)
 {
     static const struct option options[] = {
         {"db", required_argument, NULL, 'd'},       {"json", no_argument, NULL, 'j'},
+        {"trace", no_argument, NULL, 'M'},          {"pcap", required_argument, NULL, 'P'},
         {"break-at", required_argument, NULL, 'b'}, {"log", required_argument, NULL, 'l'},
         {"help", no_argument, NULL, 'h'},           {0},
     };
@@ -106,6 +112,8 @@ static int parse_and_replay(request *asked, int argc, char **argv)
     }
     if (argc - optind != 1 || !read_numbers(argv[optind], NULL, &asked->run_id, NULL))
         return complain_of_usage(argv[0], "give one run's id, such as 412");
+    if (asked->options.capture_path && has_extension(asked->database, ".pcap"))
+        return complain_of_usage(argv[0], "--pcap could write over a --db that ends in .pcap");
     rpc_problem problem;
     store *results = store_open(asked->database, STORE_APPEND, &problem);
     status = results ? replay(asked, results) : complain(&problem);

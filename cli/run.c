@@ -19,6 +19,8 @@ static const char help[] =
     "  --json                print one JSON object per run instead of the summary\n"
     "  --log LEVEL           off, error, warn, info or debug; goes to stderr\n"
     "  --check-determinism   run twice, and name the first event that differs\n"
+    "  --trace               store every message, in the table `messages`\n"
+    "  --pcap FILE.pcap      write one simulated run's packets, for Wireshark\n"
     "  --break-at TIME       stop there under a debugger\n"
     "\n"
     "Any of these makes a sweep, which runs in worker processes and prints one summary:\n"
@@ -104,6 +106,9 @@ static int run_all(const sweep *asked, bool is_sweep)
             !break_is_reached(&asked->options, plan, &problem))
             return complain(&problem);
     }
+    if (asked->options.capture_path && (is_sweep || scenario_set_count(&asked->set) > 1))
+        return complain_of_usage("run", "--pcap holds one run; store these, and choose one with "
+                                        "`rpcsim replay RUN_ID --pcap FILE.pcap`");
     store *results = store_open(asked->database, STORE_APPEND, &problem);
     if (!results)
         return complain(&problem);
@@ -164,6 +169,10 @@ static const char *find_conflict(const sweep *asked, bool is_sweep, bool has_see
         return "--junit could write over a --db that ends in .xml; give the database another name";
     if (is_sweep && (options->breaks || options->log_level != RPC_LOG_OFF))
         return "--break-at and --log are not for sweeps; choose one run with --seed";
+    if (options->capture_path && options->transport != RUN_SIMULATED)
+        return "--pcap is for simulated runs; over TCP, capture the loopback interface";
+    if (options->capture_path && has_extension(asked->database, ".pcap"))
+        return "--pcap could write over a --db that ends in .pcap; give the database another name";
     if (options->transport != RUN_SIMULATED && (options->breaks || options->checks_determinism))
         return "--break-at and --check-determinism need simulated time";
     return NULL;
@@ -176,6 +185,8 @@ static int parse_and_run(sweep *asked, int argc, char **argv)
         {"db", required_argument, NULL, 'd'},
         {"json", no_argument, NULL, 'j'},
         {"check-determinism", no_argument, NULL, 'c'},
+        {"trace", no_argument, NULL, 'M'},
+        {"pcap", required_argument, NULL, 'P'},
         {"break-at", required_argument, NULL, 'b'},
         {"seeds", required_argument, NULL, 'R'},
         {"jobs", required_argument, NULL, 'J'},

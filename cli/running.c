@@ -33,6 +33,14 @@ int take_run_option(const char *command, int option, scenario_set *set, run_opti
         options->breaks = true;
         if (!scenario_read_time("--break-at", optarg, &options->break_at_ns, &set->heap, &problem))
             return complain(&problem);
+    } else if (option == 'M') {
+        options->traces = true;
+    } else if (option == 'P') {
+        /* So that a forgotten value does not overwrite the scenario that follows it. */
+        if (!has_extension(optarg, ".pcap"))
+            return complain_of_usage(command, "--pcap takes a name that ends in .pcap, not `%s`",
+                                     optarg);
+        options->capture_path = optarg;
     } else if (option == 't') {
         int found = find_word(optarg, (const char *[]){run_transport_name(RUN_SIMULATED),
                                                        run_transport_name(RUN_OVER_TCP), NULL});

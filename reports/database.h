@@ -12,7 +12,7 @@
 #include "reports/tally.h"
 
 #define STORE_APPLICATION_ID 0x72706373 /* "rpcs" */
-#define STORE_VERSION 2
+
 /* Long enough to wait for several runs of millions of ops to be published. */
 #define STORE_BUSY_TIMEOUT_MS (5 * 60 * 1000)
 /* How many bytes of one table's rows are held in memory. */

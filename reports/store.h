@@ -7,6 +7,8 @@
 #include "rpc/heap.h"
 #include "rpc/problem.h"
 
+#define STORE_VERSION 2 /* of the format */
+
 typedef struct store store;
 
 typedef enum store_access {

@@ -10,6 +10,7 @@
 typedef struct sim_network sim_network;
 typedef struct sim_socket sim_socket;
 typedef struct sim_segment sim_segment;
+typedef struct sim_watcher sim_watcher;
 
 /* Both live on the loop's heap, and hold up to `host_count` hosts. */
 sim_network *sim_network_simulated(rpc_loop *loop, uint32_t host_count);
@@ -62,7 +63,8 @@ struct sim_network {
     uint64_t digest; /* of every delivery's time, endpoints and bytes */
     /* Stands for every peer that is not one of our hosts. Its id follows theirs. */
     rpc_host outside;
-    sim_tap *tap; /* over TCP; or NULL. It must outlive the network */
+    sim_tap *tap;         /* over TCP; or NULL. It must outlive the network */
+    sim_watcher *watcher; /* or NULL; so must this */
     sim_member *members;
     uint32_t host_count;
     TAILQ_HEAD(, sim_socket) sockets;

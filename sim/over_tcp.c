@@ -2,6 +2,7 @@
  * and what the node sends passes the same links as in simulation on its way to that socket. An
  * outside client writes straight to the socket, so its bytes pass the links after it. */
 #include "sim/over_tcp_internal.h"
+#include "sim/watcher.h"
 
 enum {
     /* How much an outside client can send to a node that is not reading, as if to its kernel. */
@@ -69,6 +70,7 @@ static void on_connected(void *context)
 static size_t on_data(void *context, rpc_bytes bytes)
 {
     end *self = context;
+    SIM_WATCH(self->socket.network, received, &self->socket, bytes);
     if (self->vanished)
         free_end(self, RPC_CLOSE_RESET);
     else if (self->socket.open)

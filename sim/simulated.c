@@ -1,7 +1,7 @@
 /* The simulated back end: TCP's handshake, closes and resets between hosts in this process, on a
  * clock that jumps from one event to the next. */
 #include "rpc/map.h"
-#include "sim/socket.h"
+#include "sim/watcher.h"
 
 #define FIRST_IP UINT32_C(0x0a000001)   /* 10.0.0.1; only ever a name */
 #define EPOCH_MS INT64_C(1735689600000) /* 2025-01-01 */
@@ -127,10 +127,18 @@ static void send_reset(end *self)
     self->answers = false;
 }
 
+/* As if something on the way had forged the peer's reset. */
+static void reset_end(end *self)
+{
+    if (self->socket.open && !self->socket.stream.end)
+        SIM_WATCH(self->socket.network, carried, &other(self)->socket, SIM_RST, (rpc_bytes){0});
+    sim_socket_end(&self->socket, RPC_END_RESET);
+}
+
 static void reset_both_ends(sim_socket *socket)
 {
-    sim_socket_end(socket, RPC_END_RESET);
-    sim_socket_end(&other((end *)socket)->socket, RPC_END_RESET);
+    reset_end((end *)socket);
+    reset_end(other((end *)socket));
 }
 
 /* A full backlog drops the SYN, and the client sends it again. */

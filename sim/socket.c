@@ -4,6 +4,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "sim/watcher.h"
+
 #define STALLED RPC_NEVER
 
 /* Linux's tcp_syn_retries and tcp_retries2: about 127 s and 925 s. */
@@ -181,6 +183,7 @@ void sim_socket_init(sim_socket *socket, sim_network *network, rpc_host *host, r
 
 void sim_socket_finish(sim_socket *socket)
 {
+    SIM_WATCH(socket->network, finished, socket);
     drop_from(socket, NULL);
     TAILQ_REMOVE(&socket->network->sockets, socket, link);
 }
@@ -199,11 +202,14 @@ static void fold(const sim_socket *from, sim_segment_kind kind, uint64_t content
 
 void sim_socket_digest(const sim_socket *from, sim_segment_kind kind, rpc_bytes bytes)
 {
+    SIM_WATCH(from->network, carried, from, kind, bytes);
     fold(from, kind, from->stream.concealed ? bytes.size : XXH3_64bits(bytes.bytes, bytes.size));
 }
 
 void sim_socket_reveal(rpc_stream *stream, rpc_revealed kind, rpc_bytes plain)
 {
+    const sim_socket *socket = (sim_socket *)stream;
+    SIM_WATCH(socket->network, revealed, socket, kind, plain);
     if (kind != RPC_WRAPPED_IN)
-        fold((sim_socket *)stream, SIM_DATA, XXH3_64bits(plain.bytes, plain.size));
+        fold(socket, SIM_DATA, XXH3_64bits(plain.bytes, plain.size));
 }

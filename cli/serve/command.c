@@ -22,6 +22,7 @@ static const char help[] =
     "  --exit-on-stdin-close   stop when standard input ends\n"
     "  --timeout TIME          end COMMAND if it runs this long, and exit with 124\n"
     "  --known-good            COMMAND passes on a healthy cluster, so its failure is evidence\n"
+    "  --trace                 store every message, in the table `messages`\n"
     "  --set KEY=VALUE         as for `rpcsim run`; so are --seed and --log\n"
     "\n"
     "It exits with COMMAND's status; if that is 0, with 1 when a check failed.\n"
@@ -169,9 +170,13 @@ static int serve(request *asked)
 static int parse_and_serve(request *asked, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"dir", required_argument, NULL, 'd'},           {"json", no_argument, NULL, 'j'},
-        {"exit-on-stdin-close", no_argument, NULL, 'x'}, {"timeout", required_argument, NULL, 'T'},
-        {"known-good", no_argument, NULL, 'k'},          RUN_OPTIONS,
+        {"dir", required_argument, NULL, 'd'},
+        {"json", no_argument, NULL, 'j'},
+        {"exit-on-stdin-close", no_argument, NULL, 'x'},
+        {"timeout", required_argument, NULL, 'T'},
+        {"known-good", no_argument, NULL, 'k'},
+        {"trace", no_argument, NULL, 'M'},
+        RUN_OPTIONS,
     };
     serving *self = &asked->serving;
     argc = cut_command(argc, argv, &self->command);

@@ -7,6 +7,7 @@
 #include "scenarios/engine/assumptions.h"
 #include "scenarios/engine/measure.h"
 #include "scenarios/engine/trace.h"
+#include "scenarios/engine/traffic/traffic.h"
 
 #define DEFAULT_LATENCY_NS (250 * RPC_US)
 #define DEFAULT_JITTER_NS (50 * RPC_US)
@@ -28,6 +29,7 @@ struct run {
     live_cluster cluster;
     sim_injector *injector;
     outside *outside; /* NULL in simulation */
+    traffic *traffic; /* or NULL */
     int64_t began_us;
     int64_t sample_began_ns;
 };
@@ -112,12 +114,23 @@ static bool release(run *self, sim_network *network, rpc_problem *problem)
 {
     if (network)
         sim_network_destroy(network);
+    traffic_finish(self->traffic, &self->loop->problem);
     *problem = self->loop->problem;
     if (self->options->clock_ns)
         *self->options->clock_ns = NULL;
     rpc_loop_destroy(self->loop);
     rpc_heap_sweep(&self->heap);
     return problem->status == RPC_EXIT_OK;
+}
+
+static bool watch_traffic(run *self, sim_network *network)
+{
+    const run_options *options = self->options;
+    if (!options->traces && !options->capture_path)
+        return true;
+    self->traffic = traffic_watch(&self->heap, network, options->traces ? self->results : NULL,
+                                  options->capture_path, &self->loop->problem);
+    return self->traffic;
 }
 
 run *run_begin(const scenario *plan, const run_options *options, store *results, rpc_heap *heap,
@@ -137,7 +150,7 @@ run *run_begin(const scenario *plan, const run_options *options, store *results,
         *options->clock_ns = &self->loop->now_ns;
     live_cluster *cluster = &self->cluster;
     sim_network *network = create_network(self, &self->loop->problem);
-    if (!network ||
+    if (!network || !watch_traffic(self, network) ||
         !cluster_build(cluster, &self->heap, &plan->layout, network, &self->loop->problem)) {
         release(self, network, problem);
         return NULL;
@@ -309,7 +322,8 @@ static trace *rehearse(const scenario *plan, run_options options, rpc_heap *heap
                        rpc_problem *problem)
 {
     options.log_level = RPC_LOG_OFF;
-    options.breaks = false;
+    options.breaks = options.traces = false;
+    options.capture_path = NULL;
     store *stage = store_open_stage(problem);
     run *self = stage ? run_begin(plan, &options, stage, heap, problem) : NULL;
     trace *events = trace_create(heap);

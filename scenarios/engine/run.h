@@ -27,9 +27,11 @@ typedef struct run_options {
     const int64_t *volatile *clock_ns;
     const store_varied *varied; /* stored with the run */
     size_t varied_count;
-    /* These are for run_scenario, in simulation. */
-    bool checks_determinism; /* runs twice, and adds the check `deterministic` */
-    bool breaks;             /* raises SIGTRAP just before `break_at_ns` */
+    bool traces;              /* stores every message */
+    const char *capture_path; /* in simulation, where to write the packets; or NULL */
+                              /* These are for run_scenario, in simulation. */
+    bool checks_determinism;  /* runs twice, and adds the check `deterministic` */
+    bool breaks;              /* raises SIGTRAP just before `break_at_ns` */
     int64_t break_at_ns;
 } run_options;
 
