@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "rpc/auth.h"
+
 static const rpc_retry_action fail = {RPC_ACTION_FAIL, 0};
 
 static bool is_one_of(const rpc_exception *error, const char *const *classes)
@@ -59,8 +61,8 @@ static rpc_retry_action decide_failover(const rpc_retry_policy *policy, const rp
     static const char *const wrong_server[] = {RPC_STANDBY_EXCEPTION, RPC_RETRY_ON_ACTIVE_EXCEPTION,
                                                NULL};
     static const char *const hopeless[] = {RPC_ACCESS_CONTROL_EXCEPTION,
-                                           RPC_HADOOP "security.token.SecretManager$InvalidToken",
-                                           "javax.security.sasl.SaslException", NULL};
+                                           RPC_AUTHORIZATION_EXCEPTION, RPC_INVALID_TOKEN_EXCEPTION,
+                                           RPC_SASL_EXCEPTION, NULL};
 
     if (counts.failovers >= policy->max_failovers ||
         counts.retries - counts.failovers > policy->max_retries || is_one_of(error, hopeless))

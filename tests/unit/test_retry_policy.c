@@ -78,6 +78,7 @@ static void yarn_sees_remote_exceptions_as_local(void **state)
         {RPC_IO_EXCEPTION, true, {0, 0}, FAIL, OVER, 0},
         {RPC_EOF_EXCEPTION, true, {0, 0}, OVER, OVER, 0},
         {RPC_HADOOP "yarn.exceptions.YarnException", true, {0, 0}, FAIL, FAIL, 0},
+        {RPC_HADOOP "security.authorize.AuthorizationException", true, {0, 0}, FAIL, FAIL, 0},
         {"java.lang.NullPointerException", true, {0, 0}, FAIL, FAIL, 0},
     };
     rpc_retry_policy policy = hdfs;
