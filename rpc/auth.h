@@ -42,6 +42,7 @@ typedef struct rpc_token {
 typedef struct rpc_credentials {
     const char *real_user; /* who acts as `user`, under SIMPLE; or NULL */
     rpc_token token;
+    bool prefers_simple;  /* the token is shown only to a server that does not offer SIMPLE */
     unsigned protections; /* rpc_protection bits; the strongest that the server offers is taken */
 
     /* Hadoop's "security is enabled": SIMPLE is refused unless `allow_simple_fallback`

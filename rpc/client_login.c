@@ -26,8 +26,8 @@ static void list_parts(const rpc_credentials *credentials, rpc_bytes parts[PART_
 
 static int switches_of(const rpc_credentials *credentials)
 {
-    return (int)(credentials->protections & 0xff) << 2 | credentials->secure << 1 |
-           credentials->allow_simple_fallback;
+    return (int)(credentials->protections & 0xff) << 3 | credentials->prefers_simple << 2 |
+           credentials->secure << 1 | credentials->allow_simple_fallback;
 }
 
 int rpc_credentials_compare(const rpc_credentials *a, const rpc_credentials *b)
@@ -168,6 +168,7 @@ static rpc_sasl_status initiate(client_login *self, rpc_stream *stream,
                                 Ipc__RpcSasl__SaslAuth *auth, rpc_exception *error)
 {
     const rpc_credentials *credentials = &self->credentials;
+    self->method = usable_method(self, auth);
     rpc_sasl_options options = {.method = self->method,
                                 .protections = credentials->protections,
                                 .service = auth->protocol ? auth->protocol : "",
@@ -199,8 +200,11 @@ static rpc_sasl_status initiate(client_login *self, rpc_stream *stream,
 static rpc_sasl_status choose(client_login *self, rpc_stream *stream, const Ipc__RpcSasl *offer,
                               rpc_exception *error)
 {
+    for (size_t i = 0; self->credentials.prefers_simple && i < offer->n_auths; i++)
+        if (usable_method(self, offer->auths[i]) == RPC_AUTH_SIMPLE)
+            return initiate(self, stream, offer->auths[i], error);
     for (size_t i = 0; i < offer->n_auths; i++)
-        if ((self->method = usable_method(self, offer->auths[i])))
+        if (usable_method(self, offer->auths[i]))
             return initiate(self, stream, offer->auths[i], error);
     return refuse_offers(self, offer, error);
 }

@@ -15,7 +15,7 @@ typedef struct shared_login {
     rpc_map_entry entry;
     struct login_purpose {
         const node_group *group;
-        const conf *settings, *server_settings;
+        const conf *settings;
         const node_role *server_role;
     } purpose;
     const char *user;
@@ -39,19 +39,23 @@ static rpc_heap *run_heap(const node *self)
     return &self->host.loop->heap;
 }
 
+rpc_secret_key login_draw_key(node *self, rpc_random *random)
+{
+    rpc_loop *loop = self->host.loop;
+    rpc_secret_key key = rpc_secret_key_draw(random);
+    if (!self->cluster->is_simulated && getentropy(key.bytes, sizeof key.bytes) != 0)
+        loop->stopped = !rpc_fail(&loop->problem, RPC_EXIT_MACHINE, "cannot draw a random key");
+    return key;
+}
+
 static struct cluster_logins *logins_of(node *self)
 {
     node_cluster *cluster = self->cluster;
     if (cluster->logins)
         return cluster->logins;
-    rpc_loop *loop = self->host.loop;
     cluster->logins = RPC_NEW(run_heap(self), struct cluster_logins);
-    rpc_random random = rpc_random_stream(loop->seed, "key", "cluster");
-    rpc_secret_key *key = &cluster->logins->key;
-    if (cluster->is_simulated)
-        *key = rpc_secret_key_draw(&random);
-    else if (getentropy(key->bytes, sizeof key->bytes) != 0)
-        loop->stopped = !rpc_fail(&loop->problem, RPC_EXIT_MACHINE, "cannot draw a random key");
+    rpc_random random = rpc_random_stream(self->host.loop->seed, "key", "cluster");
+    cluster->logins->key = login_draw_key(self, &random);
     return cluster->logins;
 }
 
@@ -188,8 +192,9 @@ static void log_in(node *self, const node *server, shared_login *login)
         credentials->principal = credentials->keytab ? principal : NULL;
         credentials->server_principal =
             login_setting(self, login_keys_of(server->group->role)->principal);
-    } else if (login_is_secure(server)) {
+    } else {
         credentials->token = make_ticket(self, principal, login->user);
+        credentials->prefers_simple = true; /* a server that offers it has no Kerberos */
     }
 }
 
@@ -200,8 +205,7 @@ void login_apply(node *self, const node *server, rpc_connection_options *connect
                    group->real_user || group->uses_token;
     if (!matters || connection->credentials || !login_keys_of(server->group->role))
         return;
-    struct login_purpose purpose = {group, node_settings(self), node_settings(server),
-                                    server->group->role};
+    struct login_purpose purpose = {group, node_settings(self), server->group->role};
     rpc_map *logins = &logins_of(self)->logins;
     shared_login *login = rpc_map_find(logins, &purpose, sizeof purpose);
     if (!login) {

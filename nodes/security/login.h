@@ -36,7 +36,10 @@ const char *login_ticket_principal(const node *self, rpc_bytes identifier);
 /* For a stand-in ticket. False if its principal has no short name. */
 bool login_check_ticket(node *self, rpc_bytes identifier, rpc_token_secret *secret);
 
-/* Signs the cluster's tickets and delegation tokens. In simulation it follows from the seed. */
+/* From `random` in simulation. Over TCP it is the system's, since the results give the seed away.
+ */
+rpc_secret_key login_draw_key(node *self, rpc_random *random);
+/* Signs the cluster's tickets and delegation tokens. */
 rpc_bytes login_cluster_key(node *self);
 
 /* Keeps a copy as the user's HDFS delegation token, as a job's credentials would: clients with

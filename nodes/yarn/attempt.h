@@ -113,6 +113,7 @@ void rm_take_statuses(resourcemanager *rm, managed_node *nm, const Yarn__NodeSta
 yarn_token *rm_amrm_token(const attempt *self);
 Yarn__NMToken *rm_nm_token(const attempt *self, const managed_node *nm);
 Yarn__Container *rm_describe_container(const rm_container *container);
+void rm_draw_amrm_key(resourcemanager *rm, Yarn__StoredApplication *record);
 bool rm_find_amrm_token(void *context, rpc_bytes identifier, rpc_token_secret *secret,
                         rpc_exception *refusal);
 Yarn__NodeId *rm_reachable_node_id(rpc_host *host, const managed_node *nm);

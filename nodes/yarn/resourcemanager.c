@@ -42,8 +42,8 @@ static void begin_term(resourcemanager *rm)
     rm->last_application_id = 0;
     rm->term_began_ns = rpc_now_ns(rm_host(rm));
     rm->counts = (queue_counts){0};
-    rm->keys.container = yarn_key_draw(rm_host(rm));
-    rm->keys.nm = yarn_key_draw(rm_host(rm));
+    rm->keys.container = yarn_key_draw(rm->self);
+    rm->keys.nm = yarn_key_draw(rm->self);
     rm_watch_nodes(rm);
 }
 

@@ -2,6 +2,15 @@
  * it, so they outlast a failover. Each active draws new keys for the nodes, as in Hadoop. */
 #include "nodes/yarn/attempt.h"
 
+void rm_draw_amrm_key(resourcemanager *rm, Yarn__StoredApplication *record)
+{
+    yarn_key key = yarn_key_draw(rm->self);
+    record->token_key_id = key.id;
+    YARN_SET(record, token_key, 0);
+    for (size_t i = 0; i < sizeof key.secret.bytes; i++)
+        record->token_key |= (uint64_t)key.secret.bytes[i] << 8 * i;
+}
+
 static yarn_key amrm_key(const application *app)
 {
     yarn_key key = {.id = app->record.token_key_id};

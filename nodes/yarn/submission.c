@@ -1,5 +1,6 @@
 /* submitApplication, with the checks of Hadoop's ClientRMService and RMAppManager in their order.
  * The queue is looked up later, so an unknown one fails the application and not the call. */
+#include "nodes/yarn/attempt.h"
 #include "nodes/yarn/rm_clients.h"
 
 enum {
@@ -113,8 +114,7 @@ static bool take_master(resourcemanager *rm, const submission *given,
     record->container_ms = plan.container_ms;
     int32_t most = (int32_t)node_conf(rm->self, CONF_YARN_MAX_ATTEMPTS);
     record->max_attempts = given->max_attempts > 0 ? RPC_MIN(given->max_attempts, most) : most;
-    record->token_key_id = (int32_t)(rpc_random_next(&rm_host(rm)->random) & INT32_MAX);
-    YARN_SET(record, token_key, rpc_random_next(&rm_host(rm)->random));
+    rm_draw_amrm_key(rm, record);
     return true;
 }
 

@@ -1,14 +1,16 @@
 #include "nodes/yarn/tokens.h"
 
+#include "nodes/security/login.h"
 #include "rpc/writable.h"
 
 /* With the version of the Writable layout. */
 static const uint8_t credentials_magic[] = {'H', 'D', 'T', 'S', 0};
 
-yarn_key yarn_key_draw(rpc_host *host)
+yarn_key yarn_key_draw(node *self)
 {
-    int32_t id = (int32_t)(rpc_random_next(&host->random) & INT32_MAX);
-    return (yarn_key){id, rpc_secret_key_draw(&host->random)};
+    rpc_random *random = &self->host.random;
+    int32_t id = (int32_t)(rpc_random_next(random) & INT32_MAX);
+    return (yarn_key){id, login_draw_key(self, random)};
 }
 
 Yarn__MasterKey yarn_key_message(const yarn_key *key)

@@ -34,7 +34,7 @@ static inline rpc_token yarn_token_parts(const yarn_token *token)
     return (rpc_token){yarn_bytes(token->identifier), yarn_bytes(token->password)};
 }
 
-yarn_key yarn_key_draw(rpc_host *host);
+yarn_key yarn_key_draw(node *self);
 /* The message borrows from `key`. */
 Yarn__MasterKey yarn_key_message(const yarn_key *key);
 /* A key that is not of Hadoop's default length verifies no token. */

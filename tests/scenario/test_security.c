@@ -227,6 +227,32 @@ static void a_standby_that_was_not_refreshed_still_replays(void **state)
         "expect: [ops.ok == 3, failovers.nn == 1]");
 }
 
+static void a_running_client_follows_a_server_that_turns_kerberos_on_and_off(void **state)
+{
+    (void)state;
+    run_sim(
+        "duration: 2m\nnodes:\n"
+        "  nn: {role: namenode}\n"
+        "  app: {role: client, workload: [{op: getFileInfo, every: 30s, from: 5s}],\n"
+        "        conf: {" KERBEROS ", ipc.client.fallback-to-simple-auth-allowed: true}}\n"
+        "  plain: {role: client, workload: [{op: getFileInfo, every: 30s, from: 6s}]}\n"
+        "faults: [{at: 9s, do: configure, node: nn1, conf: {" KERBEROS "}},\n"
+        "  {at: 10s, do: crash, node: nn1, for: 1s},\n"
+        "  {at: 69s, do: configure, node: nn1, conf: {hadoop.security.authentication: simple}},\n"
+        "  {at: 70s, do: crash, node: nn1, for: 1s}]\n"
+        "expect: [app.ops.ok == 4, plain.ops.ok == 2, plain.ops.failed == 2]");
+}
+
+static void a_yarn_client_that_is_refused_does_not_fail_over(void **state)
+{
+    (void)state;
+    run_sim("duration: 1m\nconf: {" ACLS_ON "applicationclient.protocol.acl: bob}\nnodes:\n"
+            "  rm: {role: resourcemanager, count: 2}\n"
+            "  app: {role: client, workload: [{op: getNewApplication, at: 1s}]}\n"
+            "expect: [ops.retries == 0]");
+    assert_rows(OUTCOMES, DENIED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +264,8 @@ int main(void)
         cmocka_unit_test(a_token_ends_at_its_lifetime_however_it_is_renewed),
         cmocka_unit_test(a_token_cannot_get_or_renew_one_but_can_cancel),
         cmocka_unit_test(tokens_and_their_ends_survive_checkpoints_and_restarts),
+        cmocka_unit_test(a_running_client_follows_a_server_that_turns_kerberos_on_and_off),
+        cmocka_unit_test(a_yarn_client_that_is_refused_does_not_fail_over),
         cmocka_unit_test(a_standby_sends_a_token_on),
         cmocka_unit_test(each_refresh_reads_only_its_own_part),
         cmocka_unit_test(a_standby_that_was_not_refreshed_still_replays),
