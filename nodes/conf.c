@@ -8,8 +8,10 @@
 #include <strings.h>
 
 #include "nodes/conf_parse.h"
+#include "nodes/security/policy.h"
 
 #define IPC "ipc."
+#define ANY_SERVICE "security.*."
 
 static const key_row rows[CONF_KEY_COUNT] = {
 #define CONF_ROW(scope_, id, name_, type_, fallback_, least_)                                      \
@@ -69,7 +71,10 @@ static bool fills_star(rpc_heap *heap, const key_row *row, const char *name, con
     if (strcasecmp(rest + size, tail) != 0)
         return false;
     *part = rpc_format(heap, "%.*s", (int)size, rest);
-    return true;
+    /* An ACL under a misspelt name would keep nobody out, so it must be listed as ignored. */
+    if (after_prefix(row->name, ANY_SERVICE, strlen(ANY_SERVICE)))
+        *part = service_key_named(*part);
+    return *part != NULL;
 }
 
 static bool has_suffix(rpc_heap *heap, const key_row *row, const char *name, const char **part)

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "nodes/security/short_name.h"
+
 /* Sites write Long.MAX_VALUE for "never". No run outlasts this, and its multiples still fit. */
 #define LONGEST_NS (3650 * 24 * RPC_HOUR)
 
@@ -248,6 +250,18 @@ static bool parse_fencing(rpc_heap *heap, const key_row *row, const char *text, 
     return true;
 }
 
+static bool parse_name_rules(const key_row *row, const char *text, rpc_problem *problem)
+{
+    rpc_arena arena = {0};
+    const char *bad = short_name_bad_rule(&arena, text);
+    if (bad)
+        refuse(row,
+               "DEFAULT and rules such as RULE:[2:$1@$0](nn@EX.COM)s/.*/hdfs/, with POSIX patterns",
+               bad, problem);
+    rpc_arena_reset(&arena);
+    return !bad;
+}
+
 static bool parse_number(rpc_heap *heap, const key_row *row, const char *text, int64_t *number,
                          rpc_problem *problem)
 {
@@ -318,6 +332,8 @@ bool conf_parse(rpc_heap *heap, const key_row *row, const char *text, conf_value
         return parse_list(heap, row, value, problem);
     case TYPE_RETRY_SPEC:
         return parse_retry_spec(heap, row, value->text, value, problem);
+    case TYPE_NAME_RULES:
+        return parse_name_rules(row, value->text, problem);
     case TYPE_FENCING:
         return parse_fencing(heap, row, value->text, value, problem);
     default:

@@ -21,6 +21,7 @@ typedef enum key_type {
     TYPE_LIST,
     TYPE_RETRY_SPEC,
     TYPE_FENCING,
+    TYPE_NAME_RULES,
 } key_type;
 
 #define TYPE_CHOICE(names) TYPE_ONE_OF, .choices = (names)

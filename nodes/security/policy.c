@@ -1,5 +1,7 @@
 #include "nodes/security/policy.h"
 
+#include <strings.h>
+
 #include "nodes/hadoop.h"
 #include "nodes/security/lists.h"
 #include "nodes/security/login.h"
@@ -44,6 +46,14 @@ static const service *find_service(const char *protocol)
         if (strcmp(protocol + prefix, services[i].protocol) == 0)
             return &services[i];
     return NULL;
+}
+
+const char *service_key_named(const char *name)
+{
+    for (size_t i = 0; i < RPC_COUNT(services); i++)
+        if (strcasecmp(name, services[i].key) == 0)
+            return services[i].key;
+    return strcasecmp(name, DEFAULT_SERVICE) == 0 ? DEFAULT_SERVICE : NULL;
 }
 
 static const char *text_at(const conf *settings, conf_key key, const char *part)

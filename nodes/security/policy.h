@@ -8,4 +8,8 @@
 const char *why_not_impersonate(node *self, const rpc_caller *who);
 const char *why_not_call(node *self, const rpc_caller *who, const char *protocol);
 
+/* For the NAME of `security.NAME.acl` in any letter case, its own spelling; NULL if no protocol
+ * that is served goes by it. */
+const char *service_key_named(const char *name);
+
 #endif

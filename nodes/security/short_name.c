@@ -5,13 +5,15 @@
 #include <string.h>
 
 /* RULE:[COUNT:FORMAT](MATCH)s/FROM/TO/g/L, of which all that follows the brackets is optional. */
-#define RULE_SYNTAX "^RULE:\\[([0-9]):([^]]*)\\](\\(([^)]*)\\))?(s/([^/]*)/([^/]*)/(g)?)?/?(L)?"
+#define RULE_SYNTAX                                                                                \
+    "^(DEFAULT|RULE:\\[([0-9]):([^]]*)\\](\\(([^)]*)\\))?(s/([^/]*)/([^/]*)/(g)?)?)/?(L)?"
+#define BLANKS " \t\r\n"
 
 enum {
-    RULE_COUNT = 1,
+    RULE_COUNT = 2, /* absent from DEFAULT */
     RULE_FORMAT,
-    RULE_MATCH = 4,
-    RULE_FROM = 6,
+    RULE_MATCH = 5,
+    RULE_FROM = 7,
     RULE_TO,
     RULE_GLOBAL,
     RULE_LOWER,
@@ -24,11 +26,42 @@ typedef struct parts {
     size_t start, end; /* of the whole match */
 } parts;
 
+static char *ended(rpc_arena *arena, rpc_buffer *text, const char *rest)
+{
+    rpc_buffer_append(text, &arena->overflow, rest, strlen(rest) + 1);
+    return (char *)text->bytes;
+}
+
+/* Sites quote their realms with \Q...\E, which POSIX would read as two letters. */
+static bool compile(rpc_arena *arena, const char *pattern, regex_t *compiled)
+{
+    rpc_buffer posix = {0};
+    for (bool is_quoting = false; *pattern; pattern++) {
+        char escaped = *pattern == '\\' ? pattern[1] : '\0';
+        const char *piece = pattern;
+        size_t size = 1;
+        if (escaped == (is_quoting ? 'E' : 'Q')) {
+            is_quoting = !is_quoting;
+            pattern++;
+            continue;
+        }
+        if (is_quoting && strchr("\\^$.|?*+()[]{}", *pattern)) {
+            rpc_buffer_append(&posix, &arena->overflow, "\\", 1);
+        } else if (escaped) {
+            piece = escaped == 'd' ? "[0-9]" : pattern;
+            size = escaped == 'd' ? strlen(piece) : 2;
+            pattern++;
+        }
+        rpc_buffer_append(&posix, &arena->overflow, piece, size);
+    }
+    return regcomp(compiled, ended(arena, &posix, ""), REG_EXTENDED) == 0;
+}
+
 static bool find(rpc_arena *arena, const char *pattern, const char *text, int flags, parts *found)
 {
     regex_t compiled;
     regmatch_t spans[MOST_PARTS];
-    if (regcomp(&compiled, pattern, REG_EXTENDED) != 0)
+    if (!compile(arena, pattern, &compiled))
         return false;
     bool matches = regexec(&compiled, text, MOST_PARTS, spans, flags) == 0;
     regfree(&compiled);
@@ -51,12 +84,6 @@ static void append_expanded(rpc_arena *arena, rpc_buffer *text, const char *form
         if (value)
             rpc_buffer_append(text, &arena->overflow, value, is_reference ? strlen(value) : 1);
     }
-}
-
-static char *ended(rpc_arena *arena, rpc_buffer *text, const char *rest)
-{
-    rpc_buffer_append(text, &arena->overflow, rest, strlen(rest) + 1);
-    return (char *)text->bytes;
 }
 
 static char *substitute(rpc_arena *arena, const char *name, const parts *rule)
@@ -92,6 +119,37 @@ static const char *apply(rpc_arena *arena, const parts *rule, const parts *name)
     return result;
 }
 
+/* Moves `rules` past any blanks, and past the rule that it finds. */
+static bool take_rule(rpc_arena *arena, const char **rules, parts *rule)
+{
+    *rules += strspn(*rules, BLANKS);
+    *rule = (parts){.end = strlen("DEFAULT")};
+    /* Every scenario has the default, so that needs no pattern compiled. */
+    if (!**rules || (strcmp(*rules, "DEFAULT") != 0 && !find(arena, RULE_SYNTAX, *rules, 0, rule)))
+        return false;
+    *rules += rule->end;
+    return true;
+}
+
+static bool is_sound(rpc_arena *arena, const char *pattern)
+{
+    regex_t compiled;
+    if (!pattern)
+        return true;
+    if (!compile(arena, pattern, &compiled))
+        return false;
+    regfree(&compiled);
+    return true;
+}
+
+const char *short_name_bad_rule(rpc_arena *arena, const char *rules)
+{
+    for (parts rule; take_rule(arena, &rules, &rule);)
+        if (!is_sound(arena, rule.of[RULE_MATCH]) || !is_sound(arena, rule.of[RULE_FROM]))
+            return rule.of[0];
+    return *rules ? rpc_arena_format(arena, "%.*s", (int)strcspn(rules, BLANKS), rules) : NULL;
+}
+
 const char *short_name_of(rpc_arena *arena, const char *rules, const char *default_realm,
                           const char *principal)
 {
@@ -102,17 +160,10 @@ const char *short_name_of(rpc_arena *arena, const char *rules, const char *defau
         return first;
     parts name = {.of = {realm, first, host}};
     const char *result = NULL;
-    while (!result && *(rules += strspn(rules, " \t\r\n"))) {
-        parts rule;
-        if (find(arena, RULE_SYNTAX, rules, 0, &rule)) {
+    for (parts rule; !result && take_rule(arena, &rules, &rule);)
+        if (rule.of[RULE_COUNT])
             result = apply(arena, &rule, &name);
-            rules += rule.end;
-            continue;
-        }
-        if (strncmp(rules, "DEFAULT", strlen("DEFAULT")) == 0 &&
-            (!default_realm || (realm && strcmp(realm, default_realm) == 0)))
+        else if (!default_realm || (realm && strcmp(realm, default_realm) == 0))
             result = first;
-        rules += strcspn(rules, " \t\r\n");
-    }
     return result && !strpbrk(result, "/@") ? result : NULL;
 }

@@ -76,6 +76,9 @@ static void bad_values_are_refused_and_change_nothing(void **state)
         {CONF_DFS_RETRY_SPEC, "1000,0", "pairs"},
         {CONF_DFS_FENCING_METHODS, "com.example.Pdu(secret)", "not `com.example.Pdu`"},
         {CONF_DFS_FENCING_METHODS, "shell(a) shell", "must end with `)`"},
+        {CONF_AUTH_TO_LOCAL, "DEFAULT RULE:[1:$1 DEFAULT", "not `RULE:[1:$1`"},
+        {CONF_AUTH_TO_LOCAL, "RULE:[1:$1](a[)s/a/b/\nDEFAULT", "not `RULE:[1:$1](a[)s/a/b/`"},
+        {CONF_AUTH_TO_LOCAL, "RULE:[1:$1]s/a/b", "not `s/a/b`"},
         {CONF_DFS_FENCING_METHODS, "# none", "no fencing method"},
     };
     conf *settings = conf_create(&heap, NULL);
@@ -96,6 +99,10 @@ static void keys_match_in_any_case_and_others_are_ignored(void **state)
     assert_int_equal(conf_get(settings, CONF_DFS_BLOCK_REPORT_INTERVAL), 5 * RPC_MS);
     assert_int_equal(conf_set(settings, "io.file.buffer.size", "x", &problem), CONF_IGNORED);
     assert_int_equal(conf_set(settings, "ipc.8020.client.ping", "x", &problem), CONF_IGNORED);
+    assert_int_equal(conf_set(settings, "security.clientprotocol.acl", "x", &problem),
+                     CONF_IGNORED);
+    assert_int_equal(conf_set(settings, "Security.Client.Protocol.ACL", "x", &problem), CONF_SET);
+    assert_string_equal(conf_at(settings, CONF_SERVICE_ACL, "client.protocol")->text, "x");
     assert_int_equal(conf_set(settings, "ipc.73556.backoff.enable", "x", &problem), CONF_IGNORED);
 }
 

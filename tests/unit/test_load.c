@@ -286,6 +286,12 @@ static void unmodelled_keys_are_listed_once(void **state)
     assert_string_equal(loaded->ignored_keys[0],
                         "dir/s.yaml:7:8: `dfs.hosts.extra` is not modelled, so it is ignored");
     assert_contains(loaded->ignored_keys[1], "did you mean `ipc.client.ping`?");
+    loaded =
+        load(CLUSTER "conf: {ipc.9000.backoff.enable: true, ipc.8020.backoff.enable: true}", NULL);
+    assert_int_equal(loaded->ignored_key_count, 1);
+    assert_string_equal(loaded->ignored_keys[0],
+                        "dir/s.yaml:6:33: no server has the port 9000, so keys such as "
+                        "`ipc.9000.backoff.enable` are ignored");
 }
 
 static void files_load_as_windows_saves_them(void **state)

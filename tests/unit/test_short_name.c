@@ -4,7 +4,8 @@
 #define SITE_RULES                                                                                 \
     "\n  RULE:[1:$1@$0](ambari-qa@EX.COM)s/.*/smoke/\n"                                            \
     "  RULE:[2:$1@$0]([nd]n@EX.COM)s/.*/hdfs/ RULE:[1:$1@$0](.*@AD.COM)s/@.*///L\r\n"              \
-    "  RULE:[2:$1;$2](.*;root)s/(.*);root/$1-admin/ RULE:[1:$1](a.b.c)s/\\./_/g nonsense\n"        \
+    "  RULE:[2:$1;$2](.*;root)s/(.*);root/$1-admin/ RULE:[1:$1](a.b.c)s/\\./_/g\n"                 \
+    "  RULE:[1:$1@$0](u\\d+@\\QQ.COM\\E$)s/@\\QQ.COM\\E$//\n"                                      \
     "  RULE:[1:$1@$0](.*@KEPT.COM) DEFAULT\n"
 
 static void the_first_rule_that_applies_gives_the_name(void **state)
@@ -23,6 +24,9 @@ static void the_first_rule_that_applies_gives_the_name(void **state)
         {"Bob@AD.COM", "bob"},
         {"joe/root@FAR.COM", "joe-admin"},
         {"a.b.c@FAR.COM", "a_b_c"},
+        {"u12@Q.COM", "u12"},
+        {"u12@QxCOM", "(refused)"},
+        {"udd@Q.COM", "(refused)"},
         {"eve@FAR.COM", "(refused)"},
         {"eve@KEPT.COM", "(refused)"},
     };

@@ -1,4 +1,6 @@
 /* Checks what settings make of each node's ports: their numbers and their call queues. */
+#include <stdlib.h>
+
 #include "nodes/ports.h"
 #include "nodes/queue_settings.h"
 #include "scenarios/engine/load/keys.h"
@@ -38,7 +40,40 @@ static void check_queue(loader *self, const node_group *group, uint16_t port)
         load_refuse(self, place_of(self, group, source.refused_key), "%s", problem.text);
 }
 
-static void check_node(loader *self, const node_group *group, uint32_t index)
+typedef struct port_survey {
+    loader *loader;
+    const node_group *group;
+    conf_key key;
+    bool is_known[UINT16_MAX + 1]; /* a server has the port, or its keys have been remarked on */
+} port_survey;
+
+static void note_if_unused(void *context, const char *part, const conf_value *value)
+{
+    (void)value;
+    port_survey *survey = context;
+    loader *self = survey->loader;
+    bool *is_known = &survey->is_known[strtol(part, NULL, 10)];
+    if (*is_known)
+        return;
+    *is_known = true;
+    const char *name =
+        rpc_format(self->heap, "ipc.%s%s", part, strchr(conf_key_name(survey->key), '.'));
+    names_add(self->heap, &self->ignored_lines,
+              rpc_format(self->heap,
+                         "%s: no server has the port %s, so keys such as `%s` are ignored",
+                         load_place(self, place_of(self, survey->group, name)), part, name));
+}
+
+static void note_unused_ports(port_survey *survey, const node_group *group)
+{
+    survey->group = group;
+    for (survey->key = 0; survey->key < CONF_KEY_COUNT; survey->key++)
+        if (conf_key_scope(survey->key) == CONF_PORT ||
+            conf_key_scope(survey->key) == CONF_PORT_ONLY)
+            conf_each_part(group->conf, survey->key, note_if_unused, survey);
+}
+
+static void check_node(loader *self, const node_group *group, uint32_t index, port_survey *survey)
 {
     const node_role *role = group->role;
     char *name = layout_node_name(self->heap, group->owner ? group->owner : group, index);
@@ -53,15 +88,21 @@ static void check_node(loader *self, const node_group *group, uint32_t index)
                             "the %s and %s ports of %s are both %u; each needs its own",
                             role->port_names[earlier], role->port_names[i], name, ports[i]);
         check_queue(self, group, ports[i]);
+        survey->is_known[ports[i]] = true;
     }
     rpc_free(name);
 }
 
 void load_check_ports(loader *self)
 {
+    port_survey *survey = RPC_NEW(self->heap, port_survey);
+    survey->loader = self;
     for (const node_group *group = self->loaded->layout.groups; group; group = group->next) {
         uint32_t distinct = group->role->traits & ROLE_MASTER ? group->count : 1;
         for (uint32_t i = 0; group->role->protocols && !group->addresses && i < distinct; i++)
-            check_node(self, group, i);
+            check_node(self, group, i, survey);
     }
+    for (const node_group *group = self->loaded->layout.groups; group; group = group->next)
+        note_unused_ports(survey, group);
+    rpc_free(survey);
 }
