@@ -6,6 +6,8 @@
 #include <getopt.h>
 #include <jansson.h>
 
+#include "cli/sweep/vary.h"
+#include "reports/report.h"
 #include "scenarios/engine/run.h"
 
 #define DEFAULT_DATABASE "rpcsim.db"
@@ -20,6 +22,7 @@ int command_ctl(int argc, char **argv, const node_catalog *catalog);
 int command_conform(int argc, char **argv, const node_catalog *catalog);
 int command_replay(int argc, char **argv, const node_catalog *catalog);
 int command_merge(int argc, char **argv, const node_catalog *catalog);
+int command_compare(int argc, char **argv, const node_catalog *catalog);
 int command_report(int argc, char **argv, const node_catalog *catalog);
 
 /* Both print to stderr and return the status. */
@@ -36,12 +39,14 @@ enum {
 int next_option(int argc, char **argv, const char *short_options, const struct option *options,
                 const char *usage, int *status);
 
-/* The scenarios that a command was given, each followed by its variants. */
+/* The scenarios that a command was given, each followed by its variants. Each of those is
+ * there once for every setting of `varied`, in a row. */
 typedef struct scenario_set {
     rpc_heap heap;
     const node_catalog *catalog; /* the command's */
     bool is_for_serving;
     rpc_buffer overrides; /* of const char * */
+    vary varied;
     rpc_buffer scenarios; /* of const scenario * */
 } scenario_set;
 
@@ -71,6 +76,10 @@ const scenario *scenario_set_at(const scenario_set *set, size_t index);
 int find_word(const char *word, const char *const *words);
 /* In any letter case; `extension` starts with its dot. */
 bool has_extension(const char *path, const char *extension);
+/* By the path's extension. False if it has none of a report's. */
+bool choose_format(report_output *output);
+bool is_same_file(const char *path, const char *other_path);
+bool takes_colour(FILE *out);
 int take_run_option(const char *command, int option, scenario_set *set, run_options *options);
 /* A whole number up to INT64_MAX, or with a `separator`, two of them. */
 bool read_numbers(const char *text, const char *separator, uint64_t *first, uint64_t *second);

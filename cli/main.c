@@ -15,6 +15,7 @@ static const char help[] =
     "  conf DIR [KEY]          show what is read from site files\n"
     "  shrink SCENARIO         make a failing seed into a small, plain scenario\n"
     "  report                  write an HTML report from the results\n"
+    "  compare BASE.db NEW.db  fail if latency rose by more than a threshold\n"
     "  replay RUN_ID           simulate a stored run again, and verify its digest\n"
     "  merge OUT.db IN.db...   gather the results of a sweep's shards\n"
     "  serve [SCENARIO]        run a cluster on loopback for real clients\n"
@@ -75,7 +76,7 @@ static int dispatch(int argc, char **argv, const node_catalog *catalog)
         {"run", command_run},       {"check", command_check}, {"report", command_report},
         {"replay", command_replay}, {"merge", command_merge}, {"shrink", command_shrink},
         {"serve", command_serve},   {"ctl", command_ctl},     {"conform", command_conform},
-        {"conf", command_conf},     {"init", command_init}};
+        {"conf", command_conf},     {"init", command_init},   {"compare", command_compare}};
 
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < RPC_COUNT(commands); i++)

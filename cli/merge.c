@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include "cli/cli.h"
 
 static const char help[] =
@@ -8,13 +6,6 @@ static const char help[] =
     "Appends to OUT.db the runs that it lacks, as one command's. The inputs are only read.\n"
     "\n"
     "Example: rpcsim merge rpcsim.db shard-*.db\n";
-
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat one, other;
-    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
-}
 
 int command_merge(int argc, char **argv, const node_catalog *catalog)
 {

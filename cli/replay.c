@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "reports/many/cohort.h"
 
 static const char help[] =
     "Usage: rpcsim replay RUN_ID [OPTIONS]\n"
@@ -82,6 +83,8 @@ static int replay(request *asked, store *results)
         return complain(&problem);
     if (!*stored.digest)
         fputs("That run crashed or got stuck, and so may this process.\n", stderr);
+    asked->options.varied =
+        cohort_varied(results, (int64_t)asked->run_id, &asked->options.varied_count, heap);
     run_result result;
     if (!run_scenario(plan, &asked->options, results, heap, &result, &problem) ||
         !print_result(results, &result, asked->as_json, stdout, &problem))

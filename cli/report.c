@@ -55,24 +55,25 @@ static bool read_ids(const char *text, rpc_buffer *ids, rpc_heap *heap)
     return text[-1] == '\0';
 }
 
-static bool choose_format(report_output *output)
+/* For a run that a sweep kept no detail of. */
+static bool replay(const void *catalog, const store_run *stored, store *into, rpc_problem *problem)
 {
-    static const struct {
-        const char *extension;
-        report_format format;
-    } formats[] = {{".html", REPORT_HTML},
-                   {".htm", REPORT_HTML},
-                   {".md", REPORT_MARKDOWN},
-                   {".csv", REPORT_CSV}};
-    for (size_t i = 0; i < RPC_COUNT(formats); i++) {
-        output->format = formats[i].format;
-        if (has_extension(output->path, formats[i].extension))
-            return true;
-    }
-    return false;
+    rpc_heap heap = {0};
+    scenario_source source = {.path = stored->path, .text = stored->resolved, .catalog = catalog};
+    const scenario *plan = scenario_load(&source, &heap, &(rpc_problem){0});
+    run_result result;
+    bool good =
+        plan ? run_scenario(plan, &(run_options){.log = stderr}, into, &heap, &result, problem)
+             : rpc_fail(problem, RPC_EXIT_INPUT,
+                        "its scenario does not load in this program, "
+                        "or without the files that it names");
+    if (good && plan && strcmp(result.row.digest, stored->digest) != 0)
+        good = rpc_fail(problem, RPC_EXIT_FAILED, "this program does not repeat it exactly");
+    rpc_heap_sweep(&heap);
+    return good;
 }
 
-static int report(rpc_heap *heap, int argc, char **argv)
+static int report(rpc_heap *heap, int argc, char **argv, const node_catalog *catalog)
 {
     static const struct option options[] = {
         {"db", required_argument, NULL, 'd'},     {"runs", required_argument, NULL, 'r'},
@@ -80,7 +81,8 @@ static int report(rpc_heap *heap, int argc, char **argv)
         {"help", no_argument, NULL, 'h'},         {0},
     };
     const char *database = DEFAULT_DATABASE;
-    report_output output = {.path = DEFAULT_REPORT};
+    report_output output = {
+        .path = DEFAULT_REPORT, .marks = catalog->marks, .replay = replay, .context = catalog};
     rpc_buffer ids = {0};
     int status;
     for (int option;
@@ -119,9 +121,9 @@ static int report(rpc_heap *heap, int argc, char **argv)
 
 int command_report(int argc, char **argv, const node_catalog *catalog)
 {
-    (void)catalog;
+
     rpc_heap heap = {0};
-    int status = report(&heap, argc, argv);
+    int status = report(&heap, argc, argv, catalog);
     rpc_heap_sweep(&heap);
     return status;
 }

@@ -26,12 +26,15 @@ static const char help[] =
     "Any of these makes a sweep, which runs in worker processes and prints one summary:\n"
     "\n"
     "  --seeds A..B          run each of these seeds; only failing runs keep their detail\n"
+    "  --vary KEY=V1,V2      run each value on the same seeds, and compare them; repeatable.\n"
+    "                        A value with commas goes in [brackets] or \"quotes\"\n"
     "  --jobs N              this many at once (default: all cores)\n"
     "  --shard K/N           run only the Kth of every N runs; see `rpcsim merge`\n"
     "  --junit FILE.xml      also write the results as JUnit XML\n"
     "  --watchdog SECONDS    fail a run whose time stands still this long (default 10; 0: never)\n"
     "\n"
-    "Example: rpcsim run scenarios/hdfs/namenode-freeze.yaml --set nodes.dn.count=100\n";
+    "Example: rpcsim run scenarios/hdfs/namenode-freeze.yaml --set nodes.dn.count=100\n"
+    "         rpcsim run mine.yaml --vary ipc.client.rpc-timeout.ms=120000,10000 --seeds 1..50\n";
 
 enum {
     MAX_JOBS = 1024,
@@ -160,9 +163,15 @@ static const char *take_sweep_option(sweep *asked, int option)
     }
 }
 
-static const char *find_conflict(const sweep *asked, bool is_sweep, bool has_seed)
+static const char *find_conflict(sweep *asked, bool is_sweep, bool has_seed)
 {
     const run_options *options = &asked->options;
+    const char *const *overrides = (const void *)asked->set.overrides.bytes;
+    for (size_t i = 0; i < asked->set.overrides.size / sizeof *overrides; i++) {
+        const char *key = vary_find_key(&asked->set.varied, overrides[i]);
+        if (key)
+            return rpc_format(&asked->set.heap, "give %s to --set or to --vary, not both", key);
+    }
     if (has_seed && asked->seed_count)
         return "give --seed or --seeds, not both";
     if (asked->junit && has_extension(asked->database, ".xml"))
@@ -189,6 +198,7 @@ static int parse_and_run(sweep *asked, int argc, char **argv)
         {"pcap", required_argument, NULL, 'P'},
         {"break-at", required_argument, NULL, 'b'},
         {"seeds", required_argument, NULL, 'R'},
+        {"vary", required_argument, NULL, 'V'},
         {"jobs", required_argument, NULL, 'J'},
         {"shard", required_argument, NULL, 'K'},
         {"watchdog", required_argument, NULL, 'W'},
@@ -206,6 +216,11 @@ static int parse_and_run(sweep *asked, int argc, char **argv)
             asked->as_json = true;
         } else if (option == 'c') {
             asked->options.checks_determinism = true;
+        } else if (option == 'V') {
+            is_sweep = true;
+            const char *wrong = vary_add(&asked->set.varied, optarg, &asked->set.heap);
+            if (wrong)
+                return complain_of_usage(argv[0], "--vary %.300s: %s", optarg, wrong);
         } else if (option > 0 && strchr("RJKWU", option)) {
             is_sweep = true;
             const char *wanted = take_sweep_option(asked, option);

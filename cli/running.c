@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -13,6 +14,36 @@ bool has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool choose_format(report_output *output)
+{
+    static const struct {
+        const char *extension;
+        report_format format;
+    } formats[] = {{".html", REPORT_HTML},
+                   {".htm", REPORT_HTML},
+                   {".md", REPORT_MARKDOWN},
+                   {".csv", REPORT_CSV}};
+    for (size_t i = 0; i < RPC_COUNT(formats); i++) {
+        output->format = formats[i].format;
+        if (has_extension(output->path, formats[i].extension))
+            return true;
+    }
+    return false;
+}
+
+bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat one, other;
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+bool takes_colour(FILE *out)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    return isatty(fileno(out)) && !(no_colour && *no_colour);
 }
 
 int find_word(const char *word, const char *const *words)
@@ -135,12 +166,11 @@ json_t *result_as_json(const run_result *result)
 bool print_result(store *results, const run_result *result, bool as_json, FILE *summary,
                   rpc_problem *problem)
 {
-    const char *no_colour = getenv("NO_COLOR");
-    bool colour = isatty(fileno(summary)) && !(no_colour && *no_colour);
+
     if (as_json)
         print_json_line(result_as_json(result));
-    bool worked =
-        as_json || report_print_summary(results, result->run_id, summary, colour, problem);
+    bool worked = as_json || report_print_summary(results, result->run_id, summary,
+                                                  takes_colour(summary), problem);
     fflush(NULL);
     return worked;
 }

@@ -28,25 +28,47 @@ static bool lists(const scenario *plan, const char *line)
     return false;
 }
 
-int scenario_set_load_file(scenario_set *set, const char *path, const char *text)
+static const scenario *load_setting(scenario_set *set, const char *path, const char *text,
+                                    size_t setting, rpc_problem *problem)
 {
+    size_t given_size = set->overrides.size;
+    for (size_t i = 0; i < set->varied.key_count; i++)
+        scenario_set_override(set, vary_assignment(&set->varied, setting, i, &set->heap));
     scenario_source source = {
         .path = rpc_copy_text(&set->heap, path),
         .overrides = (const void *)set->overrides.bytes,
         .override_count = set->overrides.size / sizeof(char *),
+        .varied_count = set->varied.key_count,
         .text = text,
         .catalog = set->catalog,
         .is_for_serving = set->is_for_serving,
     };
-    rpc_problem problem;
-    const scenario *base = scenario_load(&source, &set->heap, &problem);
-    for (const scenario *plan = base; plan; plan = plan->next_variant) {
-        rpc_buffer_append(&set->scenarios, &set->heap, &plan, sizeof plan);
-        for (size_t i = 0; i < plan->ignored_key_count; i++)
-            if (plan == base || !lists(base, plan->ignored_keys[i]))
-                fprintf(stderr, "%s\n", plan->ignored_keys[i]);
+    const scenario *base = scenario_load(&source, &set->heap, problem);
+    set->overrides.size = given_size;
+    return base;
+}
+
+int scenario_set_load_file(scenario_set *set, const char *path, const char *text)
+{
+    const scenario *plans[VARY_MAX_SETTINGS] = {0};
+    size_t setting_count = vary_setting_count(&set->varied);
+    for (size_t i = 0; i < setting_count; i++) {
+        rpc_problem problem;
+        if (!(plans[i] = load_setting(set, path, text, i, &problem)))
+            return complain(&problem);
     }
-    return base ? RPC_EXIT_OK : complain(&problem);
+    /* Every setting has the same variants. */
+    for (const scenario *base = plans[0]; plans[0];) {
+        for (size_t i = 0; i < setting_count; i++) {
+            const scenario *plan = plans[i];
+            rpc_buffer_append(&set->scenarios, &set->heap, &plan, sizeof plan);
+            for (size_t at = 0; at < plan->ignored_key_count; at++)
+                if (plan == base || !lists(base, plan->ignored_keys[at]))
+                    fprintf(stderr, "%s\n", plan->ignored_keys[at]);
+            plans[i] = plan->next_variant;
+        }
+    }
+    return RPC_EXIT_OK;
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)

@@ -10,6 +10,10 @@
 bool report_print_summary(store *results, int64_t run_id, FILE *out, bool colour,
                           rpc_problem *problem);
 
+/* The varied settings of these runs side by side, in plain text. Needs text_enter_locale. */
+bool report_print_settings(store *results, const int64_t *run_ids, size_t run_count, FILE *out,
+                           bool colour, rpc_problem *problem);
+
 typedef enum report_format {
     REPORT_HTML,
     REPORT_MARKDOWN,
@@ -20,6 +24,11 @@ typedef struct report_output {
     const char *path;
     report_format format;
     const char *scripts; /* a directory for the charts' gnuplot scripts and data, or NULL */
+    /* Optional: what only the program knows. `marks` are all that its nodes can reach, and end with
+     * NULL. `replay` simulates a stored run again into another store, and fails if it differs. */
+    const char *const *marks;
+    bool (*replay)(const void *context, const store_run *stored, store *into, rpc_problem *problem);
+    const void *context;
 } report_output;
 
 /* Writes one file about the given runs, or with none, about the latest command's. A failure leaves

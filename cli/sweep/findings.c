@@ -1,28 +1,16 @@
-/* A sweep's failures, grouped by scenario and failed check. */
+/* A sweep's failures by cause, and its settings side by side. Both are read back from the store. */
 #include <errno.h>
 #include <string.h>
 
 #include "cli/sweep/sweep.h"
+#include "reports/many/causes.h"
 #include "reports/text.h"
-#include "rpc/map.h"
-
-enum {
-    SEEDS_SHOWN = 8
-};
-
-typedef struct cause {
-    rpc_map_entry entry;
-    const char *title;
-    const char *measured, *command; /* of its first run */
-    long long run_id;
-    long long seeds[SEEDS_SHOWN];
-    int64_t count;
-} cause;
 
 struct sweep_findings {
     const sweep *asked;
     rpc_heap *heap;
-    rpc_map causes;
+    /* Of the runs that failed or are varied, in rising order of id. */
+    rpc_buffer run_ids, scenario_indexes;
 };
 
 static void add_word(rpc_buffer *line, rpc_heap *heap, const char *word)
@@ -37,8 +25,7 @@ static void add_word(rpc_buffer *line, rpc_heap *heap, const char *word)
     rpc_buffer_append(line, heap, " ", 1);
 }
 
-const char *sweep_command(const sweep *asked, size_t scenario_index, const json_t *outcome,
-                          rpc_heap *heap)
+const char *sweep_command(const sweep *asked, size_t scenario_index, long long seed, rpc_heap *heap)
 {
     rpc_buffer line = {0};
     const char *path = scenario_set_at(&asked->set, scenario_index)->path;
@@ -50,10 +37,13 @@ const char *sweep_command(const sweep *asked, size_t scenario_index, const json_
         add_word(&line, heap, "--set");
         add_word(&line, heap, overrides[i]);
     }
+    for (size_t i = 0; i < asked->set.varied.key_count; i++) {
+        add_word(&line, heap, "--set");
+        add_word(&line, heap, vary_assignment(&asked->set.varied, scenario_index, i, heap));
+    }
     return rpc_format(heap, "%.*s%s%s--seed %lld", (int)line.size, (const char *)line.bytes,
                       asked->options.transport == RUN_OVER_TCP ? "--transport tcp " : "",
-                      asked->options.checks_determinism ? "--check-determinism " : "",
-                      outcome_number(outcome, "seed"));
+                      asked->options.checks_determinism ? "--check-determinism " : "", seed);
 }
 
 sweep_findings *sweep_findings_create(const sweep *asked, rpc_heap *heap)
@@ -65,37 +55,46 @@ sweep_findings *sweep_findings_create(const sweep *asked, rpc_heap *heap)
 
 void sweep_findings_add(sweep_findings *self, size_t scenario_index, const json_t *outcome)
 {
-    const json_t *failures = json_object_get(outcome, "failures");
-    for (size_t i = 0; i < json_array_size(failures); i++) {
-        const json_t *failure = json_array_get(failures, i);
-        char *key = rpc_format(self->heap, "%zu %s: %s", scenario_index,
-                               outcome_text(outcome, "scenario"), outcome_text(failure, "name"));
-        cause *found = rpc_map_find(&self->causes, key, strlen(key));
-        if (found) {
-            rpc_free(key);
-        } else {
-            found = RPC_NEW(self->heap, cause);
-            found->title = text_clean(self->heap, strchr(key, ' ') + 1);
-            found->measured = text_clean(self->heap, outcome_text(failure, "measured"));
-            found->command = sweep_command(self->asked, scenario_index, outcome, self->heap);
-            found->run_id = outcome_number(outcome, "run_id");
-            rpc_map_add(&self->causes, self->heap, found, key, strlen(key));
-        }
-        if (found->count < SEEDS_SHOWN)
-            found->seeds[found->count] = outcome_number(outcome, "seed");
-        found->count++;
-    }
+    if (json_is_true(json_object_get(outcome, "passed")) && !self->asked->set.varied.key_count)
+        return;
+    *ARRAY_ADD(&self->run_ids, self->heap, int64_t) = outcome_number(outcome, "run_id");
+    *ARRAY_ADD(&self->scenario_indexes, self->heap, size_t) = scenario_index;
 }
 
-void sweep_findings_print(const sweep_findings *self)
+static void print_cause(const sweep_findings *self, const cause *each)
 {
-    for (const cause *each = rpc_map_first(&self->causes); each; each = rpc_map_next(each)) {
-        printf("FAIL  %s\n      %s %s:", each->title, text_count(self->heap, each->count),
-               each->count == 1 ? "seed" : "seeds");
-        for (int64_t i = 0; i < RPC_MIN(each->count, SEEDS_SHOWN); i++)
-            printf(" %lld", each->seeds[i]);
-        printf("%s\n      Seed %lld (run %lld): %s\n      %s\n\n",
-               each->count > SEEDS_SHOWN ? " ..." : "", each->seeds[0], each->run_id,
-               each->measured, each->command);
-    }
+    size_t at = 0;
+    while (ARRAY_ITEMS(self->run_ids, int64_t)[at] != each->run_id)
+        at++;
+    printf("FAIL  %s: %s\n", each->title, each->check);
+    if (*each->why && strcmp(each->why, each->measured) != 0)
+        printf("      Cause: %s\n", each->why);
+    printf("      %s %s: %s\n      Seed %lld (run %lld): %s\n      %s\n\n",
+           text_count(self->heap, each->count), each->count == 1 ? "seed" : "seeds",
+           cause_seeds(each, self->heap), (long long)each->seeds[0], (long long)each->run_id,
+           each->measured,
+           sweep_command(self->asked, ARRAY_ITEMS(self->scenario_indexes, size_t)[at],
+                         each->seeds[0], self->heap));
+}
+
+bool sweep_findings_print(const sweep_findings *self, store *results, rpc_problem *problem)
+{
+    const int64_t *run_ids = ARRAY_ITEMS(self->run_ids, int64_t);
+    size_t run_count = ARRAY_SIZE(self->run_ids, int64_t), cause_count;
+    if (!run_count)
+        return true;
+    rpc_map cohorts = {0};
+    cohorts_read(&cohorts, results, run_ids, run_count, COHORTS_TO_TELL, self->heap);
+    const cause **causes = causes_find(&cohorts, results, &cause_count, self->heap);
+    for (size_t i = 0; i < RPC_MIN(cause_count, CAUSES_SHOWN); i++)
+        print_cause(self, causes[i]);
+    if (cause_count > CAUSES_SHOWN)
+        printf("Rarer causes left out: %zu. --junit and --json name every failure.\n\n",
+               cause_count - CAUSES_SHOWN);
+    if (!self->asked->set.varied.key_count)
+        return store_status(results, problem);
+    bool good =
+        report_print_settings(results, run_ids, run_count, stdout, takes_colour(stdout), problem);
+    putchar('\n');
+    return good;
 }

@@ -52,8 +52,13 @@ void sweep_junit_add(sweep_junit *self, size_t scenario_index, const json_t *out
     xmlTextWriter *writer = self->writer;
     double wall_s = json_number_value(json_object_get(outcome, "wall_s"));
     self->wall_s += wall_s;
+    const char *case_name = rpc_format(&heap, "seed %lld", outcome_number(outcome, "seed"));
+    const vary *varied = &self->asked->set.varied;
+    for (size_t i = 0; i < varied->key_count; i++)
+        case_name = rpc_format(&heap, "%s %s", case_name,
+                               vary_assignment(varied, scenario_index, i, &heap));
     start_case(self, text_clean(&heap, outcome_text(outcome, "scenario")),
-               rpc_format(&heap, "seed %lld", outcome_number(outcome, "seed")));
+               text_clean(&heap, case_name));
     xmlTextWriterWriteFormatAttribute(writer, BAD_CAST "time", "%.3f", wall_s);
     const json_t *failures = json_object_get(outcome, "failures");
     for (size_t i = 0; i < json_array_size(failures); i++) {
@@ -68,7 +73,8 @@ void sweep_junit_add(sweep_junit *self, size_t scenario_index, const json_t *out
     }
     if (json_array_size(failures)) {
         self->failures++;
-        const char *command = sweep_command(self->asked, scenario_index, outcome, &heap);
+        const char *command =
+            sweep_command(self->asked, scenario_index, outcome_number(outcome, "seed"), &heap);
         xmlTextWriterWriteString(writer, BAD_CAST text_clean(&heap, command));
         xmlTextWriterEndElement(writer);
     }

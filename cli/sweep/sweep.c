@@ -59,6 +59,16 @@ static void receive(void *context, rpc_bytes message)
     self->finished++;
 }
 
+static json_t *varied_as_json(const vary *varied, size_t setting)
+{
+    json_t *values = json_object();
+    for (size_t i = 0; i < varied->key_count; i++) {
+        store_varied each = vary_value(varied, setting, i);
+        json_object_set_new(values, each.key, json_text(each.value));
+    }
+    return values;
+}
+
 static void report(sweeper *self, const arrival *each, int64_t run_id)
 {
     size_t scenario_index = sweep_task_scenario(self->asked, each->header.task);
@@ -71,6 +81,9 @@ static void report(sweeper *self, const arrival *each, int64_t run_id)
     if (self->asked->as_json) {
         json_object_del(outcome, "totals");
         json_object_del(outcome, "faults");
+        if (self->asked->set.varied.key_count)
+            json_object_set_new(outcome, "varied",
+                                varied_as_json(&self->asked->set.varied, scenario_index));
         print_json_line(outcome);
         return;
     }
@@ -154,9 +167,10 @@ static void print_summary(sweeper *self)
 {
     rpc_heap *heap = &self->heap;
     int64_t wall_us = run_wall_us() - self->began_us;
-    if (self->published)
+    /* It would bury the answer that --vary was asked for, and the report has it. */
+    if (self->published && !self->asked->set.varied.key_count)
         sweep_coverage_print(self->coverage);
-    sweep_findings_print(self->findings);
+    sweep_findings_print(self->findings, self->results, &self->problem);
     printf("%s runs: %s passed, %s failed, in %s (%.1f a second)\n",
            text_count(heap, (int64_t)self->published),
            text_count(heap, (int64_t)(self->published - self->failed)),

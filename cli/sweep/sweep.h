@@ -82,7 +82,7 @@ typedef struct sweep_findings sweep_findings;
 
 sweep_findings *sweep_findings_create(const sweep *asked, rpc_heap *heap);
 void sweep_findings_add(sweep_findings *self, size_t scenario_index, const json_t *outcome);
-void sweep_findings_print(const sweep_findings *self);
+bool sweep_findings_print(const sweep_findings *self, store *results, rpc_problem *problem);
 
 /* coverage.c */
 
@@ -102,8 +102,8 @@ void sweep_junit_add(sweep_junit *self, size_t scenario_index, const json_t *out
 /* `unfinished` runs become one case in error, so that a sweep cut short does not look passed. */
 bool sweep_junit_close(sweep_junit *self, uint64_t unfinished, rpc_problem *problem);
 
-/* The shell command that runs an outcome's seed alone. */
-const char *sweep_command(const sweep *asked, size_t scenario_index, const json_t *outcome,
+/* The shell command that runs a seed alone. */
+const char *sweep_command(const sweep *asked, size_t scenario_index, long long seed,
                           rpc_heap *heap);
 
 static inline long long outcome_number(const json_t *object, const char *key)

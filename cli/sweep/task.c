@@ -34,6 +34,13 @@ static const scenario *load(const sweep *asked, uint64_t task, rpc_heap *heap, r
                            heap, problem);
 }
 
+static size_t read_varied(const sweep *asked, uint64_t task, store_varied varied[VARY_MAX_KEYS])
+{
+    for (size_t i = 0; i < asked->set.varied.key_count; i++)
+        varied[i] = vary_value(&asked->set.varied, sweep_task_scenario(asked, task), i);
+    return asked->set.varied.key_count;
+}
+
 /* Takes the outcome. */
 static rpc_bytes compose(uint64_t task, json_t *outcome, rpc_bytes parcel, rpc_heap *heap)
 {
@@ -75,11 +82,34 @@ static json_t *faults_as_json(const run_fault *each)
     return faults;
 }
 
+/* A passing run loses its rows of `faults`, and this is what reports need of them. */
+static void add_fault_totals(store *stage, const run_fault *each, rpc_heap *heap)
+{
+    int64_t planned[FAULT_KIND_COUNT] = {0}, fired[FAULT_KIND_COUNT] = {0}, longest_ns = 0;
+    for (; each; each = each->next) {
+        for (size_t i = 0; i < each->spec->action_count; i++) {
+            planned[each->spec->actions[i]]++;
+            fired[each->spec->actions[i]] += each->fired;
+        }
+        if (each->fired && each->spec->for_ns != RPC_NEVER)
+            longest_ns = RPC_MAX(longest_ns, each->spec->for_ns);
+    }
+    for (fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+        if (planned[kind])
+            store_add_total(
+                stage, &(store_total){rpc_format(heap, "faults.fired.%s", fault_kind_name(kind)),
+                                      fired[kind]});
+    if (longest_ns)
+        store_add_total(stage, &(store_total){"faults.longest_ms", longest_ns / RPC_MS});
+}
+
 static rpc_bytes tell_result(uint64_t task, const run_result *result, bool is_detailed,
                              store *stage, rpc_heap *heap)
 {
     rpc_buffer parcel = {0};
     rpc_problem problem = {0};
+    if (!is_detailed)
+        add_fault_totals(stage, result->faults, heap);
     if (!store_pack(stage, is_detailed, &parcel, heap, &problem))
         return tell_problem(task, &problem, heap);
     json_t *outcome = result_as_json(result), *totals = json_object();
@@ -95,7 +125,11 @@ rpc_bytes sweep_task_run(const sweep *asked, uint64_t task, const run_options *o
     rpc_problem problem = {0};
     run_result result;
     const scenario *plan = load(asked, task, heap, &problem);
-    if (!plan || !run_scenario(plan, options, stage, heap, &result, &problem))
+    store_varied varied[VARY_MAX_KEYS];
+    run_options own = *options;
+    own.varied = varied;
+    own.varied_count = read_varied(asked, task, varied);
+    if (!plan || !run_scenario(plan, &own, stage, heap, &result, &problem))
         return tell_problem(task, &problem, heap);
     return tell_result(task, &result, !result.row.passed || !asked->seed_count, stage, heap);
 }
@@ -111,6 +145,9 @@ rpc_bytes sweep_task_fail(const sweep *asked, uint64_t task, store_check cause, 
     run_result result = {.row = run_row(plan, asked->options.transport),
                          .failures = &(run_failure){NULL, cause.name, cause.measured}};
     result.row.duration_us = reached_ns / RPC_US;
+    store_varied varied[VARY_MAX_KEYS];
+    for (size_t i = 0, count = read_varied(asked, task, varied); i < count; i++)
+        store_add_varied(stage, &varied[i]);
     store_add_check(stage, &cause);
     store_set_run(stage, &result.row);
     rpc_bytes message = tell_result(task, &result, false, stage, heap);

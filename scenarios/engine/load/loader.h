@@ -123,6 +123,8 @@ void load_expectations(loader *self, const tree_entry *entry);
 /* Returns `root` with the change made. The key is a path or a Hadoop key. */
 const tree *override_apply(loader *self, const tree *root, tree_entry entry);
 /* Reads KEY=VALUE. */
-tree_entry override_parse(loader *self, const char *argument);
+tree_entry override_parse(loader *self, const char *option, const char *argument);
+#define OPTION_SET "--set"
+#define OPTION_VARY "--vary"
 
 #endif

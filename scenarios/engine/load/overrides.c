@@ -257,9 +257,9 @@ const tree *override_apply(loader *self, const tree *root, tree_entry entry)
     return change_child(&wanted, root, LEVEL_KEYS, entry.key->text);
 }
 
-tree_entry override_parse(loader *self, const char *argument)
+tree_entry override_parse(loader *self, const char *option, const char *argument)
 {
-    tree_place place = {.origin = rpc_format(self->heap, "--set %.300s", argument)};
+    tree_place place = {.origin = rpc_format(self->heap, "%s %.300s", option, argument)};
     const char *equals = strchr(argument, '=');
     if (!equals)
         load_refuse_at(self, place, "write KEY=VALUE, such as duration=5m");

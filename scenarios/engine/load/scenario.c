@@ -172,8 +172,10 @@ static origin read_origin(loader *blank, const scenario_source *source)
     if (source->is_for_serving && !tree_find(root, key_name(KEY_NODES)))
         root = tree_put(blank, root, read_text(blank, start, served_nodes)->entries[0]);
     tree_entry *overrides = LOAD_ARRAY(blank, tree_entry, source->override_count);
+    size_t set_count = source->override_count - source->varied_count;
     for (size_t i = 0; i < source->override_count; i++)
-        overrides[i] = override_parse(blank, source->overrides[i]);
+        overrides[i] =
+            override_parse(blank, i < set_count ? OPTION_SET : OPTION_VARY, source->overrides[i]);
     return (origin){blank, root, source->path, overrides, source->override_count};
 }
 
@@ -223,7 +225,7 @@ scenario *scenario_reseed(const scenario *plan, uint64_t seed, rpc_heap *heap, r
                    .refused = &refused,
                    .variant = plan->variant};
     tree_entry change =
-        override_parse(&self, rpc_format(heap, "seed=%llu", (unsigned long long)seed));
+        override_parse(&self, OPTION_SET, rpc_format(heap, "seed=%llu", (unsigned long long)seed));
     return load_one(&self, override_apply(&self, plan->written, change), plan->path);
 }
 

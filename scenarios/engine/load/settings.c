@@ -1,4 +1,6 @@
 /* `conf`: Hadoop's own keys. */
+#include <string.h>
+
 #include "scenarios/engine/load/loader.h"
 
 name_list modelled_keys(loader *self)
@@ -9,19 +11,27 @@ name_list modelled_keys(loader *self)
     return keys;
 }
 
-static void note_ignored(loader *self, const tree *key)
+static const char *typo_advice(loader *self, const tree *key)
 {
-    if (names_claim(self->heap, &self->ignored_index, key->text, key))
-        return;
-    const char *line =
-        rpc_format(self->heap, "%s: `%s` is not modelled, so it %s", load_place(self, key),
-                   key->text, self->is_for_serving ? "is ignored by the cluster" : "is ignored");
     name_list keys = modelled_keys(self);
     const char *meant = names_typo(keys, key->text);
     rpc_free((void *)keys.names);
-    if (meant)
-        line = rpc_format(self->heap, "%s; did you mean `%s`?", line, meant);
-    names_add(self->heap, &self->ignored_lines, line);
+    return meant ? rpc_format(self->heap, "; did you mean `%s`?", meant) : "";
+}
+
+static void note_ignored(loader *self, const tree *key)
+{
+    if (!key->place.line && strncmp(key->place.origin, OPTION_VARY, strlen(OPTION_VARY)) == 0)
+        load_refuse(self, key,
+                    "`%.200s` is not modelled, so its values would all give one result%s",
+                    key->text, typo_advice(self, key));
+    if (names_claim(self->heap, &self->ignored_index, key->text, key))
+        return;
+    names_add(self->heap, &self->ignored_lines,
+              rpc_format(self->heap, "%s: `%s` is not modelled, so it %s%s", load_place(self, key),
+                         key->text,
+                         self->is_for_serving ? "is ignored by the cluster" : "is ignored",
+                         typo_advice(self, key)));
 }
 
 const conf *load_settings(loader *self, const tree_entry *entry, const conf *base)

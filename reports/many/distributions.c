@@ -1,0 +1,129 @@
+/* How a family's figures are spread over seeds: a row for each cohort, a panel for each figure. */
+#include "reports/chart.h"
+#include "reports/many/many.h"
+
+enum {
+    MAX_ROWS = 24,
+    POINTS_PER_PANEL = 400, /* of passing seeds, and as many of failing ones */
+    WIDEST_LINEAR_RATIO = 100,
+};
+
+typedef struct panel {
+    plot *chart;
+    const family *group;
+    size_t row_count;
+    figure which;
+    double unit; /* of the x axis */
+    double floor;
+} panel;
+
+static double x_of(const panel *self, int64_t value)
+{
+    return RPC_MAX((double)value, self->floor) / self->unit;
+}
+
+static void draw_seeds(const panel *self, bool passed)
+{
+    chart_series(self->chart, passed ? MARK_DOT : MARK_CROSS, passed ? CHART_BLUE : CHART_RED,
+                 passed ? "passed" : "failed");
+    for (size_t row = 0; row < self->row_count; row++) {
+        const cohort *member = self->group->members[row];
+        size_t count = passed ? member->count - member->failed_count : member->failed_count;
+        size_t stride = count * self->row_count / POINTS_PER_PANEL + 1, seen = 0;
+        const trial *worst = cohort_spread(member, self->which, self->chart->heap).worst;
+        for (const trial *each = member->trials; each < member->trials + member->count; each++) {
+            if (each->passed != passed || each->figures[self->which] == FIGURE_NONE)
+                continue;
+            /* Steps of the golden ratio spread the points evenly over the row's height. */
+            double offset = (double)(seen / stride * 618 % 1000) / 1000;
+            if (seen++ % stride == 0 || each == worst)
+                plot_data(self->chart, "%.6g %.2f\n", x_of(self, each->figures[self->which]),
+                          (double)row + (count > 1 ? 0.5 * offset - 0.25 : 0));
+        }
+    }
+}
+
+static void draw_boxes(const panel *self, const spread *rows)
+{
+    chart_series(self->chart, MARK_BOX, CHART_GREY, "middle half");
+    for (size_t i = 0; i < self->row_count; i++)
+        if (rows[i].count)
+            plot_data(self->chart, "%.6g %.6g %.2f %.2f\n", x_of(self, rows[i].lower_quartile),
+                      x_of(self, rows[i].upper_quartile), (double)i - 0.36, (double)i + 0.36);
+    draw_seeds(self, true);
+    draw_seeds(self, false);
+    chart_series(self->chart, MARK_LINE, CHART_BLACK, "median");
+    for (size_t i = 0; i < self->row_count; i++)
+        if (rows[i].count)
+            plot_data(self->chart, "%.6g %.2f\n%.6g %.2f\n\n", x_of(self, rows[i].median),
+                      (double)i - 0.42, x_of(self, rows[i].median), (double)i + 0.42);
+}
+
+/* Returns the axis' label. */
+static const char *choose_axis(panel *self, int64_t least, int64_t most)
+{
+    self->unit = 1;
+    if (!figure_is_time(self->which)) {
+        chart_count_axis(self->chart, 'x', (double)most);
+        return "count in a run";
+    }
+    if (most / RPC_MAX(least, 1) > WIDEST_LINEAR_RATIO) {
+        self->floor = 1;
+        chart_latency_axis(self->chart, 'x', least, most);
+        return "time (log scale)";
+    }
+    self->unit = most >= 2000000 ? 1e6 : most >= 2000 ? 1e3 : 1;
+    chart_count_axis(self->chart, 'x', (double)most / self->unit);
+    return self->unit > 1e3 ? "seconds" : self->unit > 1 ? "milliseconds" : "microseconds";
+}
+
+static bool draw_panel(panel *self, const char *title)
+{
+    rpc_heap *heap = self->chart->heap;
+    spread rows[MAX_ROWS];
+    const char *names[MAX_ROWS];
+    int64_t least = INT64_MAX, most = 0;
+    for (size_t i = 0; i < self->row_count; i++) {
+        names[i] = family_label(self->group, self->group->members[i], heap);
+        rows[i] = cohort_spread(self->group->members[i], self->which, heap);
+        least = rows[i].count ? RPC_MIN(least, rows[i].least) : least;
+        most = RPC_MAX(most, rows[i].most);
+    }
+    if (most == 0 || (least == most && self->which != FIGURE_STALL))
+        return false;
+    const char *x_label = choose_axis(self, least, most);
+    int left = chart_row_names(self->chart, names, self->row_count);
+    draw_boxes(self, rows);
+    chart_panel(self->chart, (chart_axes){.title = title,
+                                          .x_label = x_label,
+                                          .height = RPC_MAX(28 * (int)self->row_count, 64),
+                                          .left = left});
+    return true;
+}
+
+static bool draw(plot *chart, void *context)
+{
+    static const char *const titles[FIGURE_COUNT] = {[FIGURE_STALL] = "Stall",
+                                                     [FIGURE_P99] = "p99 latency",
+                                                     [FIGURE_FAILED] = "Failed ops",
+                                                     [FIGURE_RETRIES] = "Retries",
+                                                     [FIGURE_FAILOVERS] = "Failovers"};
+    const family *group = context;
+    bool is_drawn = false;
+    for (figure which = 0; which < FIGURE_COUNT; which++) {
+        panel each = {chart, group, RPC_MIN(group->count, MAX_ROWS), which, 1, 0};
+        is_drawn |= titles[which] && draw_panel(&each, titles[which]);
+    }
+    return is_drawn;
+}
+
+void many_add_distributions(document *page, const family *group, size_t number)
+{
+    rpc_heap *heap = &page->heap;
+    const char *caption = "A point is a seed. Many seeds are thinned, keeping the worst; the boxes "
+                          "and medians are of them all.";
+    if (group->count > MAX_ROWS)
+        caption = rpc_format(heap, "%s Only the first %d rows are drawn.", caption, MAX_ROWS);
+    document_chart(page, rpc_format(heap, "seeds%zu", number), "Over the seeds", caption, draw,
+                   (void *)group);
+}
