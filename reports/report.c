@@ -99,6 +99,13 @@ static bool add_runs(document *page, store *results, const int64_t *named, size_
         list_once(named, named_count, &ids, &page->heap);
     else if (has_tables)
         list_latest(results, &ids, &page->heap);
+    for (size_t i = 0; has_tables && i < named_count; i++) {
+        rpc_heap scratch = {0};
+        bool exists = store_read_run(results, named[i], &(store_run){0}, &scratch, problem);
+        rpc_heap_sweep(&scratch);
+        if (!exists)
+            return false;
+    }
     many_runs runs = {page, results, ARRAY_ITEMS(ids, int64_t),
                       .run_count = ARRAY_SIZE(ids, int64_t)};
     many_read(&runs);

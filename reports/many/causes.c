@@ -74,9 +74,10 @@ static const char *fate_of_op(finder *self, int64_t run_id, const char *check)
 static void add_run(finder *self, const cohort *owner, const trial *run)
 {
     rpc_heap *scratch = &self->scratch, *heap = self->heap;
-    sqlite3_stmt *row =
-        store_statement(self->results, "SELECT name, measured, min(seq) FROM file.checks "
-                                       "WHERE run_id = ? AND NOT passed GROUP BY name ORDER BY 3");
+    sqlite3_stmt *row = store_statement(
+        self->results, "SELECT ifnull(name, 'an unknown check'), measured, min(seq) FROM file.runs "
+                       "LEFT JOIN file.checks ON run_id = id AND NOT checks.passed WHERE id = ? "
+                       "GROUP BY name ORDER BY 3");
     sqlite3_bind_int64(row, 1, run->run_id);
     while (store_step(self->results, row)) {
         const char *check = (const char *)sqlite3_column_text(row, 0);

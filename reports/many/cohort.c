@@ -131,9 +131,7 @@ static void read_run(reader *self, int64_t run_id)
     }
     if (kind.family)
         read_figures(self, cohort_like(self, &kind), run);
-    else if (self->results->error.status == RPC_EXIT_OK)
-        rpc_fail(&self->results->error, RPC_EXIT_INPUT, "%s: there is no run %lld",
-                 self->results->path, (long long)run_id);
+
     rpc_heap_sweep(&self->scratch);
 }
 

@@ -86,9 +86,9 @@ typedef struct scenario_source {
     const char *text;             /* read from `path` if NULL */
     const char *const *overrides; /* KEY=VALUE, as given to --set; these win over variants */
     size_t override_count;
-    size_t varied_count; /* how many of the last overrides are from --vary */
     const node_catalog *catalog;
     bool is_for_serving; /* `duration` and `nodes` are then optional */
+    size_t varied_count; /* how many of the last overrides are from --vary */
 } scenario_source;
 
 /* Returns the scenario, with its variants chained behind it, or NULL and a problem that starts

@@ -80,6 +80,8 @@ test_a_crash_or_a_spin_fails_only_its_seed() {
     json '.[3:5] | all(.failures == [{name: "time advances", measured: "stuck at 2.00 s"}])'
     rpcsim 0 report
     has rpcsim-report.html 'Run 2 never reached its end'
+    has rpcsim-report.html 'stuck at 2.00 s \(rpcsim replay 4\)'
+    rpcsim 0 report --runs 7
     has rpcsim-report.html 'rpcsim replay 7'
 }
 

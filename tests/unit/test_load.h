@@ -24,7 +24,8 @@ static rpc_problem problem;
 /* `overrides` ends with NULL, or is NULL. */
 static inline const scenario *try_load(const char *text, const char *const *overrides)
 {
-    scenario_source source = {"dir/s.yaml", text, overrides, 0, &hadoop_catalog, false};
+    scenario_source source = {
+        .path = "dir/s.yaml", .text = text, .overrides = overrides, .catalog = &hadoop_catalog};
     while (overrides && overrides[source.override_count])
         source.override_count++;
     return scenario_load(&source, &heap, &problem);

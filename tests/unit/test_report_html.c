@@ -87,7 +87,7 @@ static void a_sweep_shows_its_failures_first(void **state)
     const char *page = page_of(NULL, 0);
     assert_contains(page, "250 runs, 1 failed");
     assert_contains(page, "FAIL</span> unlucky");
-    assert_int_equal(count_of(page, "<h1"), 13);
+    assert_int_equal(count_of(page, "<h1"), 2);
 }
 
 static void a_failure_keeps_the_earlier_file(void **state)
