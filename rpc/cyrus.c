@@ -8,24 +8,6 @@
 static rpc_mechanism digest, gssapi;
 static sasl_utils_t utils;
 
-/* Debian 12's DIGEST-MD5 plug-in fetches RC4 from OpenSSL for each connection with privacy and
- * never frees it: 6 kB that nothing outside it can reach. Only LeakSanitizer calls these two, and
- * it still sees all that Cyrus itself allocates. */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_options(void);
-
-__attribute__((weak)) const char *__lsan_default_suppressions(void)
-{
-    return "leak:CRYPTO_zalloc";
-}
-
-__attribute__((weak)) const char *__lsan_default_options(void)
-{
-    return "print_suppressions=0";
-}
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
-
 const char *rpc_mechanism_name(rpc_auth_method method)
 {
     return method == RPC_AUTH_TOKEN ? "DIGEST-MD5" : method == RPC_AUTH_KERBEROS ? "GSSAPI" : "";

@@ -52,3 +52,8 @@ target_link_libraries(jobs_fixed rpcsim_cli jobs_protos)
 add_test(NAME test_tutorial COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tutorial.sh $<TARGET_FILE:jobs>
                                     $<TARGET_FILE:jobs_fixed>)
 set_tests_properties(test_tutorial PROPERTIES TIMEOUT 300)
+
+# Keep this last: it applies to the tests above.
+get_directory_property(all_tests TESTS)
+set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT
+             "LSAN_OPTIONS=print_suppressions=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp'")
