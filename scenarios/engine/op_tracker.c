@@ -36,6 +36,8 @@ struct rpc_op {
     uint64_t committed_txid;          /* when it began */
     rpc_op *trunk;                    /* itself, unless it is a branch */
     struct op_list branches;
+    bool has_tried_branch; /* one of `branches` has begun an attempt */
+    int64_t last_call_number;
     LIST_ENTRY(rpc_op) link; /* among its client's ops, or its trunk's branches */
 };
 
@@ -90,6 +92,7 @@ rpc_op *op_tracker_begin_branch(op_tracker *tracker, rpc_op *op)
                        .slept_us = op->slept_us,
                        .row = op->row,
                        .trunk = op};
+    op->has_tried_branch &= !LIST_EMPTY(&op->branches);
     LIST_INSERT_HEAD(&op->branches, branch, link);
     tracker->branch_count++;
     return branch;
@@ -120,8 +123,10 @@ static int64_t number_call(rpc_op *op, const rpc_attempt *attempt)
         place++;
     recent_call call = op->recent[place];
     if (call.method != attempt->method ||
-        (!attempt->is_retry && call.call_id != attempt->identity.call_id))
-        call = (recent_call){attempt->method, attempt->identity.call_id, ++op->row.calls};
+        (!attempt->is_retry && call.call_id != attempt->identity.call_id)) {
+        call = (recent_call){attempt->method, attempt->identity.call_id, ++op->last_call_number};
+        op->row.calls++;
+    }
     memmove(op->recent + 1, op->recent, place * sizeof call);
     op->recent[0] = call;
     return call.number;
@@ -140,6 +145,11 @@ static bool make_key(const rpc_call_identity *call, call_key *key)
 void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt *attempt)
 {
     enter_phase(tracker, op, &op->row.connect_us);
+    /* A hedge's further legs count as calls, so that they are not taken for retries. */
+    if (op->trunk != op && !op->attempt.n) {
+        op->trunk->row.calls += op->trunk->has_tried_branch;
+        op->trunk->has_tried_branch = true;
+    }
     op->attempt = (store_attempt){
         .op_id = op->row.op_id,
         .n = ++op->trunk->row.attempts,

@@ -32,6 +32,7 @@ static void a_hedged_op_spends_its_time_as_the_winning_attempt_did(void **state)
     assert_rows("SELECT count(DISTINCT start_us), count(DISTINCT call_id) FROM attempts "
                 "WHERE op_id = 1",
                 "1 1");
+    assert_rows("SELECT attempts, calls FROM ops ORDER BY op_id", "3 3, 1 1");
     assert_rows("SELECT service_us, backoff_us, connect_us > 0 FROM ops", "7000 0 1, 7000 0 0");
 }
 
@@ -40,6 +41,7 @@ static void a_failover_hedges_over_the_others(void **state)
     run_clients(HEDGING, "count: 3", READS(4), "{at: 2s, do: failover, node: nn, to: nn3}");
     assert_rows("SELECT server, retry_count FROM attempts WHERE op_id = 2 ORDER BY n",
                 "nn1 0, nn2 1, nn3 1");
+    assert_rows("SELECT attempts - calls FROM ops ORDER BY op_id", "0, 1");
     assert_rows(READ_AT, "nn1, nn3");
 }
 
