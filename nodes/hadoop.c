@@ -71,6 +71,7 @@ const node_catalog hadoop_catalog = {
                                    MARK_CONTAINER_FINISHED,
                                    MARK_CONTAINER_RECOVERED,
                                    MARK_CONTAINER_LOST,
+                                   MARK_CONTAINER_SURPLUS,
                                    MARK_SESSION_EXPIRED,
                                    MARK_FENCING,
                                    MARK_PIPELINE_RECOVERY,

@@ -83,6 +83,7 @@ enum {
 #define MARK_CONTAINER_FINISHED "container_finished"
 #define MARK_CONTAINER_RECOVERED "container_recovered"
 #define MARK_CONTAINER_LOST "container_lost"
+#define MARK_CONTAINER_SURPLUS "container_surplus"
 #define MARK_SESSION_EXPIRED "session_expired"
 #define MARK_FENCING "fencing"
 

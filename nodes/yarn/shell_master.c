@@ -80,6 +80,14 @@ static void on_allocated(void *context, const void *message, const rpc_exception
                     send_next, master);
 }
 
+/* After it has registered, AMRMClient sends every request that the master has not removed. */
+static int32_t containers_to_ask_for(const shell_master *master)
+{
+    bool repeats_all =
+        !master->response_id && !node_conf(master->self, CONF_MASTER_REMOVES_REQUESTS);
+    return repeats_all ? master->container->plan.containers : shell_tasks_missing(master);
+}
+
 static void send_allocate(shell_master *master)
 {
     rpc_host *host = &master->self->host;
@@ -94,7 +102,7 @@ static void send_allocate(shell_master *master)
     ask.resource_name = "*";
     ask.capability = &size;
     ask.priority = &priority;
-    YARN_SET(&ask, count, shell_tasks_missing(master));
+    YARN_SET(&ask, count, containers_to_ask_for(master));
     request.ask = &asks;
     request.n_ask = master->must_ask;
     master->must_ask = false;

@@ -134,7 +134,10 @@ static void take_container(shell_master *master, const Yarn__Container *containe
     known_node *known = find_known(master, nm);
     if (rpc_map_find(&master->tasks, &key, sizeof key))
         return;
-    if (!known || master->outcome || shell_tasks_missing(master) <= 0) {
+    bool is_surplus = shell_tasks_missing(master) <= 0;
+    if (is_surplus)
+        rpc_mark(host, MARK_CONTAINER_SURPLUS);
+    if (!known || master->outcome || is_surplus) {
         release(master, key);
         master->must_ask = true;
         return;
