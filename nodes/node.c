@@ -2,6 +2,7 @@
 #include "nodes/node.h"
 
 #include "nodes/ports.h"
+#include "rpc/shared.h"
 
 #include <assert.h>
 
@@ -166,15 +167,7 @@ const char *node_param_text(const node *self, size_t index)
 
 char *node_share_text(node *self, const char *text)
 {
-    rpc_map *shared = &self->cluster->shared_texts;
-    rpc_heap *heap = &self->host.loop->heap;
-    size_t size = strlen(text) + 1;
-    rpc_map_entry *entry = rpc_map_find(shared, text, size);
-    if (!entry) {
-        entry = rpc_alloc(heap, sizeof *entry + size);
-        rpc_map_add(shared, heap, entry, memcpy(entry + 1, text, size), size);
-    }
-    return (char *)(entry + 1);
+    return (char *)rpc_share(self->host.loop, text, strlen(text) + 1);
 }
 
 void node_heartbeat_answered(node *self, int64_t sent_ns)

@@ -21,7 +21,6 @@ struct node_cluster {
     const char *superuser;                       /* who the daemons run as */
     struct initial_placement *initial_placement; /* made when nodes/hdfs first needs it */
     struct cluster_logins *logins;               /* made when nodes/security first needs it */
-    rpc_map shared_texts;                        /* on the loop's heap */
     int64_t origin_ns;                           /* when the workloads' time 0 is */
 
     /* Whether a new connection from one could reach the other's machine just now. */

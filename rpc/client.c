@@ -1,60 +1,74 @@
 /* The pool of connections. It is a tree, so that a master can call thousands of workers. */
 #include "rpc/client_internal.h"
+#include "rpc/shared.h"
 
 static int compare_texts(const char *a, const char *b)
 {
     return a == b ? 0 : strcmp(a, b);
 }
 
-/* Hadoop's ConnectionId. */
-static int compare_keys(const connection *a, const connection *b)
+#define ORDER_BY(a, b)                                                                             \
+    if ((a) != (b))                                                                                \
+    return (a) < (b) ? -1 : 1
+
+static int compare_options(const rpc_connection_options *a, const rpc_connection_options *b)
 {
-    const rpc_connection_options *x = &a->options, *y = &b->options;
-    const int64_t pairs[][2] = {
-        {(int64_t)rpc_address_key(a->server.address), (int64_t)rpc_address_key(b->server.address)},
-        {(int64_t)a->protocol->version, (int64_t)b->protocol->version},
-        {x->rpc_timeout_ns, y->rpc_timeout_ns},
-        {x->ping, y->ping},
-        {x->ping_interval_ns, y->ping_interval_ns},
-        {x->max_idle_ns, y->max_idle_ns},
-        {x->connect_policy.kind, y->connect_policy.kind},
-        {x->connect_policy.max_retries, y->connect_policy.max_retries},
-        {x->connect_policy.sleep_ns, y->connect_policy.sleep_ns},
-    };
-    for (size_t i = 0; i < RPC_COUNT(pairs); i++)
-        if (pairs[i][0] != pairs[i][1])
-            return pairs[i][0] < pairs[i][1] ? -1 : 1;
-    int order = compare_texts(a->protocol->name, b->protocol->name);
-    if (!order && x->credentials != y->credentials)
-        order = rpc_credentials_compare(x->credentials, y->credentials);
-    return order ? order : compare_texts(x->user, y->user);
+    ORDER_BY(a->rpc_timeout_ns, b->rpc_timeout_ns);
+    ORDER_BY(a->ping, b->ping);
+    ORDER_BY(a->ping_interval_ns, b->ping_interval_ns);
+    ORDER_BY(a->max_idle_ns, b->max_idle_ns);
+    ORDER_BY(a->connect_policy.kind, b->connect_policy.kind);
+    ORDER_BY(a->connect_policy.max_retries, b->connect_policy.max_retries);
+    ORDER_BY(a->connect_policy.sleep_ns, b->connect_policy.sleep_ns);
+    return 0;
 }
 
-RB_GENERATE_INTERNAL(connection_pool, rpc_connection, link, compare_keys,
+static int compare_keys(const connection_key *a, const connection_key *b)
+{
+    ORDER_BY(rpc_address_key(a->server.address), rpc_address_key(b->server.address));
+    ORDER_BY((int64_t)a->protocol->version, (int64_t)b->protocol->version);
+    int order = compare_options(a->options, b->options);
+    if (!order)
+        order = compare_texts(a->protocol->name, b->protocol->name);
+    if (!order && a->credentials != b->credentials)
+        order = rpc_credentials_compare(a->credentials, b->credentials);
+    return order ? order : compare_texts(a->options->user, b->options->user);
+}
+
+static int compare_connections(const connection *a, const connection *b)
+{
+    return compare_keys(&a->key, &b->key);
+}
+
+RB_GENERATE_INTERNAL(connection_pool, rpc_connection, link, compare_connections,
                      __attribute__((unused)) static)
+
+static connection *add_connection(rpc_client *client, connection_key key)
+{
+    rpc_host *host = client->host;
+    rpc_connection_options common = *key.options;
+    common.credentials = NULL;
+    key.options = rpc_share(host->loop, &common, sizeof common);
+    if (key.credentials)
+        key.credentials = &rpc_client_login_create(host, key.credentials)->credentials;
+    connection *self = RPC_NEW(&host->heap, connection);
+    self->client = client;
+    self->host = host;
+    self->key = key;
+    self->timer_due_ns = RPC_NEVER;
+    TAILQ_INIT(&self->calls);
+    RB_INSERT(connection_pool, &client->connections, self);
+    rpc_connection_start(self);
+    return self;
+}
 
 void rpc_client_send(rpc_client *client, const rpc_endpoint *server,
                      const rpc_connection_options *options, rpc_outgoing *call)
 {
-    connection wanted = {
-        .client = client,
-        .host = client->host,
-        .server = *server,
-        .protocol = call->stub->protocol,
-        .timer_due_ns = RPC_NEVER,
-        .options = *options,
-    };
+    connection wanted;
+    wanted.key = (connection_key){*server, call->stub->protocol, options, options->credentials};
     connection *self = RB_FIND(connection_pool, &client->connections, &wanted);
-    if (!self) {
-        self = rpc_copy(&client->host->heap, &wanted, sizeof wanted);
-        if (options->credentials)
-            self->options.credentials =
-                &rpc_client_login_create(client->host, options->credentials)->credentials;
-        TAILQ_INIT(&self->calls);
-        RB_INSERT(connection_pool, &client->connections, self);
-        rpc_connection_start(self);
-    }
-    rpc_connection_send(self, call);
+    rpc_connection_send(self ? self : add_connection(client, wanted.key), call);
 }
 
 void rpc_client_forget(connection *self)

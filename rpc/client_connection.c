@@ -4,6 +4,7 @@
 #include "rpc/alignment.h"
 #include "rpc/client_internal.h"
 #include "rpc/marks.h"
+#include "rpc/shared.h"
 
 static void on_timer(void *context);
 
@@ -26,14 +27,14 @@ static int64_t read_timeout_ns(const rpc_connection_options *options)
 void rpc_connection_restart_silence(connection *self)
 {
     self->silence_ns = 0;
-    set_deadline(self, rpc_now_ns(self->host) + read_timeout_ns(&self->options));
+    set_deadline(self, rpc_now_ns(self->host) + read_timeout_ns(self->key.options));
 }
 
 /* Hadoop counts idleness from when it began to wait for the last reply, not from the reply. */
 static void await_work(connection *self)
 {
     if (TAILQ_EMPTY(&self->calls)) {
-        set_deadline(self, self->last_activity_ns + self->options.max_idle_ns);
+        set_deadline(self, self->last_activity_ns + self->key.options->max_idle_ns);
         return;
     }
     self->last_activity_ns = rpc_now_ns(self->host);
@@ -46,7 +47,7 @@ static void begin_attempt(connection *self, rpc_outgoing *call)
     if (call->op) {
         rpc_attempt attempt = {
             .identity = {{self->client->id, RPC_CLIENT_ID_BYTES}, call->call_id, call->retry_count},
-            .server = self->server.name,
+            .server = self->key.server.name,
             .method = call->stub->method->name,
             .is_retry = call->is_retry,
         };
@@ -110,13 +111,14 @@ void rpc_connection_close(connection *self, const rpc_exception *error)
     }
     if (rpc_connection_login(self))
         rpc_client_login_destroy(rpc_connection_login(self));
+    rpc_unshare(self->host->loop, self->key.options);
     rpc_free(self);
 }
 
 rpc_exception rpc_connection_error(const connection *self, const char *class_name, const char *what)
 {
     const char *message = rpc_arena_format(rpc_scratch(self->host), "Call from %s to %s failed: %s",
-                                           self->host->name, self->server.name, what);
+                                           self->host->name, self->key.server.name, what);
     rpc_log(self->host, RPC_LOG_DEBUG, "%s", message);
     return (rpc_exception){class_name, message, false};
 }
@@ -152,7 +154,10 @@ static void begin_frame(connection *self, int32_t call_id, int32_t retry_count,
         header.caller_context = &label;
     }
     rpc_frame_begin(self->host->loop);
-    rpc_frame_add_message(self->host->loop, &header);
+    if (header.caller_context)
+        rpc_frame_add_message(self->host->loop, &header);
+    else
+        rpc_frame_add_short_message(self->host->loop, &header);
 }
 
 static void send_frame(connection *self)
@@ -179,12 +184,12 @@ static void send_call(connection *self, const rpc_outgoing *call)
 void rpc_connection_open(connection *self)
 {
     Ipc__UserInformation user = IPC__USER_INFORMATION__INIT;
-    user.effective_user = (char *)self->options.user;
+    user.effective_user = (char *)self->key.options->user;
     if (rpc_connection_login(self))
-        user = rpc_client_login_finish(rpc_connection_login(self), self->options.user);
+        user = rpc_client_login_finish(rpc_connection_login(self), self->key.options->user);
     Ipc__IpcConnectionContext greeting = IPC__IPC_CONNECTION_CONTEXT__INIT;
     greeting.user = &user;
-    greeting.protocol = (char *)self->protocol->name;
+    greeting.protocol = (char *)self->key.protocol->name;
     begin_frame(self, RPC_CALL_ID_CONTEXT, RPC_NO_RETRY_COUNT, NULL);
     rpc_frame_add_message(self->host->loop, &greeting);
     send_frame(self);
@@ -200,7 +205,7 @@ void rpc_connection_open(connection *self)
 static void on_connected(void *context)
 {
     connection *self = context;
-    bool uses_sasl = rpc_credentials_need_sasl(self->options.credentials);
+    bool uses_sasl = rpc_credentials_need_sasl(self->key.credentials);
     const uint8_t preamble[RPC_PREAMBLE_BYTES] = {
         'h', 'r', 'p', 'c', RPC_VERSION, 0, uses_sasl ? RPC_AUTH_SASL : RPC_AUTH_NONE};
     rpc_stream_write(self->stream, (rpc_bytes){preamble, sizeof preamble});
@@ -261,13 +266,13 @@ static void on_ended(void *context, rpc_stream_end why)
         error.class_name = RPC_CONNECT_EXCEPTION;
     rpc_retry_counts counts = {.retries = self->connect_failures++};
     retry_connecting(self, &error,
-                     rpc_retry_decide(&self->options.connect_policy, &error, counts, RPC_IDEMPOTENT,
-                                      &self->host->random));
+                     rpc_retry_decide(&self->key.options->connect_policy, &error, counts,
+                                      RPC_IDEMPOTENT, &self->host->random));
 }
 
 static void on_silence(connection *self)
 {
-    const rpc_connection_options *options = &self->options;
+    const rpc_connection_options *options = self->key.options;
     self->silence_ns += read_timeout_ns(options);
     if (!options->ping ||
         (options->rpc_timeout_ns > 0 && self->silence_ns >= options->rpc_timeout_ns)) {
@@ -293,7 +298,7 @@ static void on_timer(void *context)
     } else if (self->state == CONNECTING) {
         rpc_exception error =
             rpc_connection_error(self, RPC_CONNECT_TIMEOUT_EXCEPTION, "timed out connecting");
-        bool again = self->connect_timeouts++ < self->options.connect_timeout_retries;
+        bool again = self->connect_timeouts++ < self->key.options->connect_timeout_retries;
         retry_connecting(self, &error,
                          (rpc_retry_action){again ? RPC_ACTION_RETRY : RPC_ACTION_FAIL, 0});
     } else if (self->state == LOGGING_IN) { /* no pings yet */
@@ -318,8 +323,8 @@ void rpc_connection_start(connection *self)
     rpc_outgoing *call;
     TAILQ_FOREACH(call, &self->calls, link)
         begin_attempt(self, call);
-    self->stream = rpc_connect(self->host, self->server.address, &handler, self);
-    int64_t timeout_ns = self->options.connect_timeout_ns;
+    self->stream = rpc_connect(self->host, self->key.server.address, &handler, self);
+    int64_t timeout_ns = self->key.options->connect_timeout_ns;
     set_deadline(self, timeout_ns ? rpc_now_ns(self->host) + timeout_ns : RPC_NEVER);
 }
 

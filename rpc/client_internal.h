@@ -10,12 +10,19 @@
 #include "rpc/client_login.h"
 #include "rpc/engine.h"
 
+/* Hadoop's ConnectionId. */
+typedef struct connection_key {
+    rpc_endpoint server;
+    const rpc_protocol *protocol;
+    const rpc_connection_options *options; /* a connection's are shared, without credentials */
+    const rpc_credentials *credentials;
+} connection_key;
+
 typedef struct rpc_connection {
     RB_ENTRY(rpc_connection) link;
     rpc_client *client;
     rpc_host *host;
-    rpc_endpoint server;
-    const rpc_protocol *protocol;
+    connection_key key;
     enum {
         CONNECTING,
         SLEEPING,
@@ -23,8 +30,8 @@ typedef struct rpc_connection {
         OPEN,
         BROKEN /* it ended while idle, which Hadoop learns only by failing the next call */
     } state;
-    rpc_stream *stream;
     rpc_stream_end end;
+    rpc_stream *stream;
     TAILQ_HEAD(outgoing_list, rpc_outgoing) calls;
     rpc_map calls_by_id; /* the first of `calls`; filled only when replies come out of order */
 
@@ -37,13 +44,12 @@ typedef struct rpc_connection {
 
     int32_t connect_failures;
     int32_t connect_timeouts;
-    rpc_connection_options options;
 } connection;
 
 /* A connection's credentials are its own copy, within its login. NULL if it has none. */
 static inline client_login *rpc_connection_login(const connection *self)
 {
-    const rpc_credentials *credentials = self->options.credentials;
+    const rpc_credentials *credentials = self->key.credentials;
     return credentials ? RPC_OWNER(credentials, client_login, credentials) : NULL;
 }
 

@@ -97,7 +97,7 @@ static bool read_login(connection *self, rpc_bytes frame)
 static rpc_frame_status take_frame(connection *self, rpc_bytes *input, rpc_bytes *frame)
 {
     size_t max_bytes =
-        self->options.max_response_bytes ? self->options.max_response_bytes : SIZE_MAX;
+        self->key.options->max_response_bytes ? self->key.options->max_response_bytes : SIZE_MAX;
     client_login *login = rpc_connection_login(self);
     return login ? rpc_channel_take(&login->channel, self->stream, input, max_bytes, frame)
                  : rpc_frame_take(input, max_bytes, frame);

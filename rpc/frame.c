@@ -1,10 +1,12 @@
 #include "rpc/frame.h"
 
 #include <arpa/inet.h>
+#include <assert.h>
 #include <string.h>
 
 enum {
-    VARINT_MAX_BYTES = 5
+    VARINT_MAX_BYTES = 5,
+    SHORT_MAX_BYTES = 0x7f
 };
 
 void rpc_frame_begin(rpc_loop *loop)
@@ -28,6 +30,15 @@ static uint8_t *add_part(rpc_loop *loop, size_t size)
 void rpc_frame_add_message(rpc_loop *loop, const void *message)
 {
     protobuf_c_message_pack(message, add_part(loop, protobuf_c_message_get_packed_size(message)));
+}
+
+void rpc_frame_add_short_message(rpc_loop *loop, const void *message)
+{
+    uint8_t *part = rpc_buffer_extend(&loop->frame, &loop->heap, 1 + SHORT_MAX_BYTES);
+    size_t size = protobuf_c_message_pack(message, part + 1);
+    assert(size <= SHORT_MAX_BYTES);
+    *part = (uint8_t)size;
+    loop->frame.size -= SHORT_MAX_BYTES - size;
 }
 
 void rpc_frame_add_encoded(rpc_loop *loop, rpc_bytes encoded)

@@ -25,6 +25,8 @@ enum {
 /* Writing. One frame at a time is built, in the loop's buffer. */
 void rpc_frame_begin(rpc_loop *loop);
 void rpc_frame_add_message(rpc_loop *loop, const void *message);
+/* For one that cannot take over 127 bytes, and so need not be measured first. */
+void rpc_frame_add_short_message(rpc_loop *loop, const void *message);
 /* `encoded` is a message without its length. */
 void rpc_frame_add_encoded(rpc_loop *loop, rpc_bytes encoded);
 /* The same, with no length before it unless `delimited`. */

@@ -23,9 +23,8 @@ void rpc_timer_start(rpc_host *host, rpc_timer *timer, int64_t delay_ns, rpc_cal
     rpc_loop_cancel(loop, timer);
     host->timer_count++;
     delay_ns = RPC_MIN(RPC_MAX(delay_ns, 0), RPC_NEVER);
-    *timer =
-        rpc_timers_add(&loop->timers, loop->now_ns, loop->now_ns + delay_ns,
-                       (rpc_timer_slot){.callback = callback, .context = context, .host = host});
+    *timer = rpc_timers_add(&loop->timers, loop->now_ns, loop->now_ns + delay_ns, host, callback,
+                            context);
 }
 
 void rpc_timer_stop(rpc_host *host, rpc_timer *timer)

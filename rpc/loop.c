@@ -2,6 +2,11 @@
 
 #include "rpc/transport.h"
 
+/* The nodes of a cluster with no more timers than this stay in the cache. */
+enum {
+    CACHED_TIMERS = 512
+};
+
 rpc_loop *rpc_loop_create(rpc_heap *heap, uint64_t seed)
 {
     rpc_loop *loop = RPC_NEW(heap, rpc_loop);
@@ -19,8 +24,7 @@ void rpc_loop_destroy(rpc_loop *loop)
 
 rpc_timer rpc_loop_at(rpc_loop *loop, int64_t due_ns, rpc_callback *callback, void *context)
 {
-    return rpc_timers_add(&loop->timers, loop->now_ns, due_ns,
-                          (rpc_timer_slot){.callback = callback, .context = context});
+    return rpc_timers_add(&loop->timers, loop->now_ns, due_ns, NULL, callback, context);
 }
 
 static bool belongs_to_the_dead(const rpc_timer_slot *slot)
@@ -70,7 +74,8 @@ bool rpc_loop_fire_next(rpc_loop *loop, int64_t limit_ns)
     rpc_timer_entry entry;
     if (loop->stopped || !rpc_timers_pop(&loop->timers, limit_ns, &entry))
         return false;
-    prefetch_sleepers(loop);
+    if (loop->timers.last_lane && loop->timers.queued > CACHED_TIMERS)
+        prefetch_sleepers(loop);
     loop->now_ns = RPC_MAX(loop->now_ns, entry.due_ns);
     rpc_timer_slot *slot = rpc_timers_find(&loop->timers, entry.timer);
     rpc_timer_slot timer = *slot;

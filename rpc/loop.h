@@ -4,6 +4,7 @@
 #define RPC_LOOP_H
 
 #include "rpc/arena.h"
+#include "rpc/map.h"
 #include "rpc/problem.h"
 #include "rpc/recorder.h"
 #include "rpc/timer_queue.h"
@@ -23,6 +24,7 @@ typedef struct rpc_loop {
 
     rpc_heap heap;
     struct rpc_binding *bindings;
+    rpc_map shared;   /* rpc/shared.h */
     rpc_buffer frame; /* the frame being written */
     rpc_arena arena;  /* reset after each event */
 } rpc_loop;

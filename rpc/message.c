@@ -42,9 +42,17 @@ static void release(void *context, void *memory)
 
 static bool string_is_whole(const ProtobufCFieldDescriptor *field, const char *text)
 {
-    if (!text || text == field->default_value)
+    if (text == field->default_value)
         return true;
     return strlen(text) + 1 == ((const size_t *)(const void *)text)[-1];
+}
+
+/* Most enums count up in ones. */
+static bool is_listed(const ProtobufCEnumDescriptor *type, int number)
+{
+    unsigned place = (unsigned)number - (unsigned)type->values[0].value;
+    return (place < type->n_values && type->values[place].value == number) ||
+           protobuf_c_enum_descriptor_get_value(type, number);
 }
 
 /* Drops the numbers that the enum does not list, and returns how many values are left. */
@@ -52,7 +60,7 @@ static size_t keep_known_values(const ProtobufCFieldDescriptor *field, int *valu
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (protobuf_c_enum_descriptor_get_value(field->descriptor, values[i]))
+        if (is_listed(field->descriptor, values[i]))
             values[kept++] = values[i];
     return kept;
 }
@@ -64,7 +72,7 @@ static bool guard_enum(const ProtobufCFieldDescriptor *field, void *member, void
         return true;
     }
     /* proto3's enums are open. */
-    if (field->label == PROTOBUF_C_LABEL_NONE || keep_known_values(field, member, 1))
+    if (field->label == PROTOBUF_C_LABEL_NONE || is_listed(field->descriptor, *(int *)member))
         return true;
     if (field->label == PROTOBUF_C_LABEL_REQUIRED)
         return false;
@@ -75,32 +83,46 @@ static bool guard_enum(const ProtobufCFieldDescriptor *field, void *member, void
     return true;
 }
 
+static bool guard(ProtobufCMessage *message);
+
+static bool guard_item(const ProtobufCFieldDescriptor *field, void *item)
+{
+    return field->type == PROTOBUF_C_TYPE_STRING ? string_is_whole(field, item) : guard(item);
+}
+
+/* Not inlined, so that it adds nothing to the cost of the usual fields. */
+__attribute__((noinline)) static bool guard_items(const ProtobufCFieldDescriptor *field,
+                                                  void **items, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!guard_item(field, items[i]))
+            return false;
+    return true;
+}
+
+static bool guard_field(const ProtobufCFieldDescriptor *field, char *message)
+{
+    void *member = message + field->offset;
+    void *quantifier = message + field->quantifier_offset;
+    if ((field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) && *(uint32_t *)quantifier != field->id)
+        return true;
+    if (field->type == PROTOBUF_C_TYPE_ENUM)
+        return guard_enum(field, member, quantifier);
+    void *value = *(void **)member;
+    if (!value)
+        return true;
+    return field->label == PROTOBUF_C_LABEL_REPEATED
+               ? guard_items(field, value, *(size_t *)quantifier)
+               : guard_item(field, value);
+}
+
 static bool guard(ProtobufCMessage *message)
 {
-    const ProtobufCMessageDescriptor *type = message->descriptor;
-    for (unsigned index = 0; index < type->n_fields; index++) {
-        const ProtobufCFieldDescriptor *field = &type->fields[index];
-        if (field->type < PROTOBUF_C_TYPE_ENUM || field->type == PROTOBUF_C_TYPE_BYTES)
-            continue;
-        void *member = (char *)message + field->offset;
-        void *quantifier = (char *)message + field->quantifier_offset;
-        if ((field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) && *(uint32_t *)quantifier != field->id)
-            continue;
-        if (field->type == PROTOBUF_C_TYPE_ENUM) {
-            if (!guard_enum(field, member, quantifier))
-                return false;
-            continue;
-        }
-        bool repeated = field->label == PROTOBUF_C_LABEL_REPEATED;
-        size_t count = repeated ? *(size_t *)quantifier : 1;
-        void **items = repeated ? *(void ***)member : member;
-        for (size_t i = 0; i < count; i++) {
-            bool sound = field->type == PROTOBUF_C_TYPE_STRING ? string_is_whole(field, items[i])
-                                                               : !items[i] || guard(items[i]);
-            if (!sound)
-                return false;
-        }
-    }
+    const ProtobufCFieldDescriptor *field = message->descriptor->fields;
+    for (unsigned left = message->descriptor->n_fields; left; left--, field++)
+        if (field->type >= PROTOBUF_C_TYPE_ENUM && field->type != PROTOBUF_C_TYPE_BYTES &&
+            !guard_field(field, (char *)message))
+            return false;
     return true;
 }
 
@@ -147,4 +169,17 @@ void rpc_message_append(rpc_buffer *buffer, rpc_heap *heap, const void *message)
 {
     protobuf_c_message_pack(
         message, rpc_buffer_extend(buffer, heap, protobuf_c_message_get_packed_size(message)));
+}
+
+/* protobuf-c copies out a field that it does not know, so the whole encoding poses as one: its
+ * first byte as the tag, and the rest as the value. */
+void *rpc_message_splice(rpc_spliced *holder, rpc_bytes encoded)
+{
+    static const ProtobufCMessageDescriptor no_fields = {.magic =
+                                                             PROTOBUF_C__MESSAGE_DESCRIPTOR_MAGIC};
+    assert(encoded.size && encoded.bytes[0] < 0x80);
+    holder->message = (ProtobufCMessage){&no_fields, 1, &holder->all};
+    holder->all = (ProtobufCMessageUnknownField){encoded.bytes[0] >> 3, encoded.bytes[0] & 7,
+                                                 encoded.size - 1, (uint8_t *)encoded.bytes + 1};
+    return holder;
 }

@@ -23,4 +23,13 @@ void rpc_message_release(void *kept);
 /* Appends the encoded message. */
 void rpc_message_append(rpc_buffer *buffer, rpc_heap *heap, const void *message);
 
+typedef struct rpc_spliced {
+    ProtobufCMessage message;
+    ProtobufCMessageUnknownField all;
+} rpc_spliced;
+
+/* Stands in, within a message that is only to be encoded, for a part that was encoded earlier and
+ * begins with a field numbered below 16. It borrows both arguments. */
+void *rpc_message_splice(rpc_spliced *holder, rpc_bytes encoded);
+
 #endif

@@ -50,7 +50,8 @@ static void on_leg_done(void *context, const void *response, const rpc_exception
         rpc_proxy_judge(call, error, &self->verdict);
     if (!is_decisive)
         return;
-    for (leg *other = self->legs; other < self->legs + self->proxy->options.server_count; other++) {
+    for (leg *other = self->legs; other < self->legs + self->proxy->options->server_count;
+         other++) {
         if (!other->outgoing.connection)
             continue;
         rpc_proxy_interrupt(self->proxy, &other->outgoing);
@@ -68,7 +69,7 @@ static void hedge(hedger *self, invocation *call)
     self->hedged = call;
     self->verdict = (retry_verdict){0};
     self->open_legs = 0;
-    for (size_t i = 0; i < proxy->options.server_count; i++) {
+    for (size_t i = 0; i < proxy->options->server_count; i++) {
         if (i == self->shunned)
             continue;
         leg *each = &self->legs[i];
@@ -98,13 +99,13 @@ static void fail_over(proxy_provider *provider)
 {
     hedger *self = (hedger *)provider;
     self->shunned = self->chosen;
-    self->chosen = self->proxy->options.server_count == 2 ? 1 - self->shunned : NO_SERVER;
+    self->chosen = self->proxy->options->server_count == 2 ? 1 - self->shunned : NO_SERVER;
 }
 
 static void cancel(proxy_provider *provider)
 {
     hedger *self = (hedger *)provider;
-    for (size_t i = 0; i < self->proxy->options.server_count; i++)
+    for (size_t i = 0; i < self->proxy->options->server_count; i++)
         rpc_client_abandon(&self->legs[i].outgoing);
     self->hedged = NULL;
     rpc_buffer_free(&self->waiting);
@@ -112,7 +113,7 @@ static void cancel(proxy_provider *provider)
 
 void rpc_proxy_hedge(rpc_proxy *proxy)
 {
-    size_t count = proxy->options.server_count;
+    size_t count = proxy->options->server_count;
     if (count == 1)
         return;
     hedger *self = rpc_alloc(&proxy->host->heap, sizeof *self + count * sizeof(leg));

@@ -41,7 +41,7 @@ static int64_t now_ns(const reader *self)
 
 static size_t probed_server(const reader *self)
 {
-    return (self->probes - 1) % self->proxy->options.server_count;
+    return (self->probes - 1) % self->proxy->options->server_count;
 }
 
 static void free_journey(journey *self)
@@ -188,7 +188,7 @@ static void search(journey *self)
     if (waits_for_lock(self, search))
         return;
     if (self->spent_probes != owner->probes) {
-        if (self->servers_tried++ == owner->proxy->options.server_count) {
+        if (self->servers_tried++ == owner->proxy->options->server_count) {
             give_up_search(self);
             return;
         }

@@ -4,10 +4,11 @@
 #include "rpc/engine.h"
 #include "rpc/marks.h"
 #include "rpc/proxy_internal.h"
+#include "rpc/shared.h"
 
 void rpc_proxy_send(rpc_proxy *proxy, size_t server, rpc_outgoing *outgoing)
 {
-    rpc_client_send(proxy->client, &proxy->servers[server], &proxy->options.connection, outgoing);
+    rpc_client_send(proxy->client, &proxy->servers[server], &proxy->options->connection, outgoing);
 }
 
 void rpc_proxy_interrupt(rpc_proxy *proxy, rpc_outgoing *outgoing)
@@ -23,7 +24,7 @@ void rpc_proxy_interrupt(rpc_proxy *proxy, rpc_outgoing *outgoing)
 static void attempt(invocation *call)
 {
     rpc_proxy *proxy = call->proxy;
-    if (!proxy->options.renumbers_retries)
+    if (!proxy->options->renumbers_retries)
         call->outgoing.retry_count = call->counts.retries;
     else if (call->counts.retries)
         call->outgoing.call_id = rpc_next_call_id(proxy->host);
@@ -43,7 +44,7 @@ static void retry(void *context)
     /* Of all the calls that saw one server fail, only the first moves the proxy on. */
     if (call->failing_over && call->proxy_failovers == proxy->failovers) {
         proxy->failovers++;
-        proxy->current = (proxy->current + 1) % proxy->options.server_count;
+        proxy->current = (proxy->current + 1) % proxy->options->server_count;
         if (proxy->provider && proxy->provider->fail_over)
             proxy->provider->fail_over(proxy->provider);
         rpc_mark(proxy->host, RPC_MARK_PROXY_FAILOVER);
@@ -64,7 +65,7 @@ void rpc_proxy_judge(invocation *call, const rpc_exception *error, retry_verdict
 {
     const rpc_method *method = call->outgoing.stub->method;
     rpc_retry_action action =
-        rpc_retry_decide(policy_for(&call->proxy->options, method), error, call->counts,
+        rpc_retry_decide(policy_for(call->proxy->options, method), error, call->counts,
                          method->marking, &call->proxy->host->random);
     verdict->decision = RPC_MAX(verdict->decision, action.decision);
     verdict->delay_ns = RPC_MAX(verdict->delay_ns, action.delay_ns);
@@ -107,7 +108,9 @@ static void refuse_request(void *call)
 void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *request,
                   rpc_done *done, void *context)
 {
-    const rpc_stub *stub = rpc_binding_find(proxy->binding, method);
+    if (!proxy->last_stub || strcmp(proxy->last_stub->method->name, method) != 0)
+        proxy->last_stub = rpc_binding_find(proxy->binding, method);
+    const rpc_stub *stub = proxy->last_stub;
     assert(stub && "the protocol's table has no such method");
     size_t size = stub->engine->pack_request(stub, request, NULL);
     bool encodable = size != RPC_UNENCODABLE;
@@ -118,7 +121,7 @@ void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *
                      .request = {call->request, size},
                      .call_id = rpc_next_call_id(proxy->host),
                      .op = op,
-                     .caller = proxy->options.caller_context,
+                     .caller = proxy->caller_context,
                      .done = rpc_proxy_end_try,
                      .context = call},
         .proxy = proxy,
@@ -175,8 +178,11 @@ rpc_proxy *rpc_proxy_create(rpc_client *client, const rpc_proxy_options *options
     proxy->host = host;
     proxy->client = client;
     proxy->binding = rpc_bind(host->loop, options->protocol);
-    proxy->options = *options;
-    proxy->options.servers = proxy->servers;
+    proxy->caller_context = options->caller_context;
+    rpc_proxy_options common = *options;
+    common.servers = NULL;
+    common.caller_context = NULL;
+    proxy->options = rpc_share(host->loop, &common, sizeof common);
     for (size_t i = 0; i < options->server_count; i++) {
         size_t place =
             options->shuffle ? (size_t)rpc_random_below(&host->random, (int64_t)i + 1) : i;
@@ -188,7 +194,7 @@ rpc_proxy *rpc_proxy_create(rpc_client *client, const rpc_proxy_options *options
 
 void rpc_proxy_set_caller_context(rpc_proxy *proxy, const rpc_caller_context *caller)
 {
-    proxy->options.caller_context = caller;
+    proxy->caller_context = caller;
 }
 
 void rpc_proxy_cancel(rpc_proxy *proxy)
@@ -209,5 +215,6 @@ void rpc_proxy_destroy(rpc_proxy *proxy)
         return;
     rpc_proxy_cancel(proxy);
     rpc_free(proxy->provider);
+    rpc_unshare(proxy->host->loop, proxy->options);
     rpc_free(proxy);
 }

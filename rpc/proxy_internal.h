@@ -23,11 +23,13 @@ struct rpc_proxy {
     rpc_host *host;
     rpc_client *client;
     const rpc_binding *binding;
+    const rpc_stub *last_stub; /* most callers repeat themselves */
     uint64_t failovers;
     size_t current;
     proxy_provider *provider; /* NULL: every try goes to `current` */
     LIST_HEAD(, invocation) invocations;
-    rpc_proxy_options options;
+    const rpc_proxy_options *options; /* shared, and so without the next two */
+    const rpc_caller_context *caller_context;
     rpc_endpoint servers[];
 };
 

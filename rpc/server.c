@@ -1,6 +1,7 @@
 /* The server's life, its listener, and the two scans that close connections. */
 #include "rpc/marks.h"
 #include "rpc/server_login.h"
+#include "rpc/shared.h"
 
 rpc_server_options rpc_server_defaults(void)
 {
@@ -58,7 +59,7 @@ void rpc_server_unreference(server_connection *connection)
         return;
     if (connection->login)
         rpc_login_free(connection->login);
-    rpc_free(connection->user);
+    rpc_unshare(connection->server->host->loop, connection->user);
     rpc_free(connection);
 }
 
@@ -111,6 +112,7 @@ static void on_accept(void *context, rpc_stream *stream)
         .stream = stream,
         .reader = &server->readers[server->next_reader],
         .references = 1,
+        .peer = rpc_stream_peer_address(stream),
         .last_contact_ns = rpc_now_ns(server->host),
     };
     TAILQ_INSERT_TAIL(&server->connections, connection, link);

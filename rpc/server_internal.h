@@ -42,12 +42,13 @@ typedef struct server_connection {
         EXPECT_CONTEXT,
         EXPECT_CALLS
     } state;
-    bool paused;             /* for its reader */
-    rpc_timer drain_check;   /* runs while it is paused for its unread replies */
-    bool has_forgotten_call; /* so it is never idle */
     uint32_t references;
+    bool paused;             /* for its reader */
+    bool has_forgotten_call; /* so it is never idle */
+    rpc_timer drain_check;   /* runs while it is paused for its unread replies */
     const served_method *last_method;
-    char *user;
+    const char *user; /* shared */
+    rpc_address peer;
     struct server_login *login; /* rpc/server_login.h; or NULL */
     int64_t last_contact_ns;
     uint64_t written_bytes;

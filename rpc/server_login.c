@@ -1,6 +1,8 @@
 /* A connection's user: what the client claims, its short name, and its authorisation. */
 #include "rpc/server_login.h"
 
+#include "rpc/shared.h"
+
 server_login *rpc_login_of(server_connection *connection)
 {
     if (!connection->login) {
@@ -9,7 +11,7 @@ server_login *rpc_login_of(server_connection *connection)
             .channel = {.host = login_host(connection), .is_server = true},
             .caller = {.method = RPC_AUTH_SIMPLE,
                        .protection = RPC_PROTECT_AUTHENTICATION,
-                       .peer = rpc_stream_peer_address(connection->stream)},
+                       .peer = connection->peer},
         };
     }
     return connection->login;
@@ -124,10 +126,13 @@ const call_failure *rpc_login_read_context(server_connection *connection,
         failure = authorize(connection, context->protocol);
     if (failure)
         return failure;
-    rpc_caller *caller = &connection->login->caller;
-    connection->user = (char *)caller->user;
-    caller->user = NULL;
-    if (!connection->server->options.security && !caller->real_user) {
+    server_login *login = connection->login;
+    rpc_caller *caller = &login->caller;
+    connection->user =
+        rpc_share(login_host(connection)->loop, caller->user, strlen(caller->user) + 1);
+    rpc_login_set_text(connection, &caller->user, NULL);
+    bool used_sasl = login->has_offered || login->is_established || login->channel.sasl;
+    if (!(connection->server->options.security && used_sasl) && !caller->real_user) {
         rpc_login_free(connection->login);
         connection->login = NULL;
     }
@@ -140,8 +145,7 @@ rpc_caller rpc_incoming_caller(const rpc_incoming *call)
     rpc_caller caller = {.method = RPC_AUTH_SIMPLE, .protection = RPC_PROTECT_AUTHENTICATION};
     if (connection->login)
         caller = connection->login->caller;
-    else if (connection->stream)
-        caller.peer = rpc_stream_peer_address(connection->stream);
+    caller.peer = connection->peer;
     caller.user = connection->user;
     return caller;
 }

@@ -6,7 +6,7 @@
 #include "rpc/sasl_channel.h"
 #include "rpc/server_internal.h"
 
-/* Only for a connection that uses SASL, has a real user, or is to a server with security. */
+/* Only for a connection that is logging in, uses SASL or has a real user. */
 typedef struct server_login {
     rpc_sasl_channel channel;
     rpc_caller caller; /* owns its strings and bytes */

@@ -47,7 +47,10 @@ static void respond(server_connection *connection, const rpc_call_identity *iden
     }
     rpc_loop *loop = connection->server->host->loop;
     rpc_frame_begin(loop);
-    rpc_frame_add_message(loop, &header);
+    if (failure || header.client_id.len > RPC_CLIENT_ID_BYTES)
+        rpc_frame_add_message(loop, &header);
+    else
+        rpc_frame_add_short_message(loop, &header);
     if (!failure)
         rpc_frame_add_bytes(loop, result, delimited);
     rpc_server_write(connection, rpc_frame_end(loop));

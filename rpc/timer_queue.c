@@ -42,23 +42,48 @@ static void push(rpc_timer_queue *queue, rpc_buffer *heap, rpc_timer_entry entry
     all[hole] = entry;
 }
 
+static void replace_first(rpc_buffer *heap, rpc_timer_entry entry)
+{
+    rpc_timer_entry *all = entries(heap), *end = all + length(heap), *hole = all;
+    for (size_t child = 1; child < length(heap); child = (size_t)(hole - all) * ARITY + 1) {
+        rpc_timer_entry *least = all + child;
+        if (end - least >= ARITY) {
+            rpc_timer_entry *rival = least + 2 + before(least[3], least[2]);
+            least += before(least[1], least[0]);
+            least += (rival - least) * before(*rival, *least);
+        } else {
+            for (rpc_timer_entry *other = least + 1; other < end; other++)
+                least = before(*other, *least) ? other : least;
+        }
+        if (!before(*least, entry))
+            break;
+        *hole = *least;
+        hole = least;
+    }
+    *hole = entry;
+}
+
 static void remove_first(rpc_buffer *heap)
 {
     heap->size -= sizeof(rpc_timer_entry);
-    rpc_timer_entry *all = entries(heap);
-    size_t count = length(heap);
-    rpc_timer_entry moved = all[count];
-    size_t hole = 0;
-    for (size_t child = 1; child < count; child = hole * ARITY + 1) {
-        size_t least = child;
-        for (size_t other = child + 1; other < RPC_MIN(child + ARITY, count); other++)
-            least = before(all[other], all[least]) ? other : least;
-        if (!before(all[least], moved))
-            break;
-        all[hole] = all[least];
-        hole = least;
-    }
-    all[hole] = moved;
+    if (heap->size)
+        replace_first(heap, entries(heap)[length(heap)]);
+}
+
+static void push_soon(rpc_timer_queue *queue, rpc_timer_entry entry)
+{
+    if (queue->soon_has_hole)
+        replace_first(&queue->soon, entry);
+    else
+        push(queue, &queue->soon, entry);
+    queue->soon_has_hole = false;
+}
+
+static void close_hole(rpc_timer_queue *queue)
+{
+    if (queue->soon_has_hole)
+        remove_first(&queue->soon);
+    queue->soon_has_hole = false;
 }
 
 static const rpc_timer_entry *lane_front(const rpc_timer_lane *lane)
@@ -66,31 +91,37 @@ static const rpc_timer_entry *lane_front(const rpc_timer_lane *lane)
     return entries(&lane->entries) + lane->taken;
 }
 
-static void find_first_lane(rpc_timer_queue *queue)
+static void consider_long(rpc_timer_queue *queue, rpc_timer_entry entry, rpc_timer_lane *lane)
 {
+    if (queue->first_long.timer && !before(entry, queue->first_long))
+        return;
+    queue->first_long = entry;
+    queue->first_lane = lane;
+}
+
+static void find_first_long(rpc_timer_queue *queue)
+{
+    queue->first_long = queue->later.size ? *entries(&queue->later) : (rpc_timer_entry){0};
     queue->first_lane = NULL;
     for (uint64_t left = queue->busy_lanes; left; left &= left - 1) {
-        int index = __builtin_ctzll(left);
-        rpc_timer_lane *lane = &queue->lanes[index];
-        if (!lane->entries.size)
-            queue->busy_lanes &= ~(UINT64_C(1) << index);
-        else if (!queue->first_lane || before(*lane_front(lane), *lane_front(queue->first_lane)))
-            queue->first_lane = lane;
+        rpc_timer_lane *lane = &queue->lanes[__builtin_ctzll(left)];
+        consider_long(queue, *lane_front(lane), lane);
     }
 }
 
 static void push_long(rpc_timer_queue *queue, int64_t delay_ns, rpc_timer_entry entry)
 {
     int index = 63 - __builtin_clzll((uint64_t)delay_ns);
-    rpc_buffer *lane = &queue->lanes[index].entries;
-    if (lane->size && before(entry, entries(lane)[length(lane) - 1])) {
+    rpc_timer_lane *lane = &queue->lanes[index];
+    rpc_buffer *listed = &lane->entries;
+    if (listed->size && before(entry, entries(listed)[length(listed) - 1])) {
         push(queue, &queue->later, entry);
-        return;
+        lane = NULL;
+    } else {
+        *(rpc_timer_entry *)(void *)rpc_buffer_extend(listed, &queue->memory, sizeof entry) = entry;
+        queue->busy_lanes |= UINT64_C(1) << index;
     }
-    *(rpc_timer_entry *)(void *)rpc_buffer_extend(lane, &queue->memory, sizeof entry) = entry;
-    queue->busy_lanes |= UINT64_C(1) << index;
-    if (lane->size == sizeof entry)
-        find_first_lane(queue);
+    consider_long(queue, entry, lane);
 }
 
 /* Moves what is left of the lane to its start, without the cancelled if asked. */
@@ -103,53 +134,54 @@ static void pack_lane(rpc_timer_queue *queue, rpc_timer_lane *lane, bool drops_c
             all[kept++] = all[i];
     lane->entries.size = kept * sizeof *all;
     lane->taken = 0;
+    if (!kept)
+        queue->busy_lanes &= ~(UINT64_C(1) << (lane - queue->lanes));
 }
 
-rpc_timer rpc_timers_add(rpc_timer_queue *queue, int64_t now_ns, int64_t due_ns,
-                         rpc_timer_slot timer)
+rpc_timer rpc_timers_add(rpc_timer_queue *queue, int64_t now_ns, int64_t due_ns, rpc_host *host,
+                         rpc_callback *callback, void *context)
 {
-    size_t index = queue->slots.size / sizeof timer;
-    if (queue->free_slots.size) {
-        queue->free_slots.size -= sizeof(uint32_t);
-        index = *(uint32_t *)(void *)(queue->free_slots.bytes + queue->free_slots.size);
+    size_t index = queue->slots.size / sizeof(rpc_timer_slot);
+    if (queue->first_free) {
+        index = queue->first_free - 1;
+        queue->first_free = slots(queue)[index].next_free;
     } else {
         assert(index <= SLOT_MASK);
-        rpc_buffer_extend(&queue->slots, &queue->memory, sizeof timer);
+        rpc_buffer_extend(&queue->slots, &queue->memory, sizeof(rpc_timer_slot));
     }
-    timer.timer = ++queue->started << SLOT_BITS | index;
-    slots(queue)[index] = timer;
-    rpc_timer_entry entry = {due_ns, timer.timer};
+    rpc_timer_entry entry = {due_ns, ++queue->started << SLOT_BITS | index};
+    slots(queue)[index] = (rpc_timer_slot){entry.timer, callback, {context}, host};
     queue->queued++;
     if (due_ns - now_ns < SOON_NS)
-        push(queue, &queue->soon, entry);
+        push_soon(queue, entry);
     else
         push_long(queue, due_ns - now_ns, entry);
-    return timer.timer;
+    return entry.timer;
 }
 
 void rpc_timers_put_back(rpc_timer_queue *queue, rpc_timer_entry entry)
 {
     queue->queued++;
-    push(queue, &queue->soon, entry);
+    push_soon(queue, entry);
 }
 
-static const rpc_timer_entry *earlier(const rpc_timer_entry *first, const rpc_buffer *heap)
+static const rpc_timer_entry *first_entry(rpc_timer_queue *queue)
 {
-    return heap->size && (!first || before(*entries(heap), *first)) ? entries(heap) : first;
+    close_hole(queue);
+    const rpc_timer_entry *soon = queue->soon.size ? entries(&queue->soon) : NULL;
+    return !queue->first_long.timer || (soon && before(*soon, queue->first_long))
+               ? soon
+               : &queue->first_long;
 }
 
-static const rpc_timer_entry *first_entry(const rpc_timer_queue *queue)
-{
-    const rpc_timer_entry *in_lane = queue->first_lane ? lane_front(queue->first_lane) : NULL;
-    return earlier(earlier(in_lane, &queue->later), &queue->soon);
-}
-
-static void take_from_lane(rpc_timer_queue *queue)
+static void take_first_long(rpc_timer_queue *queue)
 {
     rpc_timer_lane *lane = queue->last_lane = queue->first_lane;
-    if (2 * ++lane->taken >= length(&lane->entries))
+    if (!lane)
+        remove_first(&queue->later);
+    else if (2 * ++lane->taken >= length(&lane->entries))
         pack_lane(queue, lane, false);
-    find_first_lane(queue);
+    find_first_long(queue);
 }
 
 bool rpc_timers_pop(rpc_timer_queue *queue, int64_t limit_ns, rpc_timer_entry *entry)
@@ -158,12 +190,10 @@ bool rpc_timers_pop(rpc_timer_queue *queue, int64_t limit_ns, rpc_timer_entry *e
         *entry = *first;
         queue->queued--;
         queue->last_lane = NULL;
-        if (first == entries(&queue->soon))
-            remove_first(&queue->soon);
-        else if (first == entries(&queue->later))
-            remove_first(&queue->later);
+        if (first == &queue->first_long)
+            take_first_long(queue);
         else
-            take_from_lane(queue);
+            queue->soon_has_hole = true;
         if (rpc_timers_find(queue, entry->timer))
             return true;
         queue->cancelled -= queue->cancelled > 0;
@@ -179,7 +209,7 @@ const rpc_timer_slot *rpc_timers_upcoming(const rpc_timer_queue *queue, size_t d
     return &slots(queue)[lane_front(lane)[distance].timer & SLOT_MASK];
 }
 
-int64_t rpc_timers_next_ns(const rpc_timer_queue *queue)
+int64_t rpc_timers_next_ns(rpc_timer_queue *queue)
 {
     const rpc_timer_entry *first = first_entry(queue);
     return first ? first->due_ns : RPC_NEVER;
@@ -195,8 +225,8 @@ rpc_timer_slot *rpc_timers_find(const rpc_timer_queue *queue, rpc_timer timer)
 
 void rpc_timers_release(rpc_timer_queue *queue, rpc_timer_slot *slot)
 {
-    *(uint32_t *)(void *)rpc_buffer_extend(&queue->free_slots, &queue->memory, sizeof(uint32_t)) =
-        (uint32_t)(slot->timer & SLOT_MASK);
+    slot->next_free = queue->first_free;
+    queue->first_free = (uint32_t)(slot->timer & SLOT_MASK) + 1;
     slot->timer = 0;
 }
 
@@ -215,6 +245,7 @@ void rpc_timers_cancel(rpc_timer_queue *queue, rpc_timer_slot *slot)
     rpc_timers_release(queue, slot);
     if (++queue->cancelled < 64 + queue->queued / 2)
         return;
+    close_hole(queue);
     drop_cancelled(queue, &queue->soon);
     drop_cancelled(queue, &queue->later);
     queue->queued = length(&queue->soon) + length(&queue->later);
@@ -223,7 +254,7 @@ void rpc_timers_cancel(rpc_timer_queue *queue, rpc_timer_slot *slot)
         pack_lane(queue, lane, true);
         queue->queued += length(&lane->entries);
     }
-    find_first_lane(queue);
+    find_first_long(queue);
     queue->cancelled = 0;
 }
 

@@ -271,12 +271,8 @@ static void on_version(void *context, const void *response, const rpc_exception 
         return;
     }
     const Hdfs__NamespaceInfo *info = ((const Hdfs__VersionResponse *)response)->info;
-    if (!dn->cluster_id) {
-        dn->cluster_id = node_share_text(dn->self, info->storage_info->cluster_id);
-        dn->block_pool_id = node_share_text(dn->self, info->block_pool_id);
-        dn->namespace_id = info->storage_info->namespace_id;
-        dn->creation_time = info->storage_info->creation_time;
-    }
+    if (!dn->block_pool_id)
+        report_join_cluster(dn, info);
     if (!dn->active && info->has_state && info->state == HDFS__NNHASTATUS_HEARTBEAT__STATE__ACTIVE)
         dn->active = self;
     send_registration(self);

@@ -109,7 +109,6 @@ static void *start(node *self)
     dn->ipc_listener =
         node_listen_for_streams(dn->self, DATANODE_IPC_PORT, datanode_ipc_accept, dn);
     dn->ids = initial_image_identity(self);
-    dn->ip = rpc_ip_text(self->addresses[DATANODE_TRANSFER_PORT].ip);
     dn->active_txid = -1;
     dn->actor_count = namenodes->count;
     for (uint32_t i = 0; i < dn->actor_count; i++)
@@ -132,7 +131,7 @@ static void stop(void *state)
     if (dn->ipc_server)
         rpc_server_destroy(dn->ipc_server);
     rpc_client_destroy(dn->client);
-
+    rpc_free((uint8_t *)dn->registration.bytes);
     rpc_free(dn);
 }
 

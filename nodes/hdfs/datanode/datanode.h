@@ -55,11 +55,9 @@ struct datanode {
     int64_t started_ns;
     rpc_timer shutdown_timer;
     initial_identity ids;
-    rpc_dotted_ip ip;
     /* From the first handshake. */
-    char *cluster_id, *block_pool_id;
-    uint32_t namespace_id;
-    uint64_t creation_time;
+    char *block_pool_id;
+    rpc_bytes registration; /* encoded, as every call carries it */
 
     datanode_actor *active; /* or NULL */
     int64_t active_txid;
@@ -96,6 +94,7 @@ void lifeline_start(datanode_actor *actor, const node *namenode);
 void lifeline_stop(datanode_actor *actor);
 
 /* reports.c: the calls to a NameNode. `done` gets the actor. */
+void report_join_cluster(datanode *dn, const Hdfs__NamespaceInfo *cluster);
 void report_registration(datanode_actor *self, rpc_done *done);
 /* A heartbeat or a lifeline, which carry the same. */
 void report_status(datanode_actor *self, rpc_proxy *proxy, const char *method, rpc_done *done);

@@ -16,39 +16,50 @@ typedef struct change {
     bool is_sent;
 } change;
 
+void report_join_cluster(datanode *dn, const Hdfs__NamespaceInfo *cluster)
+{
+    node *self = dn->self;
+    rpc_dotted_ip ip = rpc_ip_text(self->addresses[DATANODE_TRANSFER_PORT].ip);
+    Hdfs__DatanodeID id = HDFS__DATANODE_ID__INIT;
+    id.ip_addr = ip.text;
+    id.host_name = (char *)self->host.name;
+    id.datanode_uuid = dn->ids.uuid.text;
+    id.xfer_port = self->addresses[DATANODE_TRANSFER_PORT].port;
+    id.info_port = INFO_PORT;
+    id.ipc_port = self->addresses[DATANODE_IPC_PORT].port;
+    id.has_info_secure_port = true;
+    Hdfs__StorageInfo storage_info = HDFS__STORAGE_INFO__INIT;
+    storage_info.layout_version = (uint32_t)DATANODE_LAYOUT_VERSION;
+    storage_info.namespace_id = cluster->storage_info->namespace_id;
+    storage_info.cluster_id = cluster->storage_info->cluster_id;
+    storage_info.creation_time = cluster->storage_info->creation_time;
+    Hdfs__BlockKey key = HDFS__BLOCK_KEY__INIT;
+    key.has_key_bytes = true;
+    key.key_bytes.data = (uint8_t *)"";
+    Hdfs__ExportedBlockKeys keys = HDFS__EXPORTED_BLOCK_KEYS__INIT;
+    keys.current_key = &key;
+    Hdfs__DatanodeRegistration registration = HDFS__DATANODE_REGISTRATION__INIT;
+    registration.datanode_id = &id;
+    registration.storage_info = &storage_info;
+    registration.keys = &keys;
+    registration.software_version = HADOOP_VERSION;
+    rpc_buffer encoded = {0};
+    rpc_message_append(&encoded, &self->host.heap, &registration);
+    dn->registration = rpc_buffer_bytes(&encoded);
+    dn->block_pool_id = node_share_text(self, cluster->block_pool_id);
+}
+
 /* The messages that every call carries. */
 typedef struct identity {
-    Hdfs__DatanodeRegistration registration;
-    Hdfs__DatanodeID id;
-    Hdfs__StorageInfo storage_info;
-    Hdfs__ExportedBlockKeys keys;
-    Hdfs__BlockKey key;
+    rpc_spliced encoded;
+    Hdfs__DatanodeRegistration *registration;
     Hdfs__DatanodeStorage storage;
 } identity;
 
 static void describe(datanode *dn, identity *parts)
 {
-    *parts = (identity){
-        HDFS__DATANODE_REGISTRATION__INIT, HDFS__DATANODE_ID__INIT, HDFS__STORAGE_INFO__INIT,
-        HDFS__EXPORTED_BLOCK_KEYS__INIT,   HDFS__BLOCK_KEY__INIT,   HDFS__DATANODE_STORAGE__INIT};
-    parts->id.ip_addr = dn->ip.text;
-    parts->id.host_name = (char *)dn->self->host.name;
-    parts->id.datanode_uuid = dn->ids.uuid.text;
-    parts->id.xfer_port = dn->self->addresses[DATANODE_TRANSFER_PORT].port;
-    parts->id.info_port = INFO_PORT;
-    parts->id.ipc_port = dn->self->addresses[DATANODE_IPC_PORT].port;
-    parts->id.has_info_secure_port = true;
-    parts->storage_info.layout_version = (uint32_t)DATANODE_LAYOUT_VERSION;
-    parts->storage_info.namespace_id = dn->namespace_id;
-    parts->storage_info.cluster_id = dn->cluster_id;
-    parts->storage_info.creation_time = dn->creation_time;
-    parts->key.has_key_bytes = true;
-    parts->key.key_bytes.data = (uint8_t *)"";
-    parts->keys.current_key = &parts->key;
-    parts->registration.datanode_id = &parts->id;
-    parts->registration.storage_info = &parts->storage_info;
-    parts->registration.keys = &parts->keys;
-    parts->registration.software_version = HADOOP_VERSION;
+    parts->registration = rpc_message_splice(&parts->encoded, dn->registration);
+    parts->storage = (Hdfs__DatanodeStorage)HDFS__DATANODE_STORAGE__INIT;
     parts->storage.storage_uuid = dn->ids.storage_uuid;
     parts->storage.has_state = parts->storage.has_storage_type = true;
 }
@@ -58,7 +69,7 @@ void report_registration(datanode_actor *self, rpc_done *done)
     identity parts;
     describe(self->datanode, &parts);
     Hdfs__RegisterDatanodeRequest request = HDFS__REGISTER_DATANODE_REQUEST__INIT;
-    request.registration = &parts.registration;
+    request.registration = parts.registration;
     rpc_call(self->proxy, "registerDatanode", &request, done, self);
 }
 
@@ -82,7 +93,7 @@ void report_status(datanode_actor *self, rpc_proxy *proxy, const char *method, r
     /* Logs, on another volume, grow by a kilobyte a second. */
     report.non_dfs_used = (uint64_t)(rpc_now_ns(datanode_host(dn)) / RPC_MS);
     Hdfs__HeartbeatRequest request = HDFS__HEARTBEAT_REQUEST__INIT;
-    request.registration = &parts.registration;
+    request.registration = parts.registration;
     request.reports = (Hdfs__StorageReport *[]){&report};
     request.n_reports = 1;
     request.has_xmits_in_progress = request.has_xceiver_count = request.has_failed_volumes =
@@ -184,7 +195,7 @@ void report_all_replicas(datanode_actor *self, rpc_done *done)
     context.has_lease_id = true;
     context.lease_id = self->report_lease_id;
     Hdfs__BlockReportRequest request = HDFS__BLOCK_REPORT_REQUEST__INIT;
-    request.registration = &parts.registration;
+    request.registration = parts.registration;
     request.block_pool_id = dn->block_pool_id;
     request.n_reports = context.total_rpcs > 1 ? 1 : count_storages(dn);
     request.reports = rpc_arena_alloc(rpc_scratch(datanode_host(dn)),
@@ -230,7 +241,7 @@ void report_changes(datanode_actor *self, rpc_done *done)
         report.blocks[report.n_blocks++] = &noted->info;
     }
     Hdfs__BlockReceivedAndDeletedRequest request = HDFS__BLOCK_RECEIVED_AND_DELETED_REQUEST__INIT;
-    request.registration = &parts.registration;
+    request.registration = parts.registration;
     request.block_pool_id = dn->block_pool_id;
     request.blocks = (Hdfs__StorageReceivedDeletedBlocks *[]){&report};
     request.n_blocks = 1;
