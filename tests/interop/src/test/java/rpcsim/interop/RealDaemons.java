@@ -23,7 +23,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
 import org.apache.hadoop.yarn.server.security.ApplicationACLsManager;
 
 /** Hadoop's own daemons, in this process. Every port is a free one on loopback. */
-final class RealDaemons {
+public final class RealDaemons {
   private static final String ANY_PORT = "127.0.0.1:0";
 
   static {
@@ -33,8 +33,8 @@ final class RealDaemons {
 
   private RealDaemons() {}
 
-  private static Configuration hdfsConf(Path folder) {
-    Configuration conf = new Configuration();
+  private static Configuration hdfsConf(Configuration site, Path folder) {
+    Configuration conf = new Configuration(site);
     conf.set("hadoop.tmp.dir", folder.toString());
     conf.set("fs.defaultFS", "hdfs://" + ANY_PORT);
     for (String port : List.of("rpc", "http", "https")) {
@@ -47,23 +47,31 @@ final class RealDaemons {
   }
 
   static NameNode namenode(Path folder) throws IOException {
-    Configuration conf = hdfsConf(folder);
+    return namenode(new Configuration(), folder);
+  }
+
+  public static NameNode namenode(Configuration site, Path folder) throws IOException {
+    Configuration conf = hdfsConf(site, folder);
     NameNode.format(conf);
     return new NameNode(conf);
   }
 
   static MiniDFSCluster.Builder miniCluster(Path folder, Map<String, String> settings) {
-    Configuration conf = hdfsConf(folder);
+    Configuration conf = hdfsConf(new Configuration(), folder);
     settings.forEach(conf::set);
     return new MiniDFSCluster.Builder(conf, folder.toFile());
+  }
+
+  static ResourceManager resourceManager(Path folder) {
+    return resourceManager(WireSpy.watch(), folder);
   }
 
   /**
    * It has no web server, and places containers but never launches them. Its one queue is that of
    * Hadoop's stock capacity-scheduler.xml.
    */
-  static ResourceManager resourceManager(Path folder) {
-    Configuration conf = new YarnConfiguration(WireSpy.watch());
+  public static ResourceManager resourceManager(Configuration site, Path folder) {
+    Configuration conf = new YarnConfiguration(site);
     conf.set("hadoop.tmp.dir", folder.toString());
     conf.set("yarn.node-attribute.fs-store.root-dir", folder.resolve("attributes").toString());
     conf.set("yarn.resourcemanager.hostname", "127.0.0.1");
@@ -91,7 +99,7 @@ final class RealDaemons {
     return manager;
   }
 
-  static InetSocketAddress trackerAddress(ResourceManager manager) {
+  public static InetSocketAddress trackerAddress(ResourceManager manager) {
     return manager.getResourceTrackerService().getServer().getListenerAddress();
   }
 
