@@ -50,6 +50,13 @@
       <version>1.7.36</version>
       <scope>test</scope>
     </dependency>
+    <!-- ZooKeeper's classes carry these annotations, and javac warns if it cannot find them. -->
+    <dependency>
+      <groupId>com.github.spotbugs</groupId>
+      <artifactId>spotbugs-annotations</artifactId>
+      <version>4.8.6</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.yaml</groupId>
       <artifactId>snakeyaml</artifactId>
