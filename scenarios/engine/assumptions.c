@@ -22,9 +22,11 @@ static void add_service_times(store *results, const node_group *group, bool uses
         store_service_time row = {group->name, method->name, "constant",
                                   uses_defaults ? method->service_ns : 0, true};
         for (size_t at = 0; at < group->service_time_count; at++) {
-            if (group->service_times[at].method != method)
+            const service_time *set = &group->service_times[at];
+            if (set->method != method)
                 continue;
-            row.mean_ns = group->service_times[at].service_ns;
+            row.distribution = set->drawn_text ? set->drawn_text : "constant";
+            row.mean_ns = set->service_ns;
             row.is_default = false;
         }
         store_add_service_time(results, &row);

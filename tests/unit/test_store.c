@@ -64,6 +64,13 @@ static void every_column_holds_what_was_given(void **state)
     store_add_total(results, &(store_total){"t", 2});
     store_add_setting(results, &(store_setting){NULL, "k", "010", true});
     store_add_check(results, &(store_check){"c", "3", false});
+    store_add_varied(results, &(store_varied){"k", "1"});
+    store_add_service_time(results, &(store_service_time){"nn", "m", "constant", 5, true});
+    store_add_proof(results, &(store_proof){.check_name = "c", .op_id = 9});
+    store_add_proof(results, &(store_proof){"c", 0, 4, "nn1", "ran m"});
+    store_add_message(results,
+                      &(store_message){1, 2, "a", "b", "reply", "m", true, 3, -1, "ok", 4});
+    store_add_message(results, &(store_message){1, 2, "a", "b", "ping", .size = 4});
     stage_run(results, "replaced", false);
     store_set_run(results, &(store_run){"s", INT64_MAX, "tcp", true, "1e10", "y", "v", 2, 3, 4,
                                         NULL, "b", 0});
@@ -82,6 +89,12 @@ static void every_column_holds_what_was_given(void **state)
     assert_rows(path, "SELECT * FROM totals", "1|1|t|2\n");
     assert_rows(path, "SELECT * FROM settings", "1|1|NULL|k|010|1\n");
     assert_rows(path, "SELECT * FROM checks", "1|1|c|3|0\n");
+    assert_rows(path, "SELECT * FROM varied", "1|1|k|1\n");
+    assert_rows(path, "SELECT * FROM service_times", "1|1|nn|m|constant|5|1\n");
+    assert_rows(path, "SELECT * FROM proofs", "1|1|c|9|NULL|NULL|NULL\n1|2|c|NULL|4|nn1|ran m\n");
+    assert_rows(path, "SELECT * FROM messages",
+                "1|1|1|2|a|b|reply|m|3|-1|ok|4\n1|2|1|2|a|b|ping|NULL|NULL|NULL|NULL|4\n");
+    assert_rows(path, "SELECT variant, format FROM runs", "b|2\n");
     assert_rows(path,
                 "SELECT id, command_id, scenario, seed, transport, passed, digest, resolved, "
                 "version, rpcs, duration_us, wall_us, ran_at LIKE '2___-__-__T__:__:__Z' FROM runs",
@@ -115,8 +128,10 @@ static void reading_one_run_scans_no_other(void **state)
 {
     (void)state;
     const char *path = file_with_runs("plans.db", 1);
-    const char *tables[] = {"ops",     "attempts", "faults", "transitions", "events",
-                            "samples", "buckets",  "totals", "settings",    "checks"};
+    const char *tables[] = {"ops",      "attempts", "faults",        "transitions",
+                            "events",   "samples",  "buckets",       "totals",
+                            "settings", "checks",   "op_stats",      "failed_attempts",
+                            "proofs",   "varied",   "service_times", "messages"};
     for (size_t i = 0; i < RPC_COUNT(tables); i++) {
         char sql[100];
         snprintf(sql, sizeof sql, "EXPLAIN QUERY PLAN SELECT * FROM %s WHERE run_id = 1",
@@ -125,6 +140,10 @@ static void reading_one_run_scans_no_other(void **state)
         assert_contains(plan, "SEARCH");
         assert_null(strstr(plan, "SCAN"));
     }
+    const char *plan = query_file(path, "EXPLAIN QUERY PLAN SELECT count(*) FROM ops JOIN attempts "
+                                        "USING (run_id, op_id) WHERE run_id = 1 AND op_id = 5");
+    assert_null(strstr(plan, "SCAN"));
+    assert_null(strstr(plan, "(run_id=?)"));
 }
 
 static XXH64_hash_t hash_file(const char *path)
@@ -238,12 +257,12 @@ static pid_t start_writer(const char *path, int runs, int64_t ops, rlim_t size_l
         return child;
     signal(SIGXFSZ, killed ? SIG_DFL : SIG_IGN);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    if (size_limit)
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){size_limit, size_limit});
     store *results = store_open(path, STORE_APPEND, &problem);
     bool good = results;
     for (int64_t i = 0, run_id; good && i < runs; i++) {
         stage_ops(results, ops);
-        if (size_limit)
-            setrlimit(RLIMIT_FSIZE, &(struct rlimit){size_limit, size_limit});
         good = store_publish(results, &run_id, &problem);
     }
     store_close(results);
@@ -273,6 +292,14 @@ static void a_death_or_a_full_disk_leaves_no_part_of_a_run(void **state)
     }
 }
 
+static void a_full_disk_while_staging_publishes_nothing(void **state)
+{
+    (void)state;
+    const char *path = scratch_path("unstaged.db");
+    assert_int_equal(wait_for(start_writer(path, 1, 200000, 100000, false)), RPC_EXIT_MACHINE);
+    assert_int_equal(access(path, F_OK), -1);
+}
+
 static void a_death_in_a_sweep_keeps_its_earlier_runs(void **state)
 {
     (void)state;
@@ -298,28 +325,79 @@ static void processes_append_together(void **state)
     assert_rows(path, "SELECT count(*), count(DISTINCT run_id) FROM ops", "6000|100\n");
 }
 
-static void version_1_stays_readable(void **state)
+static const char *load_sample(rpc_heap *heap, const char *name, int version)
+{
+    const char *path = scratch_path(name);
+    query_file(path, read_text(heap, rpc_format(heap, SOURCE_DIR "/tests/support/results_v%d.sql",
+                                                version)));
+    return path;
+}
+
+static void each_version_stays_readable(void **state)
 {
     (void)state;
     rpc_heap heap = {0};
-    const char *path = scratch_path("v1.db");
-    query_file(path, read_text(&heap, SOURCE_DIR "/tests/support/results_v1.sql"));
-    store *results = open_results(path);
-    FILE *out = fopen(scratch_path("v1.txt"), "w");
-    assert_true(report_print_summary(results, 1, out, false, &problem));
-    fclose(out);
-    const char *summary = read_text(&heap, scratch_path("v1.txt"));
-    assert_contains(summary, "nn2 takes over from nn1, 11.2 s after crash nn1");
-    assert_contains(summary, "retried  1  ConnectException");
+    const char *schema =
+        "SELECT name, (SELECT group_concat(name || type) FROM pragma_table_info(m.name)) "
+        "FROM sqlite_master AS m ORDER BY 1; PRAGMA user_version";
+    const char *fresh = rpc_copy_text(&heap, query_file(file_with_runs("fresh.db", 1), schema));
+    for (int version = 1; version <= STORE_VERSION; version++) {
+        const char *path = load_sample(&heap, rpc_format(&heap, "v%d.db", version), version);
+        store *results = open_results(path);
+        FILE *out = fopen(scratch_path("sample.txt"), "w");
+        assert_true(report_print_summary(results, 1, out, false, &problem));
+        fclose(out);
+        const char *summary = read_text(&heap, scratch_path("sample.txt"));
+        assert_contains(summary, "nn2 takes over from nn1, 11.2 s after crash nn1");
+        assert_contains(summary, "retried  1  ConnectException");
 
-    stage_failover(results);
-    assert_int_equal(publish_run(results), 2);
-    store_close(results);
-
-    const char *schema = "SELECT name FROM sqlite_master ORDER BY name; PRAGMA user_version";
-    const char *old = rpc_copy_text(&heap, query_file(path, schema));
-    assert_rows(file_with_runs("fresh.db", 1), schema, old);
+        stage_failover(results);
+        publish_run(results);
+        store_close(results);
+        assert_rows(path, "SELECT count(*) FROM ops WHERE run_id = (SELECT max(id) FROM runs)",
+                    "1200\n");
+        assert_rows(path, schema, fresh);
+    }
     rpc_heap_sweep(&heap);
+}
+
+static void an_upgrade_is_whole_or_not_at_all(void **state)
+{
+    (void)state;
+    rpc_heap heap = {0};
+    const char *path = load_sample(&heap, "upgraded.db", 1);
+    const char *rows = "SELECT * FROM ops; SELECT run_id, op_id, n, call, server, method, call_id, "
+                       "retry_count, start_us, end_us, outcome, error FROM attempts";
+    const char *before = rpc_copy_text(&heap, query_file(path, rows));
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    for (int killed = 0; killed <= 1; killed++) {
+        assert_int_equal(wait_for(start_writer(path, 0, 0, status.st_size + 8192, killed)),
+                         killed ? -SIGXFSZ : RPC_EXIT_MACHINE);
+        assert_rows(path, "PRAGMA user_version; PRAGMA integrity_check", "1\nok\n");
+        assert_rows(path, rows, before);
+    }
+    pid_t writers[] = {start_writer(path, 0, 0, 0, false), start_writer(path, 0, 0, 0, false)};
+    assert_int_equal(wait_for(writers[0]) | wait_for(writers[1]), 0);
+    assert_rows(path, rows, before);
+    assert_rows(
+        path,
+        "SELECT format, count, retries, p50_us, slowest_op_id FROM runs, op_stats WHERE op IS NULL",
+        "1|4|2|2600|410\n");
+    rpc_heap_sweep(&heap);
+}
+
+static void a_file_that_a_newer_version_takes_over_is_left_alone(void **state)
+{
+    (void)state;
+    const char *path = file_with_runs("taken.db", 1);
+    store *results = open_results(path);
+    stage_ops(results, 1);
+    query_file(path, "PRAGMA user_version = 3");
+    assert_false(store_publish(results, NULL, &problem));
+    assert_contains(problem.text, "newer rpcsim");
+    store_close(results);
+    assert_rows(path, "SELECT count(*) FROM runs", "1\n");
 }
 
 int main(void)
@@ -336,7 +414,10 @@ int main(void)
         cmocka_unit_test(a_death_or_a_full_disk_leaves_no_part_of_a_run),
         cmocka_unit_test(a_death_in_a_sweep_keeps_its_earlier_runs),
         cmocka_unit_test(processes_append_together),
-        cmocka_unit_test(version_1_stays_readable),
+        cmocka_unit_test(each_version_stays_readable),
+        cmocka_unit_test(an_upgrade_is_whole_or_not_at_all),
+        cmocka_unit_test(a_file_that_a_newer_version_takes_over_is_left_alone),
+        cmocka_unit_test(a_full_disk_while_staging_publishes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
