@@ -27,10 +27,10 @@ test_every_version_is_read_untouched() {
         sample "$version" "$version/old.db"
         cp "$version/old.db" before.db
         chmod -R a-w "$version"
-        rpcsim 0 report --db "$version/old.db" -o "$version.html"
+        rpcsim 0 report --db "$version/old.db" --runs 1 -o "$version.md"
         rpcsim 0 merge "merged$version.db" "$version/old.db"
         chmod -R u+w "$version"
-        has "$version.html" 'nn-failover'
+        has "$version.md" 'ConnectException'
         same before.db "$version/old.db"
         sql "SELECT format, count(*) FROM runs JOIN attempts ON id = run_id WHERE id = 1" \
             '1|6' "merged$version.db"

@@ -42,10 +42,9 @@ static void load_is_sampled_by_port_and_gaps_by_group(void **state)
             "faults: [{at: 10s, do: pause, node: dn1, for: 20s}]");
     assert_rows("SELECT subject, name, value FROM samples WHERE at_us = 5000000 AND subject LIKE "
                 "'nn1%' ORDER BY 1, 2",
-                "nn1 busy_handlers 2, nn1 calls 5, nn1 queue_depth 3, nn1:8020 busy_handlers 2, "
-                "nn1:8020 calls 5, nn1:8020 queue_depth 3");
-    assert_at_least("SELECT sum(value) FROM samples WHERE subject = 'nn1:8022' AND name = 'calls'",
-                    10);
+                "nn1 busy_handlers 2, nn1 calls 6, nn1 queue_depth 3, "
+                "nn1:8020 busy_handlers 2, nn1:8020 calls 5, nn1:8020 queue_depth 3, "
+                "nn1:8022 busy_handlers 1, nn1:8022 calls 1");
     assert_between("SELECT max(value) FROM samples WHERE name = 'heartbeat_gap_max'", 20000000,
                    23100000);
     assert_rows(

@@ -1,4 +1,5 @@
-/* A run that is logged in full gives away neither a token's password nor the key that signs it. */
+/* A run that is logged, traced and captured in full gives away neither a token's password nor the
+ * key that signs it. */
 #include <sasl/sasl.h>
 #include <sasl/saslutil.h>
 #include <sys/stat.h>
@@ -114,9 +115,14 @@ static void run_and_search(run_transport transport, const char *text, const char
     rpc_problem problem;
     const scenario *plan = scenario_load(&source, &heap, &problem);
     assert_non_null(plan);
-    const char *paths[] = {scratch_path("secrets.db"), scratch_path("secrets.log")};
-    run_options options = {
-        .transport = transport, .log_level = RPC_LOG_DEBUG, .log = fopen(paths[1], "w")};
+    const char *paths[] = {scratch_path("secrets.db"), scratch_path("secrets.log"),
+                           scratch_path("secrets.pcap")};
+    bool captures = transport == RUN_SIMULATED;
+    run_options options = {.transport = transport,
+                           .log_level = RPC_LOG_DEBUG,
+                           .log = fopen(paths[1], "w"),
+                           .traces = true,
+                           .capture_path = captures ? paths[2] : NULL};
     store *results = store_open(paths[0], STORE_APPEND, &problem);
     run_result result;
     assert_true(run_scenario(plan, &options, results, &heap, &result, &problem));
@@ -124,9 +130,9 @@ static void run_and_search(run_transport transport, const char *text, const char
     fclose(options.log);
     assert_null(result.failures);
 
-    for (size_t i = 0; i < RPC_COUNT(paths); i++) {
+    for (size_t i = 0; i < RPC_COUNT(paths) - !captures; i++) {
         rpc_bytes file = read_whole(paths[i]);
-        assert_true(holds(file, word));
+        assert_true(holds(file, i == 2 ? "Token" : word));
         for (size_t j = 0; j < secret_count; j++)
             assert_hidden(file, secrets[j]);
     }
