@@ -74,7 +74,8 @@ static int replay(request *asked, store *results)
     const scenario *plan = scenario_load(&source, heap, &problem);
     if (!plan) {
         fprintf(stderr,
-                "Run %llu's scenario no longer loads. It needs its `from:` files where they were, "
+                "Run %llu's scenario no longer loads. It needs its `from:` files and audit logs as "
+                "they were, "
                 "and the program whose nodes it names.\nThe place below is in `runs.resolved`.\n",
                 (unsigned long long)asked->run_id);
         return complain(&problem);

@@ -1,6 +1,7 @@
 /* The catalog of what scenarios can name, and the nodes that Hadoop's masters imply. */
 #include "nodes/hadoop.h"
 
+#include "nodes/client/audit/replay.h"
 #include "nodes/client/ops.h"
 #include "nodes/ha/haadmin.h"
 #include "nodes/invariants/invariants.h"
@@ -53,6 +54,7 @@ const node_catalog hadoop_catalog = {
                                    MARK_CHECKPOINT,
                                    MARK_JOURNAL_ABORT,
                                    MARK_NOT_FOUND,
+                                   AUDIT_MARKS,
                                    MARK_RESUBMIT,
                                    MARK_RESYNC,
                                    MARK_APPLICATION_SUBMITTED,

@@ -16,6 +16,7 @@ typedef struct node_group node_group;
 typedef struct node_layout node_layout;
 typedef struct initial_file initial_file;
 typedef struct workload_step workload_step;
+typedef struct audit_log audit_log;
 
 enum {
     NODE_MAX_PORTS = 4
@@ -153,17 +154,19 @@ typedef enum workload_pace {
     PACE_EVERY,   /* on a schedule */
     PACE_THINK,   /* back to back */
     PACE_POISSON, /* `rate`: a client's arrivals go to whichever of its callers is free */
+    PACE_LOGGED,  /* as its `audit_log` says; the steps only name the ops in that */
 } workload_pace;
 
 typedef struct workload_line {
     const workload_step *steps; /* `op` makes one */
     size_t step_count;
     workload_pace pace;
-    int64_t from_ns;     /* also `at` */
-    int64_t until_ns;    /* nothing falls due from here on; at most the run's duration */
-    int64_t interval_ns; /* `every`, `think`, or the mean between one client's arrivals */
-    int64_t mix_weight;  /* of all the steps, if a round is one of them; or else 0 */
-    bool fresh;          /* each round comes from a new client */
+    int64_t from_ns;      /* also `at` */
+    int64_t until_ns;     /* nothing falls due from here on; at most the run's duration */
+    int64_t interval_ns;  /* `every`, `think`, or the mean between one client's arrivals */
+    int64_t mix_weight;   /* of all the steps, if a round is one of them; or else 0 */
+    bool fresh;           /* each round comes from a new client */
+    const audit_log *log; /* see nodes/client/audit/log.h; or NULL */
 } workload_line;
 
 typedef struct service_time {

@@ -18,14 +18,19 @@ struct node_event;
 /* Embed this in a struct of your own. Every function must be set, and borrows its strings. */
 typedef struct node_observer node_observer;
 struct node_observer {
-    /* `name` is a string constant. An op that never ends is pending. */
-    rpc_op *(*op_began)(node_observer *self, node *client, const char *name, int64_t due_ns);
+    /* `name` is a string constant, and `user` lasts for the run. An op that never ends is pending.
+     */
+    rpc_op *(*op_began)(node_observer *self, node *client, const char *user, const char *name,
+                        int64_t due_ns);
     /* It waits on purpose until its next call, as between polls. */
     void (*op_sleeps)(node_observer *self, rpc_op *op);
+    /* It waits for another op, until its first call. */
+    void (*op_waits)(node_observer *self, rpc_op *op);
     /* `error` is NULL on success. */
     void (*op_ended)(node_observer *self, rpc_op *op, const rpc_exception *error);
     /* An op that fell due and was still waiting its turn when the run ended. */
-    void (*op_never_began)(node_observer *self, node *client, const char *name, int64_t due_ns);
+    void (*op_never_began)(node_observer *self, node *client, const char *user, const char *name,
+                           int64_t due_ns);
 
     /* A master has started, stopped, or changed its `active`. */
     void (*role_changed)(node_observer *self, node *master);

@@ -64,6 +64,10 @@ void caller_finish(caller *self, const rpc_exception *error);
 /* An rpc_done for an op that is one call, whatever its response. */
 rpc_done caller_on_reply;
 
+/* For an op that fell due and never got its turn. A crash fails it. */
+void client_report_missed(node *self, const char *user, const char *op, int64_t due_ns,
+                          bool is_crashing);
+
 /* How many rounds one of a client's `threads` makes: with a `rate`, a generous guess, and back to
  * back, UINT64_MAX. */
 uint64_t workload_rounds(const workload_line *line, uint32_t threads);

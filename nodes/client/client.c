@@ -1,5 +1,6 @@
 /* The client role: when each caller's ops fall due. An op that falls due while the last is still
  * under way waits its turn, and its latency counts from when it was due. */
+#include "nodes/client/audit/replay.h"
 #include "nodes/client/caller.h"
 
 typedef struct client {
@@ -57,8 +58,8 @@ static int64_t script_ns(const node *self)
 static void begin_op(caller *self, int64_t due_ns)
 {
     node_observer *observer = self->self->cluster->observer;
-    self->op = observer->op_began(observer, self->self, self->step->op->name,
-                                  self->self->cluster->origin_ns + due_ns);
+    self->op = observer->op_began(observer, self->self, self->self->group->user,
+                                  self->step->op->name, self->self->cluster->origin_ns + due_ns);
     self->step->op->start(self, self->step);
 }
 
@@ -182,8 +183,11 @@ static void list_paths(const node *self, node_path_visitor *visit, void *context
     const node_group *group = self->group;
     rpc_heap heap = {0};
     for (size_t i = 0; i < group->workload_count * group->threads; i++) {
-        hdfs_ops_list_paths(self, &group->workload[i / group->threads], home_of(&heap, self, i),
-                            visit, context);
+        const workload_line *line = &group->workload[i / group->threads];
+        if (line->log)
+            audit_list_paths(line->log, visit, context);
+        else
+            hdfs_ops_list_paths(self, line, home_of(&heap, self, i), visit, context);
         rpc_heap_sweep(&heap);
     }
 }
@@ -222,27 +226,42 @@ static void *start(node *self)
             .home = home_of(&self->host.heap, self, i),
             .due_ns = first_due_ns(line, script_ns(self)),
         };
-        await_round(thread);
+        if (line->log) {
+            thread->task = audit_replay_start(self, line);
+            thread->release_task = audit_replay_destroy;
+        } else {
+            await_round(thread);
+        }
     }
     return process;
 }
 
-/* The rounds that fell due and never got their turn. A crash fails every op that has begun. */
+/* A crash fails every op that has begun. */
+void client_report_missed(node *self, const char *user, const char *op, int64_t due_ns,
+                          bool is_crashing)
+{
+    node_observer *observer = self->cluster->observer;
+    if (is_crashing)
+        observer->op_began(observer, self, user, op, due_ns);
+    else
+        observer->op_never_began(observer, self, user, op, due_ns);
+}
+
+/* The rounds that fell due and never got their turn. */
 static void report_backlog(const caller *self, bool is_crashing)
 {
     const workload_line *line = self->line;
-    node_observer *observer = self->self->cluster->observer;
+    if (line->log) {
+        audit_replay_end(self->task, is_crashing);
+        return;
+    }
     int64_t end_ns = RPC_MIN(line->until_ns, script_ns(self->self));
     int64_t due_ns = self->due_ns;
     if (line->pace == PACE_POISSON && due_ns == RPC_NEVER)
         due_ns = take_arrival_ns(self);
     while (due_ns < end_ns) {
-        const char *op = choose_first_step(self)->op->name;
-        if (is_crashing)
-            observer->op_began(observer, self->self, op, self->self->cluster->origin_ns + due_ns);
-        else
-            observer->op_never_began(observer, self->self, op,
-                                     self->self->cluster->origin_ns + due_ns);
+        client_report_missed(self->self, self->self->group->user, choose_first_step(self)->op->name,
+                             self->self->cluster->origin_ns + due_ns, is_crashing);
         due_ns = line->pace == PACE_POISSON ? take_arrival_ns(self)
                  : line->pace == PACE_EVERY ? due_ns + line->interval_ns
                                             : RPC_NEVER;

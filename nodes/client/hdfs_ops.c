@@ -9,6 +9,7 @@
 
 #include "nodes/client/ops.h"
 #include "nodes/hdfs/observer_reads.h"
+#include "nodes/security/login.h"
 
 enum {
     NAMES_PER_DIRECTORY = 10000,
@@ -32,24 +33,30 @@ static void fail_over(const node *self, rpc_proxy_options *options)
 
 /* The client's one default policy is for connects, and without HA for calls too. So Hadoop never
  * reads `ipc.client.connect.max.retries` here, nor its failover counterpart. */
-static void *create_proxy(caller *self)
+rpc_proxy *hdfs_create_proxy(node *self, rpc_client *client, const char *user)
 {
     static const char *const retried[] = {RPC_HADOOP "hdfs.server.namenode.SafeModeException",
                                           NULL};
-    const node_group *namenodes = node_find(self->self, &namenode_role)->group;
-    rpc_proxy_options options = node_proxy_options(self->self, &hdfs_client_protocol);
-    if (node_conf(self->self, CONF_DFS_RETRY_POLICY)) {
+    const node_group *namenodes = node_find(self, &namenode_role)->group;
+    rpc_proxy_options options = node_proxy_options(self, &hdfs_client_protocol);
+    if (node_conf(self, CONF_DFS_RETRY_POLICY)) {
         options.policy = (rpc_retry_policy){.kind = RPC_RETRY_STEPS, .classes = retried};
-        options.policy.step_count =
-            conf_retry_spec(node_settings(self->self), &options.policy.steps);
+        options.policy.step_count = conf_retry_spec(node_settings(self), &options.policy.steps);
     }
     options.connection.connect_policy = options.policy;
     if (group_is_ha(namenodes))
-        fail_over(self->self, &options);
-    rpc_proxy *proxy = node_proxy_to_group(self->self, caller_client(self), options, namenodes, 0);
+        fail_over(self, &options);
+    options.connection.user = user;
+    login_apply_as(self, node_at(self, namenodes, 0), user, &options.connection);
+    rpc_proxy *proxy = node_proxy_to_group(self, client, options, namenodes, 0);
     if (group_is_ha(namenodes))
-        hdfs_choose_provider(self->self, proxy);
+        hdfs_choose_provider(self, proxy);
     return proxy;
+}
+
+static void *create_proxy(caller *self)
+{
+    return hdfs_create_proxy(self->self, caller_client(self), self->self->group->user);
 }
 
 rpc_proxy *hdfs_proxy(caller *self)
@@ -94,12 +101,12 @@ char *hdfs_path_or_numbered(const caller *self, const char *kind, uint64_t numbe
                : numbered_path(&rpc_scratch(&self->self->host)->overflow, self->home, kind, number);
 }
 
-/* Hadoop's shell turns a false into this exception. */
+const rpc_exception hdfs_returned_false = {RPC_HADOOP "fs.PathIOException",
+                                           "the NameNode returned false", false};
+
 static void finish_unless_false(caller *self, bool result, const rpc_exception *error)
 {
-    static const rpc_exception returned_false = {RPC_HADOOP "fs.PathIOException",
-                                                 "the NameNode returned false", false};
-    caller_finish(self, error || result ? error : &returned_false);
+    caller_finish(self, error || result ? error : &hdfs_returned_false);
 }
 
 static void finish_lookup(caller *self, bool found, const rpc_exception *error)

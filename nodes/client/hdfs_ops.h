@@ -8,6 +8,11 @@
 /* Under a caller's home, the file that `read` reads. */
 #define OWN_DATA_FILE "/data"
 
+/* What Hadoop's shell turns a false into. */
+extern const rpc_exception hdfs_returned_false;
+
+/* The caller owns it. `user` is lent for the run. */
+rpc_proxy *hdfs_create_proxy(node *self, rpc_client *client, const char *user);
 rpc_proxy *hdfs_proxy(caller *self);
 /* Calls the NameNode as part of the op under way. */
 void hdfs_call(caller *self, const char *method, const void *request, rpc_done *done,

@@ -17,6 +17,7 @@ typedef struct shared_login {
         const node_group *group;
         const conf *settings;
         const node_role *server_role;
+        const char *user;
     } purpose;
     const char *user;
     rpc_credentials credentials;
@@ -174,8 +175,8 @@ static void log_in(node *self, const node *server, shared_login *login)
         .allow_simple_fallback = node_conf(self, CONF_IPC_SIMPLE_FALLBACK),
         .keytab = group->keytab,
     };
-    login->user = group->user;
-    const char *principal = group->real_user ? group->real_user : group->user;
+    login->user = login->purpose.user;
+    const char *principal = group->real_user ? group->real_user : login->user;
     /* The implied administrator acts as the daemon that it calls. */
     const daemon_keys *own =
         login_keys_of(group->role == &haadmin_role ? server->group->role : group->role);
@@ -200,12 +201,18 @@ static void log_in(node *self, const node *server, shared_login *login)
 
 void login_apply(node *self, const node *server, rpc_connection_options *connection)
 {
+    login_apply_as(self, server, self->group->user, connection);
+}
+
+void login_apply_as(node *self, const node *server, const char *user,
+                    rpc_connection_options *connection)
+{
     const node_group *group = self->group;
     bool matters = login_is_secure(self) || node_conf(self, CONF_AUTHORIZATION) ||
                    group->real_user || group->uses_token;
     if (!matters || connection->credentials || !login_keys_of(server->group->role))
         return;
-    struct login_purpose purpose = {group, node_settings(self), server->group->role};
+    struct login_purpose purpose = {group, node_settings(self), server->group->role, user};
     rpc_map *logins = &logins_of(self)->logins;
     shared_login *login = rpc_map_find(logins, &purpose, sizeof purpose);
     if (!login) {

@@ -30,6 +30,9 @@ const char *login_daemon_user(node *self);
 /* Sets the user and credentials for calls to `server`, unless there are credentials already. They
  * last for the run. */
 void login_apply(node *self, const node *server, rpc_connection_options *connection);
+/* The same, with `user`, which is lent for the run, in place of the group's. */
+void login_apply_as(node *self, const node *server, const char *user,
+                    rpc_connection_options *connection);
 
 /* The principal of a stand-in ticket, within `identifier`; NULL for any other token. */
 const char *login_ticket_principal(const node *self, rpc_bytes identifier);

@@ -59,8 +59,8 @@ void op_tracker_init(op_tracker *tracker, const rpc_loop *loop, store *results, 
     tracker->open = rpc_alloc(&tracker->heap, node_count * sizeof *tracker->open);
 }
 
-rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *name, int64_t due_ns,
-                         uint64_t committed_txid)
+rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *user,
+                         const char *name, int64_t due_ns, uint64_t committed_txid)
 {
     rpc_op *op = RPC_NEW(&tracker->heap, rpc_op);
     op->client = client;
@@ -70,7 +70,7 @@ rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *na
         .op_id = ++tracker->last_op_id,
         .client = client->host.name,
         .client_group = client->group->name,
-        .user = client->group->user,
+        .user = user,
         .op = name,
         .start_us = due_ns / RPC_US,
     };
@@ -239,6 +239,11 @@ void op_tracker_end_attempt(op_tracker *tracker, rpc_op *op, const rpc_exception
     write_attempt(tracker, op, error ? STORE_FAILED : STORE_OK, error);
     /* What follows a call that worked is a transfer of data, unless the op says that it sleeps. */
     enter_phase(tracker, op, error ? &op->row.backoff_us : &op->row.network_us);
+}
+
+void op_tracker_wait(op_tracker *tracker, rpc_op *op)
+{
+    enter_phase(tracker, op, &op->row.wait_us);
 }
 
 void op_tracker_sleep(op_tracker *tracker, rpc_op *op)

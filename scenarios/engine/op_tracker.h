@@ -22,8 +22,8 @@ void op_tracker_init(op_tracker *tracker, const rpc_loop *loop, store *results,
 /* Writes the ops that are still open as pending. */
 void op_tracker_finish(op_tracker *tracker);
 
-rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *name, int64_t due_ns,
-                         uint64_t committed_txid);
+rpc_op *op_tracker_begin(op_tracker *tracker, const node *client, const char *user,
+                         const char *name, int64_t due_ns, uint64_t committed_txid);
 /* What the NameNodes had acknowledged when it began. */
 uint64_t op_tracker_committed_txid(const rpc_op *op);
 /* Both free the op. */
@@ -42,6 +42,7 @@ void op_tracker_end_branch(op_tracker *tracker, rpc_op *branch, bool was_awaited
 
 void op_tracker_begin_attempt(op_tracker *tracker, rpc_op *op, const rpc_attempt *attempt);
 void op_tracker_sleep(op_tracker *tracker, rpc_op *op);
+void op_tracker_wait(op_tracker *tracker, rpc_op *op);
 void op_tracker_attempt_sent(op_tracker *tracker, rpc_op *op);
 void op_tracker_end_attempt(op_tracker *tracker, rpc_op *op, const rpc_exception *error);
 bool op_tracker_is_hung(const rpc_op *op);

@@ -149,10 +149,11 @@ static void write_log(rpc_recorder *recorder, rpc_host *host, rpc_log_level leve
             text);
 }
 
-static rpc_op *op_began(node_observer *observer, node *client, const char *name, int64_t due_ns)
+static rpc_op *op_began(node_observer *observer, node *client, const char *user, const char *name,
+                        int64_t due_ns)
 {
     recording *self = of_observer(observer);
-    rpc_op *op = op_tracker_begin(&self->ops, client, name, due_ns, self->committed_txid);
+    rpc_op *op = op_tracker_begin(&self->ops, client, user, name, due_ns, self->committed_txid);
     tell(self, op_tracker_event(op, EVENT_OP_BEGAN));
     return op;
 }
@@ -160,6 +161,11 @@ static rpc_op *op_began(node_observer *observer, node *client, const char *name,
 static void op_sleeps(node_observer *observer, rpc_op *op)
 {
     op_tracker_sleep(&of_observer(observer)->ops, op);
+}
+
+static void op_waits(node_observer *observer, rpc_op *op)
+{
+    op_tracker_wait(&of_observer(observer)->ops, op);
 }
 
 static void op_ended(node_observer *observer, rpc_op *op, const rpc_exception *error)
@@ -171,9 +177,11 @@ static void op_ended(node_observer *observer, rpc_op *op, const rpc_exception *e
     op_tracker_end(&self->ops, op, error);
 }
 
-static void op_never_began(node_observer *observer, node *client, const char *name, int64_t due_ns)
+static void op_never_began(node_observer *observer, node *client, const char *user,
+                           const char *name, int64_t due_ns)
 {
-    op_tracker_leave_pending(&of_observer(observer)->ops, op_began(observer, client, name, due_ns));
+    op_tracker_leave_pending(&of_observer(observer)->ops,
+                             op_began(observer, client, user, name, due_ns));
 }
 
 static void role_changed(node_observer *observer, node *master)
@@ -250,9 +258,9 @@ recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster
     *self = (recording){
         .recorder = {attempt_began, attempt_sent, attempt_ended, server_step, mark, write_log,
                      call_answered, branch_began, branch_ended},
-        .observer = {op_began, op_sleeps, op_ended, op_never_began, role_changed, node_died,
-                     workers_forgotten, worker_changed, heartbeat_answered, writes_committed,
-                     read_served, note, told},
+        .observer = {op_began, op_sleeps, op_waits, op_ended, op_never_began, role_changed,
+                     node_died, workers_forgotten, worker_changed, heartbeat_answered,
+                     writes_committed, read_served, note, told},
         .heap = heap,
         .loop = loop,
         .results = results,

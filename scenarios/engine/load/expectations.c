@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "nodes/client/audit/commands.h"
 #include "nodes/hadoop.h"
 #include "nodes/invariant.h"
 #include "reports/store.h"
@@ -71,6 +72,19 @@ static bool is_percentile(const char *text)
     return tolower((unsigned char)text[0]) == 'p' && isdigit((unsigned char)text[1]);
 }
 
+/* An audit log's ops are not all ones that a workload can name. NULL if `path` starts with none. */
+static const char *logged_op_at(const loader *load, const char *path)
+{
+    size_t length = strcspn(path, ".");
+    for (const node_group *group = load->loaded->layout.groups; group; group = group->next)
+        for (size_t line = 0; line < group->workload_count; line++)
+            for (const audit_command *each = audit_commands;
+                 group->workload[line].log && each->logged_as; each++)
+                if (strncasecmp(each->op.name, path, length) == 0 && !each->op.name[length])
+                    return each->op.name;
+    return NULL;
+}
+
 static void read_ops(metric_reader *self)
 {
     loader *load = self->loader;
@@ -84,8 +98,11 @@ static void read_ops(metric_reader *self)
     bool names_op = strchr(next, '.') && !is_percentile(next);
     for (const workload_op *const *op = load->catalog->ops; *op; op++)
         names_op = names_op || strcasecmp((*op)->name, next) == 0;
-    if (names_op)
-        self->loaded->subject = choose_op(load, self->at, strsep(&self->rest, "."))->name;
+    const char *logged = names_op ? logged_op_at(load, next) : NULL;
+    if (names_op) {
+        const char *name = strsep(&self->rest, ".");
+        self->loaded->subject = logged ? logged : choose_op(load, self->at, name)->name;
+    }
 
     const char *measure = take_rest(self, advised);
     if (is_percentile(measure)) {

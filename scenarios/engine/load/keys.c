@@ -42,6 +42,7 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_WEIGHT] = "weight",
     [KEY_AUDIT_LOG] = "audit_log",
     [KEY_SPEED] = "speed",
+    [KEY_CHECKSUM] = "checksum",
     [KEY_DO] = "do",
     [KEY_AT] = "at",
     [KEY_EVERY] = "every",
@@ -112,10 +113,12 @@ static const struct {
                                     HAS(THREADS) | HAS(USER) | HAS(REAL_USER) | HAS(KEYTAB) |
                                     HAS(TOKEN) | HAS(CALLER_CONTEXT) | HAS(WORKLOAD) | HAS(PARAMS) |
                                     HAS(PORT)},
-    [SHAPE_LINE] = {"a workload line", HAS(OP) | HAS(STEPS) | HAS(MIX) | HAS(RATE) | HAS(AT) |
-                                           HAS(EVERY) | HAS(THINK) | HAS(FROM) | HAS(UNTIL) |
-                                           HAS(FRESH) | HAS(PATH) | HAS(TO) | HAS(ACTION) |
-                                           HAS(CONTAINERS) | HAS(CONTAINER_TIME) | HAS(SIZE)},
+    [SHAPE_LINE] = {"a workload line",
+                    HAS(OP) | HAS(STEPS) | HAS(MIX) | HAS(AUDIT_LOG) | HAS(RATE) | HAS(AT) |
+                        HAS(EVERY) | HAS(THINK) | HAS(FROM) | HAS(UNTIL) | HAS(FRESH) | HAS(PATH) |
+                        HAS(TO) | HAS(ACTION) | HAS(CONTAINERS) | HAS(CONTAINER_TIME) | HAS(SIZE)},
+    [SHAPE_LOGGED_LINE] = {"a line with `audit_log`",
+                           HAS(AUDIT_LOG) | HAS(SPEED) | HAS(CHECKSUM) | HAS(FROM) | HAS(UNTIL)},
     [SHAPE_STEP] = {"a step", HAS(OP) | HAS(WEIGHT) | HAS(PATH) | HAS(TO) | HAS(ACTION) |
                                   HAS(CONTAINERS) | HAS(CONTAINER_TIME) | HAS(SIZE)},
     [SHAPE_FAULT] = {"a fault", HAS(NAME) | HAS(DO) | HAS(AT) | HAS(WHEN) | HAS(NODE) |

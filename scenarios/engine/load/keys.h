@@ -44,6 +44,7 @@ typedef enum key_id {
     KEY_WEIGHT,
     KEY_AUDIT_LOG,
     KEY_SPEED,
+    KEY_CHECKSUM,
     KEY_DO,
     KEY_AT,
     KEY_EVERY,
@@ -100,6 +101,7 @@ typedef enum map_shape {
     SHAPE_NETWORK,
     SHAPE_GROUP,
     SHAPE_LINE,
+    SHAPE_LOGGED_LINE,
     SHAPE_STEP,
     SHAPE_FAULT,
     SHAPE_WHEN,
@@ -128,6 +130,12 @@ void fields_exclude(loader *self, const fields *given, key_id one, key_id other)
 
 /* chaos.c: returns `root` with its `chaos` turned into further `faults`. */
 const tree *load_chaos(loader *self, const tree *root, const fields *sections);
+
+/* audit_log.c. The line's `from_ns` and `until_ns` must be set. */
+void load_audit_log(loader *self, const fields *given, const node_group *group,
+                    workload_line *line);
+/* Makes the logs' users superusers, and returns `root` with each log's `checksum` stated. */
+const tree *load_admit_audit_logs(loader *self, const tree *root);
 
 /* site.c: returns `root` with its `hadoop_conf` turned into further `conf`. */
 const tree *load_site(loader *self, const tree *root, const char *scenario_path);

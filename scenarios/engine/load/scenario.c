@@ -104,7 +104,7 @@ static scenario *load_one(loader *self, const tree *root, const char *path)
     load_data(self, given.of[KEY_DATA], given.of[KEY_NODES]->value);
     load_files(self, given.of[KEY_FILES], path);
     keep_written_settings(self, given.of[KEY_CONF]);
-    root = load_chaos(self, root, &given);
+    root = load_chaos(self, load_admit_audit_logs(self, root), &given);
     load_faults(self, tree_find(root, key_name(KEY_FAULTS)));
     load_expectations(self, given.of[KEY_EXPECT]);
     loaded->ignored_keys = self->ignored_lines.names;

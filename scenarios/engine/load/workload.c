@@ -127,7 +127,8 @@ static void load_steps(loader *self, const fields *given, workload_line *line)
     key_id list_key = given->of[KEY_MIX] ? KEY_MIX : KEY_STEPS;
     const tree_entry *listed = given->of[list_key];
     if (!listed && !given->of[KEY_OP])
-        load_refuse(self, given->at, "a workload line needs `op` or `steps`, or else `mix`");
+        load_refuse(self, given->at,
+                    "a workload line needs `op` or `steps`, or else `mix` or `audit_log`");
     fields_exclude(self, given, KEY_OP, list_key);
     fields_exclude(self, given, KEY_STEPS, KEY_MIX);
     for (size_t i = 0; listed && i < RPC_COUNT(of_a_step); i++)
@@ -180,7 +181,10 @@ static void load_pace(loader *self, const fields *given, uint32_t clients, workl
         load_refuse(self, given->at,
                     "a workload line needs one of `at`, `every` and `think`, or a `rate`");
     }
+}
 
+static void load_span(loader *self, const fields *given, workload_line *line)
+{
     if (given->of[KEY_FROM])
         line->from_ns = load_time_ns(self, given->of[KEY_FROM]);
     line->until_ns = self->loaded->duration_ns;
@@ -216,9 +220,18 @@ void load_workload(loader *self, const tree_entry *entry, node_group *group)
     group->workload_count = load_item_count(entry);
     workload_line *lines = LOAD_ARRAY(self, workload_line, group->workload_count);
     for (size_t i = 0; i < group->workload_count; i++) {
-        fields given = fields_read(self, load_item(entry, i).value, SHAPE_LINE);
+        const tree *written = load_item(entry, i).value;
+        const tree_entry *log = tree_find(written, key_name(KEY_AUDIT_LOG));
+        bool is_logged = log && log->value->kind != TREE_REMOVED;
+        fields given = fields_read(self, written, is_logged ? SHAPE_LOGGED_LINE : SHAPE_LINE);
+        if (is_logged) {
+            load_span(self, &given, &lines[i]);
+            load_audit_log(self, &given, group, &lines[i]);
+            continue;
+        }
         load_steps(self, &given, &lines[i]);
         load_pace(self, &given, group->count, &lines[i]);
+        load_span(self, &given, &lines[i]);
         check_schedule(self, &given, &lines[i], group);
         lines[i].fresh = given.of[KEY_FRESH] && load_bool(self, given.of[KEY_FRESH]);
         self->caller_count += (uint64_t)group->count * group->threads;

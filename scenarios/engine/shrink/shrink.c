@@ -21,10 +21,11 @@ static const tree *with_lists(loader *load, const tree *root, const char *patter
 }
 
 /* The small scenario may be kept in another folder. */
-static const tree *with_whole_paths(loader *load, const tree *root, const char *scenario_path)
+static const tree *with_whole_paths(loader *load, const tree *root, const char *scenario_path,
+                                    const char *pattern)
 {
     const char *folder = dirname(rpc_copy_text(load->heap, scenario_path));
-    path_list found = paths_matching(load, root, "files.*.from");
+    path_list found = paths_matching(load, root, pattern);
     for (size_t i = 0; i < found.count; i++) {
         const tree *value = path_get(root, found.paths[i]);
         char *whole = *value->text == '/'
@@ -52,7 +53,8 @@ static const tree *read_original(const shrinker *self)
     root = tree_put(load, root,
                     (tree_entry){tree_text(load, key_name(KEY_NAME), root->place),
                                  tree_text(load, name, root->place)});
-    return with_whole_paths(load, root, self->options.path);
+    root = with_whole_paths(load, root, self->options.path, "files.*.from");
+    return with_whole_paths(load, root, self->options.path, "nodes.*.workload.*.audit_log");
 }
 
 static void repeat(shrinker *self, void (*pass)(shrinker *self))
