@@ -48,6 +48,16 @@ typedef enum store_table_id {
     FIRST_SHARED_TABLE = TABLE_SETTINGS, /* runs with the same settings_id share these rows */
 } store_table_id;
 
+/* Places in the staged rows of TABLE_OPS and TABLE_OP_KINDS. */
+enum {
+    OP_KIND = 1,
+    OP_LATENCY = 3,
+    OP_COLUMNS = 11,
+    OP_KIND_GROUP = 2,
+    OP_KIND_OP = 4,
+    OP_KIND_COLUMNS = 9,
+};
+
 typedef struct store_table {
     const char *name;    /* in the file */
     int since;           /* the version that brought it */
@@ -119,7 +129,7 @@ void store_probe_file_tables(store *results, int version);
 /* "run_id" or "settings_id". */
 const char *store_owner_column(store_table_id table);
 
-/* stage.c and op_packer.c */
+/* stage.c, op_packer.c and op_ranks.c */
 
 /* Stages a row whose first column is `seq`, which it adds and returns. */
 int64_t store_stage_row(store *results, store_table_id table, const cell *cells, size_t count);
@@ -137,6 +147,10 @@ int64_t store_settings_id(store *results);
 /* Stages the ops and attempts that are being held back, and brings `op_stats` up to date. */
 void store_settle_ops(store *results);
 void store_forget_ops(store *results);
+/* Replaces each of `values`, a place from 1 among such ops by latency, with the latency there. It
+ * reads every staged op. A NULL group or op means all of them. */
+void store_rank_staged_ops(store *results, const char *client_group, const char *op, int64_t max_us,
+                           int64_t *values, size_t count);
 
 /* insert.c. These need a transaction. */
 

@@ -3,7 +3,7 @@
 #include "reports/op_stats.h"
 
 enum {
-    OP_COLUMNS = 11,
+
     KIND_TEXTS = 5,
     /* Past this, kinds are forgotten, and those that come again are stored again. */
     MAX_KINDS = 1 << 17,
@@ -245,9 +245,10 @@ store_op_examples store_example_ops(store *results, const char *client_group, co
 bool store_latency(store *results, const char *client_group, const char *op, int64_t rank_ppm,
                    int64_t *latency_us)
 {
-    int64_t found_us =
-        tally_latency_us(&packer_of(results)->stats.latencies, client_group, op, rank_ppm);
-    if (found_us >= 0)
-        *latency_us = found_us;
-    return found_us >= 0;
+    op_packer *self = packer_of(results);
+    if (store_count_ops(results, client_group, op).count == 0)
+        return false;
+    move_window(results, self->last_id + 1);
+    op_stats_latencies(&self->stats, results, client_group, op, &rank_ppm, latency_us, 1);
+    return true;
 }

@@ -2,6 +2,9 @@
 
 #include "reports/database.h"
 
+/* For one group's ops of one name. More come only with long queues or long stalls. */
+#define MAX_DISTINCT_LATENCIES 32768
+
 typedef struct op_sums {
     store_op sum; /* of attempts and the parts of the time */
     store_op_examples examples;
@@ -18,6 +21,7 @@ struct op_account {
 op_account *op_stats_account(op_stats *stats, const store_op *op)
 {
     rpc_heap *heap = &stats->latencies.heap;
+    stats->latencies.max_distinct = MAX_DISTINCT_LATENCIES;
     tally_series *series = tally_find_series(&stats->latencies, op->client_group, op->op);
     op_account *account = rpc_map_find(&stats->accounts, (void *)&series, sizeof(void *));
     if (!account) {
@@ -90,12 +94,25 @@ store_op_examples op_stats_examples(const op_stats *stats, const char *client_gr
     return sum_up(stats, client_group, op).examples;
 }
 
+void op_stats_latencies(op_stats *stats, store *results, const char *client_group, const char *op,
+                        const int64_t *ranks_ppm, int64_t *latencies_us, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        latencies_us[i] = tally_latency_us(&stats->latencies, client_group, op, ranks_ppm[i]);
+    if (latencies_us[0] != TALLY_GAVE_UP)
+        return;
+    int64_t op_count = tally_counts(&stats->latencies, client_group, op).count;
+    for (size_t i = 0; i < count; i++)
+        latencies_us[i] = tally_rank(op_count, ranks_ppm[i]);
+    store_rank_staged_ops(results, client_group, op, sum_up(stats, client_group, op).slowest_us,
+                          latencies_us, count);
+}
+
 static void stage_row(op_stats *stats, store *results, const char *op)
 {
     static const int64_t ranks_ppm[] = {500000, 900000, 990000, 999000};
     int64_t ranked_us[RPC_COUNT(ranks_ppm)];
-    for (size_t i = 0; i < RPC_COUNT(ranks_ppm); i++)
-        ranked_us[i] = tally_latency_us(&stats->latencies, NULL, op, ranks_ppm[i]);
+    op_stats_latencies(stats, results, NULL, op, ranks_ppm, ranked_us, RPC_COUNT(ranks_ppm));
     store_op_counts counts = tally_counts(&stats->latencies, NULL, op);
     op_sums sums = sum_up(stats, NULL, op);
     const store_op *sum = &sums.sum;

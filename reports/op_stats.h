@@ -18,6 +18,9 @@ void op_stats_add(op_stats *stats, op_account *account, const store_op *op);
 /* A NULL group or op means all of them. */
 store_op_examples op_stats_examples(const op_stats *stats, const char *client_group,
                                     const char *op);
+/* Percentiles of such ops, of which there must be some. Every op must have been staged. */
+void op_stats_latencies(op_stats *stats, store *results, const char *client_group, const char *op,
+                        const int64_t *ranks_ppm, int64_t *latencies_us, size_t count);
 /* Stages the rows of the table `op_stats`. */
 void op_stats_stage(op_stats *stats, store *results);
 void op_stats_clear(op_stats *stats);

@@ -10,7 +10,8 @@ typedef struct latency {
 } latency;
 
 enum {
-    HINTS = 1024
+    HINTS = 4096,
+    MAX_KEPT_SORTED = 512, /* among so few, making room costs less than sorting later */
 };
 
 struct tally_series {
@@ -21,7 +22,8 @@ struct tally_series {
     latency *latencies; /* `sorted` distinct values in order, then newcomers */
     size_t sorted, size, capacity;
     bool settled;
-    uint32_t hints[HINTS]; /* where a latency with those low bits was last found */
+    bool gave_up;
+    uint32_t *hints; /* in a long series, where a latency with those low bits was last found */
 };
 
 static bool matches(const tally_series *series, const char *client_group, const char *op)
@@ -63,7 +65,8 @@ static void settle(tally_series *series)
 {
     if (series->settled || series->size == 0)
         return;
-    qsort(series->latencies, series->size, sizeof(latency), by_latency);
+    if (series->sorted < series->size)
+        qsort(series->latencies, series->size, sizeof(latency), by_latency);
     size_t kept = 0;
     int64_t total = 0;
     for (size_t i = 0; i < series->size; i++) {
@@ -99,6 +102,29 @@ void tally_add(tally *ops, const char *client_group, const char *op, store_outco
     tally_add_to(ops, tally_find_series(ops, client_group, op), outcome, retries, latency_us);
 }
 
+/* `before` is the sorted latency that it follows, or NULL. */
+static void add_new(tally *ops, tally_series *series, const latency *before, int64_t latency_us)
+{
+    size_t place = series->size;
+    if (series->size < MAX_KEPT_SORTED) {
+        place = before ? (size_t)(before + 1 - series->latencies) : 0;
+        series->sorted++;
+    } else if (series->size == series->capacity) {
+        settle(series);
+        place = series->size;
+        series->capacity = 0;
+        series->gave_up = ops->max_distinct && series->size > ops->max_distinct;
+    }
+    if (series->size >= series->capacity) {
+        series->capacity = 2 * series->size + 16;
+        series->latencies =
+            rpc_resize(&ops->heap, series->latencies, series->capacity * sizeof(latency));
+    }
+    memmove(series->latencies + place + 1, series->latencies + place,
+            (series->size++ - place) * sizeof(latency));
+    series->latencies[place] = (latency){.us = latency_us, .count = 1};
+}
+
 void tally_add_to(tally *ops, tally_series *series, store_outcome outcome, int64_t retries,
                   int64_t latency_us)
 {
@@ -107,23 +133,22 @@ void tally_add_to(tally *ops, tally_series *series, store_outcome outcome, int64
     series->counts.failed += outcome == STORE_FAILED;
     series->counts.pending += outcome == STORE_PENDING;
     series->counts.retries += RPC_MAX(retries, 0);
+    if (series->gave_up)
+        return;
+    if (series->counts.count == HINTS)
+        series->hints = rpc_alloc(&ops->heap, HINTS * sizeof *series->hints);
 
     latency_us = RPC_MAX(latency_us, 0);
-    uint32_t *hint = &series->hints[latency_us % HINTS];
-    latency *known = *hint < series->size && series->latencies[*hint].us == latency_us
+    uint32_t *hint = series->hints ? &series->hints[latency_us % HINTS] : NULL;
+    latency *known = hint && *hint < series->size && series->latencies[*hint].us == latency_us
                          ? &series->latencies[*hint]
                          : floor_of(series, latency_us);
     if (known && known->us == latency_us) {
         known->count++;
-        *hint = (uint32_t)(known - series->latencies);
+        if (hint)
+            *hint = (uint32_t)(known - series->latencies);
     } else {
-        if (series->size == series->capacity) {
-            settle(series);
-            series->capacity = 2 * series->size + 64;
-            series->latencies =
-                rpc_resize(&ops->heap, series->latencies, series->capacity * sizeof(latency));
-        }
-        series->latencies[series->size++] = (latency){.us = latency_us, .count = 1};
+        add_new(ops, series, known, latency_us);
     }
     series->settled = false;
 }
@@ -157,6 +182,10 @@ int64_t tally_latency_us(tally *ops, const char *client_group, const char *op, i
     for (tally_series *each = rpc_map_first(&ops->series); each; each = rpc_map_next(each)) {
         if (!matches(each, client_group, op))
             continue;
+        if (each->gave_up) {
+            rpc_free(chosen);
+            return TALLY_GAVE_UP;
+        }
         settle(each);
         chosen[chosen_count++] = each;
         count += each->counts.count;

@@ -5,11 +5,15 @@
 #include "reports/store.h"
 #include "rpc/map.h"
 
+#define TALLY_GAVE_UP (-2)
+
 /* A zeroed tally is empty. It must not move while it holds anything. */
 typedef struct tally {
     rpc_heap heap;
     rpc_map series; /* by client group and op */
     struct tally_series *latest;
+    size_t
+        max_distinct; /* about how many latencies a series keeps before it gives up; 0: no limit */
 } tally;
 
 /* For a caller that adds many ops of one group and name. It lasts until tally_clear. */
@@ -22,7 +26,7 @@ void tally_add(tally *ops, const char *client_group, const char *op, store_outco
                int64_t retries, int64_t latency_us);
 /* A NULL group or op means all of them. */
 store_op_counts tally_counts(const tally *ops, const char *client_group, const char *op);
-/* Nearest-rank. -1 if there are no such ops. */
+/* Nearest-rank. -1 if there are no such ops, and TALLY_GAVE_UP past `max_distinct`. */
 int64_t tally_latency_us(tally *ops, const char *client_group, const char *op, int64_t rank_ppm);
 void tally_clear(tally *ops);
 

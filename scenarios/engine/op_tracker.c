@@ -174,13 +174,14 @@ void op_tracker_attempt_sent(op_tracker *tracker, rpc_op *op)
     enter_phase(tracker, op, &op->row.network_us);
 }
 
-rpc_op *op_tracker_find(const op_tracker *tracker, const rpc_host *server,
-                        const rpc_call_identity *call)
+rpc_op *op_tracker_find(op_tracker *tracker, const rpc_host *server, const rpc_call_identity *call)
 {
     call_key key = {0};
     if (!tracker->in_flight.first || !make_key(call, &key))
         return NULL;
-    rpc_op *op = rpc_map_find(&tracker->in_flight, &key, sizeof key);
+    if (!tracker->found || memcmp(&tracker->found->key, &key, sizeof key) != 0)
+        tracker->found = rpc_map_find(&tracker->in_flight, &key, sizeof key);
+    rpc_op *op = tracker->found;
     key.server = server->name;
     return op || !tracker->branch_count ? op : rpc_map_find(&tracker->in_flight, &key, sizeof key);
 }
@@ -231,6 +232,8 @@ static void write_attempt(op_tracker *tracker, rpc_op *op, store_outcome outcome
     op->attempt.error = error ? error->class_name : NULL;
     store_add_attempt(tracker->results, &op->attempt);
     rpc_map_remove(&tracker->in_flight, op);
+    if (tracker->found == op)
+        tracker->found = NULL;
     op->is_attempting = false;
 }
 

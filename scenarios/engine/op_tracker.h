@@ -14,6 +14,7 @@ typedef struct op_tracker {
     LIST_HEAD(op_list, rpc_op) * open; /* by node */
     uint32_t node_count;
     rpc_map in_flight; /* by call identity, to recognise an attempt at its server */
+    rpc_op *found;     /* the latest there, or NULL: a server's steps come in twos and threes */
     size_t branch_count;
 } op_tracker;
 
@@ -32,8 +33,7 @@ void op_tracker_leave_pending(op_tracker *tracker, rpc_op *op);
 
 /* These give NULL if there is none: an open op of the client, and the op that awaits this try. */
 rpc_op *op_tracker_any_open(const op_tracker *tracker, const node *client);
-rpc_op *op_tracker_find(const op_tracker *tracker, const rpc_host *server,
-                        const rpc_call_identity *call);
+rpc_op *op_tracker_find(op_tracker *tracker, const rpc_host *server, const rpc_call_identity *call);
 node_event op_tracker_event(const rpc_op *op, node_event_kind kind);
 
 /* See rpc/recorder.h. */

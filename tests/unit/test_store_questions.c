@@ -76,6 +76,25 @@ static void percentiles_agree_with_sorting(void **state)
     }
 }
 
+static void percentiles_stay_exact_when_latencies_are_too_many_to_keep(void **state)
+{
+    const int64_t count = 100003, step_us = 70001; /* so the slowest needs three passes */
+    for (int64_t id = 1; id <= count; id++) {
+        stage_op(*state, 2 * id, "rename", 0, (id * 7919 % count + 1) * step_us, STORE_OK);
+        if (id <= 10)
+            stage_op(*state, 2 * id + 1, "delete", 0, 0, STORE_OK);
+    }
+    int64_t latency_us;
+    assert_true(store_latency(*state, "app", "rename", 0, &latency_us));
+    assert_int_equal(latency_us, step_us);
+    assert_true(store_latency(*state, NULL, NULL, RPC_PPM, &latency_us));
+    assert_int_equal(latency_us, count * step_us);
+    assert_int_equal(number(*state, "SELECT p99_us FROM op_stats WHERE op = 'rename'"),
+                     99003 * step_us);
+    assert_int_equal(number(*state, "SELECT p50_us FROM op_stats WHERE op IS NULL"),
+                     (50007 - 10) * step_us);
+}
+
 static void a_query_sees_the_staged_run_alone(void **state)
 {
     stage_op(*state, 1, "rename", 0, 5, STORE_OK);
@@ -147,6 +166,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(counts_and_totals),
         STORE_TEST(percentiles_agree_with_sorting),
+        STORE_TEST(percentiles_stay_exact_when_latencies_are_too_many_to_keep),
         STORE_TEST(a_query_sees_the_staged_run_alone),
         STORE_TEST(only_one_select_is_accepted),
         STORE_TEST(a_bad_answer_is_explained_and_harms_nothing),
