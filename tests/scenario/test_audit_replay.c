@@ -119,8 +119,10 @@ static void skipped_lines_are_counted_by_reason(void **state)
     log_op(3, "createSnapshot", "/b", "null");
     log_op(4, "getDelegationToken", "null", "null");
     log_op(5, "open", "/b/.snapshot/s/c", "null");
+    log_op(6, "getfileinfo", "/.snapshot", "null");
+    log_op(7, "listStatus", "/b/.snapshot/s", "null");
     fputs("\n \n\tat org.example.Trace\n", log_file);
-    replay("", "expect: [ops.count == 1, marks.audit_contradictory == 1, marks.audit_denied == 1,\n"
+    replay("", "expect: [ops.ok == 3, marks.audit_contradictory == 1, marks.audit_denied == 1,\n"
                "  marks.audit_unsupported == 2, marks.audit_odd_path == 1,\n"
                "  marks.audit_malformed == 1]");
 }

@@ -98,6 +98,42 @@ static void a_rate_is_for_the_whole_group_and_resumes_after_a_crash(void **state
     assert_rows("SELECT count(*) - count(DISTINCT start_us) < 3 FROM ops", "1");
 }
 
+static void mistakes_are_refused_with_their_cause(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"exponential 2", "op: msync, at: 0s", "unit"},
+        {"normal 2ms", "op: msync, at: 0s", "is not a service time"},
+        {"uniform 3ms", "op: msync, at: 0s", "takes a range"},
+        {"uniform 3ms..1ms", "op: msync, at: 0s", "ends before it starts"},
+        {"p50=1ms p99=2ms", "op: msync, at: 0s", "from p0"},
+        {"p0=2ms p100=1ms", "op: msync, at: 0s", "p100 does not"},
+        {"1ms", "op: msync, rate: 200", "such as 200/s"},
+        {"1ms", "op: msync, rate: 0/s", "above 0"},
+        {"1ms", "op: msync, rate: 2000/ms", "at most 1000000/s"},
+        {"1ms", "op: msync, rate: 1/s, every: 1s", "both `every` and `rate`"},
+        {"1ms", "mix: {msync: 0}, rate: 1/s", "weight is above 0"},
+        {"1ms", "mix: {mkdir: 1}, rate: 1/s", "did you mean `mkdirs`"},
+        {"1ms", "steps: [{op: msync, weight: 2}], rate: 1/s", "is for the ops of a `mix`"},
+        {"1ms", "op: msync, at: 0s, speed: 2", "a line with `audit_log`"},
+    };
+    for (size_t i = 0; i < RPC_COUNT(cases); i++) {
+        rpc_heap heap = {0};
+        rpc_problem problem;
+        scenario_source source = {
+            .path = "s.yaml",
+            .text = rpc_format(&heap,
+                               "duration: 1s\nnodes: {nn: {role: namenode, service_time: %s},\n"
+                               "  app: {role: client, workload: {%s}}}",
+                               cases[i][0], cases[i][1]),
+            .catalog = &hadoop_catalog};
+        assert_null(scenario_load(&source, &heap, &problem));
+        if (!strstr(problem.text, cases[i][2]))
+            fail_msg("%s", problem.text);
+        rpc_heap_sweep(&heap);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +141,7 @@ int main(void)
         cmocka_unit_test(a_table_gives_its_percentiles),
         cmocka_unit_test(one_handler_agrees_with_queueing_theory),
         cmocka_unit_test(a_mix_follows_its_weights),
+        cmocka_unit_test(mistakes_are_refused_with_their_cause),
         cmocka_unit_test(arrivals_do_not_depend_on_the_server_or_the_threads),
         cmocka_unit_test(a_rate_is_for_the_whole_group_and_resumes_after_a_crash),
     };

@@ -1,4 +1,4 @@
-/* The parser of an audit log's lines. */
+/* The parts of audit replay that need no file: the parser of lines, and the fitting of paths. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -113,12 +113,31 @@ static void damaged_lines_give_fields_within_the_line(void **state)
             accepted++;
             assert_true(*record.user && *record.command && record.mode <= 01777);
             assert_in_range(record.destination + strlen(record.destination) - text, 0, length);
-            if (fit_tidy_path(record.source))
+            if (fit_tidy_path(record.source, false))
                 assert_null(strstr(record.source, "//"));
         }
         free(text);
     }
     assert_in_range(accepted, 1000, 19000);
+}
+
+static size_t blocks_held_after(int names)
+{
+    rpc_heap heap = {0};
+    audit_fit *fit = fit_create(&heap, NULL);
+    for (int i = 0; i < names; i++) {
+        size_t made_bytes;
+        snprintf(line, sizeof line, "/tmp/%d", i);
+        assert_true(fit_make(fit, line, FIT_FILE, &made_bytes) && fit_delete(fit, line));
+    }
+    assert_false(fit_need(fit, line, FIT_FILE));
+    return rpc_heap_sweep(&heap);
+}
+
+static void names_that_come_and_go_take_bounded_memory(void **state)
+{
+    (void)state;
+    assert_int_equal(blocks_held_after(60000), blocks_held_after(90000));
 }
 
 int main(void)
@@ -130,6 +149,7 @@ int main(void)
         cmocka_unit_test(other_layouts_of_time_are_read),
         cmocka_unit_test(what_is_not_a_whole_record_is_refused),
         cmocka_unit_test(damaged_lines_give_fields_within_the_line),
+        cmocka_unit_test(names_that_come_and_go_take_bounded_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,7 +78,7 @@ void fit_destroy(audit_fit *self)
     rpc_free(self);
 }
 
-bool fit_tidy_path(char *path)
+bool fit_tidy_path(char *path, bool is_looked_up)
 {
     if (*path != '/' || strchr(path, ':'))
         return false;
@@ -86,9 +86,9 @@ bool fit_tidy_path(char *path)
     const char *rest = path;
     size_t count = 0;
     for (rpc_bytes name; (name = fs_next_name(&rest)).size; count++) {
-        if (name.bytes[0] == '.' &&
-            (fs_name_is(name, ".") || fs_name_is(name, "..") || fs_name_is(name, FS_DOT_SNAPSHOT) ||
-             (!count && fs_name_is(name, FS_DOT_RESERVED))))
+        if (name.bytes[0] == '.' && (fs_name_is(name, ".") || fs_name_is(name, "..") ||
+                                     (!is_looked_up && fs_name_is(name, FS_DOT_SNAPSHOT)) ||
+                                     (!count && fs_name_is(name, FS_DOT_RESERVED))))
             return false;
         *end++ = '/';
         end = (char *)memmove(end, name.bytes, name.size) + name.size;

@@ -25,8 +25,9 @@ typedef struct fit_path {
 audit_fit *fit_create(rpc_heap *heap, rpc_buffer *image);
 void fit_destroy(audit_fit *self);
 
-/* Drops doubled and final slashes. False for a path that HDFS would not create. */
-bool fit_tidy_path(char *path);
+/* Drops doubled and final slashes. False for a path that HDFS would not create, except that one
+ * that is only looked up may be among snapshots. */
+bool fit_tidy_path(char *path, bool is_looked_up);
 
 /* For an operation that succeeds whether or not the path exists. */
 bool fit_look_up(audit_fit *self, const char *path);

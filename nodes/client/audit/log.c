@@ -104,8 +104,8 @@ static audit_verdict judge(audit_stream *self, char *text)
     entry->command = audit_command_of(record);
     if (!entry->command)
         return AUDIT_UNSUPPORTED;
-    if (!fit_tidy_path(record->source) ||
-        (entry->command->effect == AUDIT_RENAMES && !fit_tidy_path(record->destination)))
+    if (!fit_tidy_path(record->source, entry->command->effect == AUDIT_LOOKS_UP) ||
+        (entry->command->effect == AUDIT_RENAMES && !fit_tidy_path(record->destination, false)))
         return AUDIT_ODD_PATH;
     return fits(self->fit, entry) ? AUDIT_REPLAYED : AUDIT_CONTRADICTORY;
 }
