@@ -54,6 +54,11 @@ const char *chart_fit(plot *chart, const char *text, int width)
     return shown;
 }
 
+size_t chart_series_count(const plot *chart)
+{
+    return ARRAY_SIZE(chart->series, series);
+}
+
 static void end_series(plot *chart)
 {
     size_t count = ARRAY_SIZE(chart->series, series);
@@ -157,16 +162,20 @@ void chart_panel(plot *chart, chart_axes axes)
              "set tmargin at screen py(%d)\nset bmargin at screen py(%d)\n"
              "unset key\nset border 1 linecolor '%s'\n"
              "set xtics nomirror out scale 0.4,0 offset 0,0.3 textcolor '%s'\n"
-             "set ytics nomirror scale 0,0 offset 0.4,0 textcolor '%s'\n",
+             "set ytics nomirror scale 0,0 textcolor '%s'\n",
              left, right, top, bottom, CHART_MUTED, CHART_MUTED, CHART_MUTED);
     chart->height = bottom + CHART_LINE_HEIGHT + 12;
-    if (axes.x_label) {
-        plot_say(chart, "set label '%s' at screen px(%d),py(%d) center textcolor '%s'\n",
-                 plot_text(chart, axes.x_label), (left + right) / 2, chart->height + 3,
-                 CHART_MUTED);
-        chart->height += CHART_LINE_HEIGHT;
-    }
     plot_series(chart);
+    if (axes.x_label)
+        chart_caption(chart, left, axes.x_label);
+}
+
+void chart_caption(plot *chart, int left, const char *text)
+{
+    plot_say(chart, "set label '%s' at screen px(%d),py(%d) center textcolor '%s'\n"
+             "unset border\nunset tics\nplot [0:1][0:1] NaN notitle\nreset\n",
+             plot_text(chart, text), (left + chart->width - CHART_RIGHT) / 2, chart->height + 3, CHART_MUTED);
+    chart->height += CHART_LINE_HEIGHT;
 }
 
 static void draw_grid(plot *chart, char axis)

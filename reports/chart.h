@@ -36,6 +36,9 @@ const char *chart_colour(size_t index);
  * The key leaves out a series with no rows or a NULL title. */
 void chart_series(plot *chart, chart_mark mark, const char *colour, const char *title);
 
+/* How many the panel has so far. */
+size_t chart_series_count(const plot *chart);
+
 typedef struct chart_axes {
     const char *title;   /* above the axes: what the y axis measures, with its unit */
     const char *x_label; /* NULL leaves only the tics' numbers */
@@ -46,6 +49,9 @@ typedef struct chart_axes {
 
 /* Draws the title, the key and the series under the earlier panels, and resets all settings. */
 void chart_panel(plot *chart, chart_axes axes);
+
+/* Labels the x axis of the panel above, as `x_label` would have. */
+void chart_caption(plot *chart, int left, const char *text);
 
 /* Makes the axis 'x' or 'y' a logarithmic one of microseconds. Values under 1 must be drawn as 1.
  */

@@ -21,12 +21,37 @@ char *story_column(story *run, sqlite3_stmt *query, int column)
     return text_clean(&run->heap, (const char *)sqlite3_column_text(query, column));
 }
 
+typedef struct word {
+    rpc_map_entry entry;
+    const char *clean;
+} word;
+
+const char *story_word(story *run, sqlite3_stmt *query, int column)
+{
+    const char *raw = (const char *)sqlite3_column_text(query, column);
+    raw = raw ? raw : "";
+    word *known = rpc_map_find(&run->words, raw, strlen(raw));
+    if (!known) {
+        known = RPC_NEW(&run->heap, word);
+        known->clean = text_clean(&run->heap, raw);
+        rpc_map_add(&run->words, &run->heap, known, rpc_copy_text(&run->heap, raw), strlen(raw));
+    }
+    return known->clean;
+}
+
+int64_t story_total(story *run, const char *name)
+{
+    sqlite3_stmt *query = story_query(run, "SELECT value FROM file.totals WHERE run_id = ?1 AND name = ?2");
+    sqlite3_bind_text(query, 2, name, -1, SQLITE_STATIC);
+    return store_finish(run->results, query);
+}
+
 static void read_heading(story *run)
 {
     rpc_heap *heap = &run->heap;
     sqlite3_stmt *row =
         story_query(run, "SELECT scenario, seed, transport, passed, duration_us, "
-                         "wall_us, rpcs, digest, detailed FROM file.runs WHERE id = ?1");
+                         "wall_us, rpcs, digest, detailed, resolved FROM file.runs WHERE id = ?1");
     while (store_step(run->results, row)) {
         const char *transport = story_column(run, row, 2);
         run->title = rpc_format(heap, "%s, seed %s, %s", story_column(run, row, 0),
@@ -39,30 +64,33 @@ static void read_heading(story *run)
                        strcmp(transport, "sim") == 0 ? "simulated" : "of scenario",
                        text_duration(heap, sqlite3_column_int64(row, 5)),
                        text_count(heap, sqlite3_column_int64(row, 6)), story_column(run, row, 7));
+        story_read_groups(run, (const char *)sqlite3_column_text(row, 9));
         run->is_summary = !sqlite3_column_int(row, 8);
         if (sqlite3_column_bytes(row, 7) == 0)
             run->facts = rpc_format(heap, "Run %lld never reached its end", (long long)run->run_id);
         else if (run->is_summary)
             run->facts = rpc_format(
                 heap,
-                "%s. Only its totals and checks were kept; `rpcsim replay %lld` gives the rest.",
+                "%s. Only its summary was kept; `rpcsim replay %lld` gives the rest.",
                 run->facts, (long long)run->run_id);
     }
 }
 
-static sheet_cell heartbeat_latency(story *run, const char *group, int64_t rank_ppm)
+void story_histogram_cells(story *run, const char *subject, const char *name, sheet_cell cells[3])
 {
+    static const int64_t ranks_ppm[] = {500000, 990000, RPC_PPM};
     sqlite3_stmt *bucket =
         story_query(run, "SELECT upper_us, sum(count) OVER (ORDER BY upper_us), sum(count) OVER () "
                          "FROM file.buckets WHERE run_id = ?1 AND subject = ?2 "
-                         "AND name = 'heartbeat_latency' AND count > 0 ORDER BY upper_us");
-    sqlite3_bind_text(bucket, 2, group, -1, SQLITE_STATIC);
-    sheet_cell found = CELL_TEXT("-");
+                         "AND name = ?3 AND count > 0 ORDER BY upper_us");
+    sqlite3_bind_text(bucket, 2, subject, -1, SQLITE_STATIC);
+    sqlite3_bind_text(bucket, 3, name, -1, SQLITE_STATIC);
+    size_t found = 0;
     while (store_step(run->results, bucket))
-        if (found.unit == UNIT_TEXT && sqlite3_column_int64(bucket, 1) >=
-                                           tally_rank(sqlite3_column_int64(bucket, 2), rank_ppm))
-            found = CELL_AT_MOST(sqlite3_column_int64(bucket, 0));
-    return found;
+        while (found < RPC_COUNT(ranks_ppm) && sqlite3_column_int64(bucket, 1) >= tally_rank(sqlite3_column_int64(bucket, 2), ranks_ppm[found]))
+            cells[found++] = CELL_AT_MOST(sqlite3_column_int64(bucket, 0));
+    while (found < RPC_COUNT(ranks_ppm))
+        cells[found++] = CELL_TEXT("-");
 }
 
 typedef struct worker_group {
@@ -126,9 +154,7 @@ static void read_totals(story *run)
                       CELL_COUNT(value));
     }
     for (worker_group *group = rpc_map_first(&groups); group; group = rpc_map_next(group)) {
-        group->row.cells[6] = heartbeat_latency(run, group->name, 500000);
-        group->row.cells[7] = heartbeat_latency(run, group->name, 990000);
-        group->row.cells[8] = heartbeat_latency(run, group->name, RPC_PPM);
+story_histogram_cells(run, group->name, "heartbeat_latency", group->row.cells + 6);
         *ARRAY_ADD(&workers->rows, heap, sheet_row) = group->row;
     }
 }
@@ -173,17 +199,16 @@ bool story_read(story *run, store *results, int64_t run_id, rpc_problem *problem
         return store_status(results, problem) &&
                rpc_fail(problem, RPC_EXIT_INPUT, "%s: there is no run %lld", results->path,
                         (long long)run_id);
-    if (!run->is_summary) {
+    if (!run->is_summary)
         story_read_timeline(run);
-        story_read_ops(run);
-    }
+    story_read_ops(run);
     read_totals(run);
     read_checks(run);
+    story_find(run);
     return store_status(results, problem);
 }
 
 void story_free(story *run)
 {
-    tally_clear(&run->latencies);
     rpc_heap_sweep(&run->heap);
 }

@@ -120,6 +120,11 @@ static void print_story(const terminal *screen, const story *run)
               (text_row){run->passed ? TONE_GOOD : TONE_BAD,
                          {run->passed ? "PASS" : "FAIL", run->title}});
     print_row(screen, "Ll", widths, 0, (text_row){TONE_PLAIN, {"", run->facts}});
+    fputc('\n', screen->out);
+    for (size_t i = 0; i < ARRAY_SIZE(run->findings.rows, sheet_row); i++) {
+        const sheet_row *row = &ARRAY_ITEMS(run->findings.rows, sheet_row)[i];
+        print_row(screen, "Ll", (const size_t[]){1, LINE_WIDTH - 1 - 2 * GAP}, GAP, (text_row){row->tone, {"*", row->cells[0].text}});
+    }
     for (size_t i = 0; i < SHEET_COUNT; i++)
         if (run->sheets[i].rows.size > 0)
             print_sheet(screen, &run->sheets[i]);

@@ -97,6 +97,11 @@ char *text_count(rpc_heap *heap, int64_t count)
     return rpc_format(heap, "%s,%03d", text_count(heap, count / 1000), (int)(count % 1000));
 }
 
+char *text_amount(rpc_heap *heap, int64_t count, const char *noun)
+{
+    return rpc_format(heap, "%s %s%s", text_count(heap, count), noun, count == 1 ? "" : "s");
+}
+
 char *text_duration(rpc_heap *heap, int64_t duration_us)
 {
     return rpc_copy_text(heap, report_duration(duration_us).text);

@@ -25,6 +25,8 @@ const char *text_shorten(rpc_heap *heap, const char *text, size_t width);
 
 /* "1,234,567" */
 char *text_count(rpc_heap *heap, int64_t count);
+/* "1 op", "1,234 ops" */
+char *text_amount(rpc_heap *heap, int64_t count, const char *noun);
 char *text_duration(rpc_heap *heap, int64_t duration_us);
 void text_write_html(FILE *out, const char *text);
 

@@ -8,12 +8,6 @@
 #define AFTERMATH_US INT64_C(5000000)
 #define KEPT_NOTES 1000
 
-typedef struct fired {
-    const char *target;
-    const char *label;
-    int64_t start_us, end_us;
-} fired;
-
 typedef struct master_group {
     rpc_map_entry entry;
     const char *name;
@@ -31,7 +25,7 @@ static moment *add_moment(story *run, moment_kind kind, int64_t at_us, const cha
     return added;
 }
 
-static void read_faults(story *run, rpc_buffer *faults)
+static void read_faults(story *run)
 {
     rpc_heap *heap = &run->heap;
     sqlite3_stmt *row =
@@ -58,11 +52,11 @@ static void read_faults(story *run, rpc_buffer *faults)
             add_moment(run, MOMENT_HEAL, end_us, label,
                        rpc_format(heap, "healed: %s, after %s", label,
                                   text_duration(heap, end_us - start_us)));
-        *ARRAY_ADD(faults, heap, fired) = (fired){target, label, start_us, end_us};
+        *ARRAY_ADD(&run->faults, heap, story_fault) = (story_fault){story_word(run, row, 1), target, label, start_us, end_us, healed, false};
     }
 }
 
-static bool mentions(const char *target, const char *name)
+bool story_mentions(const char *target, const char *name)
 {
     if (!name || !*name)
         return false;
@@ -76,18 +70,18 @@ static bool mentions(const char *target, const char *name)
 /* The database does not say which fault led to a takeover. Of those since the group's last one,
  * this prefers a fault in force when the old active was lost, then one aimed at it, then the
  * latest; it makes no guess among several aimed elsewhere. It moves the group's mark past them. */
-static const fired *take_likely_cause(master_group *group, const rpc_buffer *faults, int64_t at_us)
+static story_fault *take_likely_cause(master_group *group, const rpc_buffer *faults, int64_t at_us)
 {
     int64_t lost_us = group->left_us >= 0 ? group->left_us : at_us;
-    const fired *best = NULL;
+    story_fault *best = NULL;
     int best_score = 0, in_force_count = 0;
     bool best_aimed = false;
-    for (; group->next_fault < ARRAY_SIZE(*faults, fired); group->next_fault++) {
-        const fired *fault = &ARRAY_ITEMS(*faults, fired)[group->next_fault];
+    for (; group->next_fault < ARRAY_SIZE(*faults, story_fault); group->next_fault++) {
+        story_fault *fault = &ARRAY_ITEMS(*faults, story_fault)[group->next_fault];
         if (fault->start_us > at_us)
             break;
         bool in_force = fault->start_us <= lost_us && fault->end_us >= lost_us - AFTERMATH_US;
-        bool aimed = mentions(fault->target, group->active) || mentions(fault->target, group->name);
+        bool aimed = story_mentions(fault->target, group->active) || story_mentions(fault->target, group->name);
         int score = 2 * in_force + aimed;
         in_force_count += in_force;
         if (score > 0 && score >= best_score) {
@@ -99,8 +93,7 @@ static const fired *take_likely_cause(master_group *group, const rpc_buffer *fau
     return best_aimed || in_force_count == 1 ? best : NULL;
 }
 
-static void add_takeover(story *run, master_group *group, const char *node, int64_t at_us,
-                         const rpc_buffer *faults)
+static void add_takeover(story *run, master_group *group, const char *node, int64_t at_us)
 {
     rpc_heap *heap = &run->heap;
     const char *text;
@@ -110,26 +103,39 @@ static void add_takeover(story *run, master_group *group, const char *node, int6
         text = rpc_format(heap, "%s is active again", node);
     else
         text = rpc_format(heap, "%s takes over from %s", node, group->active);
-    const fired *cause = take_likely_cause(group, faults, at_us);
-    if (cause)
-        text = rpc_format(heap, "%s, %s after %s", text,
-                          text_duration(heap, at_us - cause->start_us), cause->label);
+    story_fault *cause = take_likely_cause(group, &run->faults, at_us);
+    if (cause) {
+        text = rpc_format(heap, "%s, %s after %s", text, text_duration(heap, at_us - cause->start_us), cause->label);
+        cause->caused_takeover = true;
+    }
+    *ARRAY_ADD(&run->takeovers, heap, story_takeover) = (story_takeover){group->name, node, group->active, at_us, cause};
     add_moment(run, MOMENT_TAKEOVER, at_us, rpc_format(heap, "%s active", node), text);
 }
 
 static bool fault_strikes(const rpc_buffer *faults, size_t *cursor, const char *node, int64_t at_us)
 {
-    const fired *all = ARRAY_ITEMS(*faults, fired);
-    size_t count = ARRAY_SIZE(*faults, fired);
+    const story_fault *all = ARRAY_ITEMS(*faults, story_fault);
+    size_t count = ARRAY_SIZE(*faults, story_fault);
     while (*cursor < count && all[*cursor].start_us < at_us)
         ++*cursor;
     for (size_t i = *cursor; i < count && all[i].start_us == at_us; i++)
-        if (mentions(all[i].target, node))
+        if (story_mentions(all[i].target, node))
             return true;
     return false;
 }
 
-static void read_transitions(story *run, const rpc_buffer *faults)
+static void add_role(story *run, const char *node, const char *group, story_role role)
+{
+    story_master *master = rpc_map_find(&run->masters, node, strlen(node));
+    if (!master) {
+        master = RPC_NEW(&run->heap, story_master);
+        *master = (story_master){.name = node, .group = group};
+        rpc_map_add(&run->masters, &run->heap, master, node, strlen(node));
+    }
+    *ARRAY_ADD(&master->roles, &run->heap, story_role) = role;
+}
+
+static void read_transitions(story *run)
 {
     rpc_map groups = {0};
     size_t cursor = 0;
@@ -138,8 +144,9 @@ static void read_transitions(story *run, const rpc_buffer *faults)
                                          "ORDER BY at_us, seq");
     while (store_step(run->results, row)) {
         int64_t at_us = sqlite3_column_int64(row, 0);
-        const char *node = story_column(run, row, 1), *name = story_column(run, row, 2);
+        const char *node = story_word(run, row, 1), *name = story_word(run, row, 2);
         const char *state = story_column(run, row, 3);
+        add_role(run, node, name, (story_role){at_us, state});
         master_group *group = rpc_map_find(&groups, name, strlen(name));
         if (!group) {
             group = RPC_NEW(&run->heap, master_group);
@@ -148,7 +155,7 @@ static void read_transitions(story *run, const rpc_buffer *faults)
         }
         if (strcmp(state, "active") == 0) {
             if (at_us > 0)
-                add_takeover(run, group, node, at_us, faults);
+                add_takeover(run, group, node, at_us);
             group->active = node;
             group->left_us = -1;
             continue;
@@ -156,7 +163,7 @@ static void read_transitions(story *run, const rpc_buffer *faults)
         if (group->left_us < 0 && group->active && strcmp(group->active, node) == 0)
             group->left_us = at_us;
         /* That a node which was just crashed is down goes without saying. */
-        bool obvious = strcmp(state, "down") == 0 && fault_strikes(faults, &cursor, node, at_us);
+        bool obvious = strcmp(state, "down") == 0 && fault_strikes(&run->faults, &cursor, node, at_us);
         if (at_us > 0 && !obvious) {
             const char *text = rpc_format(&run->heap, "%s is %s", node, state);
             add_moment(run, MOMENT_ROLE, at_us, text, text);
@@ -181,9 +188,8 @@ static int64_t read_notes(story *run)
 void story_read_timeline(story *run)
 {
     rpc_heap *heap = &run->heap;
-    rpc_buffer faults = {0};
-    read_faults(run, &faults);
-    read_transitions(run, &faults);
+    read_faults(run);
+    read_transitions(run);
     int64_t note_count = read_notes(run);
     int64_t left_out = story_collapse(run);
 

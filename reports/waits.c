@@ -1,0 +1,281 @@
+/* Why ops waited, and the setting behind each kind of wait. An op's time is divided among causes,
+ * and the causes of the longest waits are told. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/story.h"
+
+#define RPC_TIMEOUT_KEY "ipc.client.rpc-timeout.ms"
+#define QUEUE_SIZE_KEY "ipc.server.handler.queue.size"
+
+/* A wait is told if it is noticeable, and either long or a fair part of the longest. */
+#define NOTICEABLE_US 10000
+#define LONG_US 5000000
+#define MAX_TOLD 4
+
+typedef enum wait_cause {
+    WAIT_RPC_TIMEOUT,
+    WAIT_CONNECT_TIMEOUT,
+    WAIT_NEVER_ANSWERED,
+    WAIT_RETRY_SLEEP,
+    WAIT_OTHER_SLEEP,
+    WAIT_CONNECT,
+    WAIT_QUEUE,
+    WAIT_SERVICE,
+    WAIT_SILENCE,
+} wait_cause;
+
+/* Waits are alike if the same settings apply. The texts are from story_word or a story_master. */
+typedef struct wait_key {
+    intptr_t cause;
+    const char *client_group, *server_group;
+} wait_key;
+
+typedef struct wait {
+    rpc_map_entry entry;
+    wait_key key;
+    int64_t op_count;
+    int64_t longest_us;
+    const char *op; /* these two are of the longest */
+    story_attempt attempt;
+} wait;
+
+static void note(story *run, const story_op *op, wait_cause cause, const story_attempt *attempt,
+                 int64_t wait_us)
+{
+    if (wait_us <= 0)
+        return;
+    const story_master *master =
+        rpc_map_find(&run->masters, attempt->server, strlen(attempt->server));
+    wait_key key = {cause, op->client_group, master ? master->group : ""};
+    wait *found = rpc_map_find(&run->waits, &key, sizeof key);
+    if (!found) {
+        found = RPC_NEW(&run->heap, wait);
+        found->key = key;
+        rpc_map_add(&run->waits, &run->heap, found, &found->key, sizeof key);
+    }
+    found->op_count++;
+    if (wait_us > found->longest_us) {
+        found->longest_us = wait_us;
+        found->op = op->op;
+        found->attempt = *attempt;
+    }
+}
+
+static int64_t length_us(const story_attempt *attempt)
+{
+    return attempt->end_us - attempt->start_us;
+}
+
+/* Notes the attempts that ended in `error`, or with NULL never ended, and takes their time out of
+ * `*part_us`. That bounds it too, as hedged attempts overlap. */
+static void take_attempts(story *run, const story_op *op, wait_cause cause, const char *error,
+                          int64_t *part_us)
+{
+    const story_attempt *last = NULL;
+    int64_t sum_us = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(op->attempts, story_attempt); i++) {
+        const story_attempt *each = &ARRAY_ITEMS(op->attempts, story_attempt)[i];
+        if (error ? strcmp(each->error, error) == 0 : each->outcome == STORE_PENDING) {
+            sum_us += length_us(each);
+            last = each;
+        }
+    }
+    sum_us = RPC_MIN(sum_us, *part_us);
+    *part_us -= sum_us;
+    if (last)
+        note(run, op, cause, last, sum_us);
+}
+
+/* The pauses that follow failed attempts. */
+static void take_retry_sleeps(story *run, const story_op *op, int64_t *backoff_us)
+{
+    const story_attempt *attempts = ARRAY_ITEMS(op->attempts, story_attempt);
+    const story_attempt *latest = attempts, *before_longest = attempts;
+    size_t count = ARRAY_SIZE(op->attempts, story_attempt);
+    int64_t sum_us = 0, longest_us = 0;
+    for (size_t i = 1; i <= count; i++) {
+        int64_t pause_us = (i < count ? attempts[i].start_us : op->end_us) - latest->end_us;
+        if (latest->outcome == STORE_FAILED && pause_us > 0 &&
+            (i < count ? attempts[i].is_repeat : op->outcome == STORE_PENDING)) {
+            sum_us += pause_us;
+            before_longest = pause_us > longest_us ? latest : before_longest;
+            longest_us = RPC_MAX(longest_us, pause_us);
+        }
+        if (i < count && attempts[i].end_us >= latest->end_us &&
+            strcmp(attempts[i].error, "InterruptedIOException") != 0)
+            latest = &attempts[i];
+    }
+    sum_us = RPC_MIN(sum_us, *backoff_us);
+    *backoff_us -= sum_us;
+    note(run, op, WAIT_RETRY_SLEEP, before_longest, sum_us);
+}
+
+void story_weigh_waits(story *run, const story_op *op)
+{
+    if (op->attempts.size == 0)
+        return;
+    int64_t parts_us[PART_COUNT];
+    memcpy(parts_us, op->parts_us, sizeof parts_us);
+    take_attempts(run, op, WAIT_RPC_TIMEOUT, "SocketTimeoutException", &parts_us[PART_NETWORK]);
+    take_attempts(run, op, WAIT_CONNECT_TIMEOUT, "ConnectTimeoutException", &parts_us[PART_CONNECT]);
+    take_attempts(run, op, WAIT_NEVER_ANSWERED, NULL, &parts_us[PART_NETWORK]);
+    take_retry_sleeps(run, op, &parts_us[PART_BACKOFF]);
+
+    const story_attempt *longest = ARRAY_ITEMS(op->attempts, story_attempt);
+    for (size_t i = 1; i < ARRAY_SIZE(op->attempts, story_attempt); i++)
+        if (length_us(&ARRAY_ITEMS(op->attempts, story_attempt)[i]) > length_us(longest))
+            longest = &ARRAY_ITEMS(op->attempts, story_attempt)[i];
+    note(run, op, WAIT_OTHER_SLEEP, longest, parts_us[PART_BACKOFF]);
+    note(run, op, WAIT_CONNECT, longest, parts_us[PART_CONNECT]);
+    note(run, op, WAIT_QUEUE, longest, parts_us[PART_QUEUE]);
+    note(run, op, WAIT_SERVICE, longest, parts_us[PART_SERVICE]);
+    note(run, op, WAIT_SILENCE, longest, parts_us[PART_NETWORK]);
+}
+
+static bool server_is(story *run, const wait *told, const char *role)
+{
+    return strcmp(story_role_of(run, told->key.server_group), role) == 0;
+}
+
+static const char *cite(story *run, const wait *told, const char *key, const char *other_key)
+{
+    return story_cite(run, told->key.client_group, key, other_key);
+}
+
+static int64_t rpc_timeout_us(story *run, const wait *told)
+{
+return story_setting_us(run, told->key.client_group, RPC_TIMEOUT_KEY);
+}
+
+static const char *cite_sleeps(story *run, const wait *told)
+{
+    size_t servers = 0;
+    for (const story_master *each = rpc_map_first(&run->masters); each; each = rpc_map_next(each))
+        servers += each->group == told->key.server_group;
+    const char *yarn_interval = "yarn.resourcemanager.connect.retry-interval.ms";
+    const char *connect_interval = strcmp(told->attempt.error, "ConnectException") == 0
+                                       ? "ipc.client.connect.retry.interval"
+                                       : NULL;
+    if (server_is(run, told, "namenode"))
+        return servers > 1 ? cite(run, told, "dfs.client.failover.sleep.base.millis",
+                                  "dfs.client.failover.sleep.max.millis")
+                           : cite(run, told, "dfs.client.retry.policy.spec", connect_interval);
+    if (!server_is(run, told, "resourcemanager"))
+        return "";
+    if (servers == 1)
+        return cite(run, told, yarn_interval, connect_interval);
+    const char *own =
+        cite(run, told, "yarn.client.failover-sleep-base-ms", "yarn.client.failover-sleep-max-ms");
+    return *own ? own : cite(run, told, yarn_interval, NULL);
+}
+
+static const char *cite_queue(story *run, const wait *told)
+{
+    const char *handlers = server_is(run, told, "namenode") ? "dfs.namenode.handler.count"
+                           : server_is(run, told, "resourcemanager")
+                               ? "yarn.resourcemanager.client.thread-count"
+                               : NULL;
+    return story_cite(run, told->key.server_group, handlers, QUEUE_SIZE_KEY);
+}
+
+/* The fault that was in force during the attempt, preferring one aimed at its server; or NULL. */
+static const story_fault *fault_during(const story *run, const story_attempt *attempt)
+{
+    const story_fault *found = NULL;
+    for (size_t i = 0; i < ARRAY_SIZE(run->faults, story_fault); i++) {
+        const story_fault *fault = &ARRAY_ITEMS(run->faults, story_fault)[i];
+        if (fault->start_us > attempt->end_us || fault->end_us < attempt->start_us)
+            continue;
+        if (story_mentions(fault->target, attempt->server))
+            return fault;
+        found = found ? found : fault;
+    }
+    return found;
+}
+
+static const char *why_never_answered(story *run, const wait *told)
+{
+    int64_t timeout_us = rpc_timeout_us(run, told);
+    const char *why = timeout_us == 0 ? ": with no rpc timeout, a call waits for ever"
+                      : timeout_us < 0 ? ""
+                      : length_us(&told->attempt) > 2 * timeout_us
+                          ? ": the rpc timeout never fires while the connection carries other answers"
+                          : ", and the rpc timeout had not fired";
+    return rpc_format(&run->heap, "%s%s", why, cite(run, told, RPC_TIMEOUT_KEY, NULL));
+}
+
+static const char *explain(story *run, const wait *told, bool names_clients)
+{
+    rpc_heap *heap = &run->heap;
+    const char *server = told->attempt.server, *longest = text_duration(heap, told->longest_us);
+    const char *whose = names_clients ? rpc_format(heap, " of %s", told->key.client_group) : "";
+    const char *ops = rpc_format(heap, "%s%s", text_amount(heap, told->op_count, "op"), whose);
+    const char *span = rpc_format(heap, "%s%s", told->op_count > 1 ? "up to " : "", longest);
+    const char *one = rpc_format(heap, "One %s%s", told->op, whose);
+    const story_fault *fault = fault_during(run, &told->attempt);
+    const char *during = fault ? rpc_format(heap, ", during %s", fault->label) : "";
+    switch ((wait_cause)told->key.cause) {
+    case WAIT_RPC_TIMEOUT:
+        return rpc_format(heap, "%s waited %s for the rpc timeout, as %s did not answer%s", ops,
+                          span, server,
+                          cite(run, told, rpc_timeout_us(run, told) == 0 ? "ipc.ping.interval"
+                                                                         : RPC_TIMEOUT_KEY, NULL));
+    case WAIT_CONNECT_TIMEOUT:
+        return rpc_format(heap, "%s waited %s for connects to %s to time out%s", ops, span, server,
+                          cite(run, told, "ipc.client.connect.timeout", NULL));
+    case WAIT_NEVER_ANSWERED:
+        return rpc_format(heap, "%s still had no answer at the end. A call of %s had waited %s for %s%s",
+                          ops, told->attempt.method, text_duration(heap, length_us(&told->attempt)),
+                          server, why_never_answered(run, told));
+    case WAIT_RETRY_SLEEP:
+        return rpc_format(heap, "%s slept %s in all between retries%s", ops, span,
+                          cite_sleeps(run, told));
+    case WAIT_OTHER_SLEEP:
+        return rpc_format(heap, "%s slept %s between its calls%s", one, longest,
+                          strcmp(told->op, "submitApplication") == 0
+                              ? cite(run, told, "yarn.client.application-client-protocol.poll-interval-ms", NULL)
+                              : "");
+    case WAIT_CONNECT:
+        return rpc_format(heap, "%s spent %s connecting to %s%s%s", one, longest, server, during,
+                          cite(run, told, "ipc.client.connect.timeout", NULL));
+    case WAIT_QUEUE:
+        return rpc_format(heap, "%s waited %s in %s's call queue for a handler%s%s", one, longest,
+                          server, during, cite_queue(run, told));
+    case WAIT_SERVICE:
+        return rpc_format(heap, "%s took %s to serve at %s, with its waits for the lock and the journal%s", one, longest, server, during);
+    case WAIT_SILENCE:
+        break;
+    }
+    if (story_total(run, "marks.reader_blocked") > 0 &&
+        !(fault && story_mentions(fault->target, server) && strcmp(fault->action, "slow") != 0))
+        return rpc_format(heap, "%s lay unread for %s, as %s's call queue was full%s", one, longest,
+                          server, cite_queue(run, told));
+    if (length_us(&told->attempt) < told->longest_us / 2)
+        return rpc_format(heap, "%s spent %s on the network or moving data", one, longest);
+    return rpc_format(heap, "%s waited %s to hear from %s%s; the rpc timeout did not fire%s", one,
+                      longest, server, during, cite(run, told, RPC_TIMEOUT_KEY, NULL));
+}
+
+static int by_length(const void *left, const void *right)
+{
+    const wait *a = left, *b = right;
+    if (a->longest_us != b->longest_us)
+        return a->longest_us < b->longest_us ? 1 : -1;
+    return (int)(a->key.cause - b->key.cause);
+}
+
+void story_tell_waits(story *run)
+{
+    size_t count = 0;
+    bool groups_differ = false;
+    wait *sorted = rpc_alloc(&run->heap, rpc_map_count(&run->waits) * sizeof *sorted);
+    for (const wait *each = rpc_map_first(&run->waits); each; each = rpc_map_next(each)) {
+        sorted[count++] = *each;
+        groups_differ |= each->key.client_group != sorted[0].key.client_group;
+    }
+    qsort(sorted, count, sizeof *sorted, by_length);
+    for (size_t i = 0; i < RPC_MIN(count, MAX_TOLD); i++)
+        if (sorted[i].longest_us >= RPC_MAX(NOTICEABLE_US, RPC_MIN(sorted[0].longest_us / 10, LONG_US)))
+            story_say(run, TONE_PLAIN, "%s.", explain(run, &sorted[i], groups_differ));
+}
