@@ -27,14 +27,15 @@ const char *chart_colour(size_t index)
     return colours[index % CHART_MAX_SERIES];
 }
 
-/* In tenths of a pixel, for 12-pixel Arial. Each byte of a wider character counts. */
+/* In tenths of a pixel, for 12-pixel DejaVu Sans, the widest that stands in for Arial.
+ * Each byte of a wider character counts. */
 static int byte_width(char byte)
 {
     if (strchr(" .,:;'|!()[]/fijlrtI-", byte))
-        return 38;
+        return 43;
     if (strchr("mwMW@%", byte))
-        return 112;
-    return byte >= 'A' && byte <= 'Z' ? 88 : 68;
+        return 118;
+    return byte >= 'A' && byte <= 'Z' ? 86 : 75;
 }
 
 int chart_text_width(const char *text)
@@ -104,13 +105,13 @@ static void draw_sample(plot *chart, const series *each, int x, int y)
 /* The title and the key flow like words, and wrap. */
 static void draw_heading(plot *chart, const char *title)
 {
-    int x = 0, y = chart->height + CHART_LINE_HEIGHT / 2 + 2;
+    int x = 0, y = chart->height + CHART_LINE_HEIGHT * 3 / 4 + 2;
     if (title) {
-        title = chart_fit(chart, text_clean(chart->heap, title), chart->width * 9 / 10);
+        title = chart_fit(chart, text_clean(chart->heap, title), chart->width * 10 / 11);
         plot_say(chart,
-                 "set label '%s' at screen px(1),py(%d) font 'Arial:Bold,12' textcolor '%s'\n",
+                 "set label '%s' at screen px(1),py(%d) font 'Arial Bold,12' textcolor '%s'\n",
                  plot_text(chart, title), y, CHART_BLACK);
-        x = chart_text_width(title) * 11 / 10 + KEY_GAP;
+        x = chart_text_width(title) * 11 / 10 + KEY_GAP / 2;
     }
     for (size_t i = 0; i < ARRAY_SIZE(chart->series, series); i++) {
         const series *each = &ARRAY_ITEMS(chart->series, series)[i];
@@ -127,7 +128,7 @@ static void draw_heading(plot *chart, const char *title)
                  plot_text(chart, text), x + SAMPLE_WIDTH, y, CHART_MUTED);
         x += width + KEY_GAP / 2;
     }
-    chart->height = x > 0 ? y + CHART_LINE_HEIGHT : chart->height + CHART_LINE_HEIGHT / 2;
+    chart->height = x > 0 ? y + CHART_LINE_HEIGHT + 2 : chart->height + CHART_LINE_HEIGHT / 2;
 }
 
 static void plot_series(plot *chart)
@@ -172,9 +173,11 @@ void chart_panel(plot *chart, chart_axes axes)
 
 void chart_caption(plot *chart, int left, const char *text)
 {
-    plot_say(chart, "set label '%s' at screen px(%d),py(%d) center textcolor '%s'\n"
+    plot_say(chart,
+             "set label '%s' at screen px(%d),py(%d) center textcolor '%s'\n"
              "unset border\nunset tics\nplot [0:1][0:1] NaN notitle\nreset\n",
-             plot_text(chart, text), (left + chart->width - CHART_RIGHT) / 2, chart->height + 3, CHART_MUTED);
+             plot_text(chart, text), (left + chart->width - CHART_RIGHT) / 2, chart->height + 3,
+             CHART_MUTED);
     chart->height += CHART_LINE_HEIGHT;
 }
 

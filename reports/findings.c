@@ -34,11 +34,14 @@ static void tell_checks(story *run)
 /* "nn1 froze at 30.0 s" */
 static const char *fault_clause(story *run, const story_fault *fault)
 {
-    static const char *const verbs[][2] = {
-        {"crash", "crashed"},         {"pause", "froze"},
-        {"poweroff", "lost power"},   {"slow", "slowed down"},
-        {"hang", "hung a call"},      {"drop-reply", "lost a reply"},
-        {"standby", "was told to stand by"}, {"failover", "was told to fail over"}};
+    static const char *const verbs[][2] = {{"crash", "crashed"},
+                                           {"pause", "froze"},
+                                           {"poweroff", "lost power"},
+                                           {"slow", "slowed down"},
+                                           {"hang", "hung a call"},
+                                           {"drop-reply", "lost a reply"},
+                                           {"standby", "was told to stand by"},
+                                           {"failover", "was told to fail over"}};
     const char *at = text_duration(&run->heap, fault->start_us);
     for (size_t i = 0; i < RPC_COUNT(verbs); i++)
         if (strcmp(fault->action, verbs[i][0]) == 0)
@@ -46,13 +49,16 @@ static const char *fault_clause(story *run, const story_fault *fault)
     return rpc_format(&run->heap, "The fault \"%s\" struck at %s", fault->label, at);
 }
 
-/* When a node first noted something like `pattern` between a takeover's cause and it; or 0. */
-static int64_t noted_us(story *run, const story_takeover *takeover, const char *pattern)
+/* When a node last noted something like `pattern` of the old active, from `since_us` to the
+ * takeover; or 0. */
+static int64_t noted_us(story *run, const story_takeover *takeover, int64_t since_us,
+                        const char *pattern)
 {
     sqlite3_stmt *row = story_query(
-        run, "SELECT min(at_us) FROM file.events WHERE run_id = ?1 AND kind = 'note' "
-             "AND at_us BETWEEN ?2 AND ?3 AND text LIKE ?4 AND instr(text, ?5)");
-    sqlite3_bind_int64(row, 2, takeover->cause->start_us);
+        run,
+        "SELECT max(at_us) FROM file.events WHERE run_id = ?1 AND kind = 'note' "
+        "AND at_us BETWEEN ?2 AND ?3 AND text LIKE ?4 AND instr(text || ' ', ' ' || ?5 || ' ')");
+    sqlite3_bind_int64(row, 2, since_us);
     sqlite3_bind_int64(row, 3, takeover->at_us);
     sqlite3_bind_text(row, 4, pattern, -1, SQLITE_STATIC);
     sqlite3_bind_text(row, 5, takeover->earlier, -1, SQLITE_STATIC);
@@ -82,10 +88,11 @@ static const char *explain_election(story *run, const story_takeover *takeover)
         return text;
 
     const char *session = is_yarn ? "hadoop.zk.timeout-ms" : "ha.zookeeper.session-timeout.ms";
-    int64_t began_us = takeover->cause->start_us, session_us = story_setting_us(run, group, session);
-    int64_t found_us = noted_us(run, takeover, "found %");
-    int64_t fenced_us = noted_us(run, takeover, "%fence%");
-    if (noted_us(run, takeover, "found %(SocketTimeoutException)")) {
+    int64_t began_us = takeover->cause->start_us,
+            session_us = story_setting_us(run, group, session);
+    int64_t found_us = noted_us(run, takeover, began_us, "found %");
+    int64_t fenced_us = noted_us(run, takeover, began_us, "%fence%");
+    if (noted_us(run, takeover, began_us, "found %(SocketTimeoutException)")) {
         text = rpc_format(heap, " The health check timed out after %s%s.",
                           text_duration(heap, found_us - began_us),
                           story_cite(run, group, "ha.health-monitor.rpc-timeout.ms", NULL));
@@ -101,11 +108,13 @@ static const char *explain_election(story *run, const story_takeover *takeover)
     const char *graceful = "ha.failover-controller.graceful-fence.rpc-timeout.ms";
     int64_t graceful_us = story_setting_us(run, group, graceful);
     if (found_us && graceful_us > 0 && fenced_us - found_us >= graceful_us)
-        text = rpc_format(heap, "%s Asking %s to stand by and fencing it took about %s more%s.", text,
+        text = rpc_format(heap, "%s Deposing and fencing %s took about %s more%s.", text,
                           takeover->earlier, text_duration(heap, fenced_us - found_us),
                           story_cite(run, group,
                                      fenced_us - found_us < 2 * graceful_us
-                                         ? graceful : "ipc.client.connect.timeout", NULL));
+                                         ? graceful
+                                         : "ipc.client.connect.timeout",
+                                     NULL));
     return text;
 }
 
@@ -141,8 +150,22 @@ static void tell_takeovers(story *run)
                       text_duration(heap, each->at_us - each->cause->start_us),
                       explain_election(run, each));
         else
-            story_say(run, TONE_PLAIN, "%s%s became active at %s.", opening, each->node, at);
+            story_say(run, TONE_PLAIN, "%s%s became active at %s%s.", opening, each->node, at,
+                      noted_us(run, each, each->earlier_us, "found %")
+                          ? rpc_format(heap, ", after %s failed a health check", each->earlier)
+                          : "");
     }
+}
+
+/* Whether a takeover's sentence has told of the fault, or it only ordered that takeover. */
+static bool is_told(const story *run, const story_fault *fault)
+{
+    size_t count = ARRAY_SIZE(run->takeovers, story_takeover);
+    for (size_t i = 0; i < count && count <= MAX_TAKEOVERS; i++)
+        if (strcmp(fault->action, "active") == 0 &&
+            strcmp(fault->target, ARRAY_ITEMS(run->takeovers, story_takeover)[i].node) == 0)
+            return true;
+    return fault->caused_takeover;
 }
 
 static void tell_other_faults(story *run)
@@ -152,20 +175,21 @@ static void tell_other_faults(story *run)
     int64_t count = 0;
     for (size_t i = 0; i < ARRAY_SIZE(run->faults, story_fault); i++) {
         const story_fault *fault = &ARRAY_ITEMS(run->faults, story_fault)[i];
-        if (fault->caused_takeover || ++count > MAX_FAULTS)
+        if (is_told(run, fault) || ++count > MAX_FAULTS)
             continue;
         int64_t length_us = fault->end_us - fault->start_us;
         text = rpc_format(heap, "%s%s%s%s.", text, *text ? " " : "", fault_clause(run, fault),
-                          !fault->healed   ? ", to the end of the run"
-                          : length_us == 0 ? ""
-                                           : rpc_format(heap, ", for %s", text_duration(heap, length_us)));
+                          !fault->healed ? ", to the end of the run"
+                          : length_us == 0
+                              ? ""
+                              : rpc_format(heap, ", for %s", text_duration(heap, length_us)));
     }
     if (count > MAX_FAULTS)
         text = rpc_format(heap, "%s %s followed.", text,
                           text_amount(heap, count - MAX_FAULTS, "more fault"));
     if (count > 0)
         story_say(run, TONE_BAD, "%s", text);
-    else if (run->faults.size == 0 && run->takeovers.size == 0)
+    else if (run->faults.size == 0)
         story_say(run, TONE_GOOD, "No fault struck.");
 }
 
@@ -193,12 +217,15 @@ static void tell_deaths(story *run)
         int64_t dead = cells[3].value, falsely = cells[4].value;
         const char *key = strcmp(role, "datanode") == 0 ? "dfs.namenode.heartbeat.recheck-interval"
                           : strcmp(role, "nodemanager") == 0
-                              ? "yarn.nm.liveness-monitor.expiry-interval-ms" : NULL;
-        if (dead > 0 || falsely > 0)
-            story_say(run, TONE_BAD, "In %s, %s counted as dead at the end%s%s.",
-                      text_clean(&run->heap, group), text_amount(&run->heap, dead, "worker"),
-                      falsely ? rpc_format(&run->heap, ", and a running one was declared dead %s",
-                                           text_amount(&run->heap, falsely, "time")) : "",
+                              ? "yarn.nm.liveness-monitor.expiry-interval-ms"
+                              : NULL;
+        const char *name = text_clean(&run->heap, group);
+        if (falsely > 0)
+            story_say(run, TONE_BAD, "A running worker of %s was declared dead %s%s.", name,
+                      text_amount(&run->heap, falsely, "time"), story_cite(run, group, key, NULL));
+        else if (dead > 0)
+            story_say(run, TONE_BAD, "%s of %s had been declared dead by the end%s.",
+                      text_amount(&run->heap, dead, "worker"), name,
                       story_cite(run, group, key, NULL));
     }
 }
@@ -219,16 +246,33 @@ static void tell_ops(story *run)
         outcome = rpc_format(heap, "%s (%s%s)", outcome, counts.failed > 1 ? "most often " : "",
                              run->commonest_failure);
     if (counts.pending)
-        outcome = rpc_format(heap, "%s and %s never finished", outcome,
-                             text_count(heap, counts.pending));
+        outcome =
+            rpc_format(heap, "%s and %s never finished", outcome, text_count(heap, counts.pending));
     const char *slowest = "";
     for (size_t i = 0; i < ARRAY_SIZE(run->stats, story_stats); i++)
         if (ARRAY_ITEMS(run->stats, story_stats)[i].max_us == all->max_us)
             slowest = ARRAY_ITEMS(run->stats, story_stats)[i].op;
-    story_say(run, counts.failed ? TONE_BAD : counts.pending ? TONE_PLAIN : TONE_GOOD,
+    story_say(run,
+              counts.failed    ? TONE_BAD
+              : counts.pending ? TONE_PLAIN
+                               : TONE_GOOD,
               "Of %s, %s. The longest wait was %s, for %s; the median was %s.",
               text_amount(heap, counts.count, "op"), outcome, text_duration(heap, all->max_us),
               slowest, text_duration(heap, all->p50_us));
+}
+
+static void tell_refusals(story *run)
+{
+    int64_t count = story_total(run, "marks.backoff");
+    sqlite3_stmt *row = story_query(run, "SELECT key FROM file.settings WHERE run_id = ?1 AND key "
+                                         "LIKE 'ipc.%backoff.enable' AND NOT is_default LIMIT 1");
+    const char *key = NULL;
+    while (count > 0 && store_step(run->results, row))
+        key = story_column(run, row, 0);
+    if (count > 0)
+        story_say(run, TONE_PLAIN, "A busy call queue turned away %s%s.",
+                  text_amount(&run->heap, count, "call"),
+                  story_cite(run, "", key, "ipc.server.handler.queue.size"));
 }
 
 static void tell_backlog(story *run)
@@ -238,8 +282,7 @@ static void tell_backlog(story *run)
         total_us += (double)run->all.parts_us[part];
     if (turn_us > total_us / 4)
         story_say(run, TONE_PLAIN,
-                  "Scheduled ops piled up behind their callers' earlier ones: %s of all waiting "
-                  "was for a turn.",
+                  "Ops that fell due meanwhile piled up behind their callers: %s of all waiting.",
                   sheet_cell_text(&run->heap, CELL_SHARE((int64_t)(turn_us / total_us * RPC_PPM))));
 }
 
@@ -254,5 +297,6 @@ void story_find(story *run)
     tell_deaths(run);
     tell_ops(run);
     story_tell_waits(run);
+    tell_refusals(run);
     tell_backlog(run);
 }

@@ -19,12 +19,14 @@ static const char style[] =
     "p { color: #57606a; font-size: 13px; margin: 6px 0 }\n"
     "ul { list-style: none; margin: 12px 0; padding: 0; font-size: 16px }\n"
     "li { border-left: 4px solid #c9ced4; padding: 1px 0 1px 12px; margin: 7px 0 }\n"
+    "small { color: #57606a; font-size: 13px }\n"
     "li.good { border-color: #0072b2 } li.bad { border-color: #d55e00 }\n"
     "dl { display: flex; flex-wrap: wrap; gap: 8px; margin: 14px 0 }\n"
     "dl div { flex: 1 1 80px; background: #f2f4f7; border-radius: 6px; padding: 7px 12px }\n"
     "dt { color: #57606a; font-size: 13px }\n"
     "dd { margin: 0; font-size: 19px; font-weight: 600; white-space: nowrap }\n"
-    "figure { margin: 0; break-inside: avoid } svg { display: block; width: 100%; height: auto }\n"
+    "figure { margin: 8px 0; break-inside: avoid } svg { display: block; width: 100%; height: auto "
+    "}\n"
     ".narrow { display: none } .scroll { overflow-x: auto }\n"
     "table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }\n"
     "th, td { padding: 3px 0 3px 18px; border-bottom: 1px solid #e6e9ed; text-align: left;\n"
@@ -63,6 +65,20 @@ static void write_optional(FILE *out, const char *before, const char *text, cons
 {
     if (*text)
         write_text(out, before, text, after);
+}
+
+/* Sets off each "(KEY = VALUE)", so that the sentence can be skimmed. */
+static void write_finding(FILE *out, rpc_heap *heap, const char *text)
+{
+    for (const char *open; (open = strchr(text, '('));) {
+        size_t size = strcspn(open, ")");
+        bool is_setting = open[size] && memmem(open, size, " = ", 3);
+        text_write_html(out, rpc_format(heap, "%.*s", (int)(open - text) + !is_setting, text));
+        if (is_setting)
+            write_text(out, "<small>", rpc_format(heap, "%.*s", (int)size + 1, open), "</small>");
+        text = open + 1 + (is_setting ? size : 0);
+    }
+    write_text(out, "", text, "</li>\n");
 }
 
 static bool fits_a_phone(const sheet *table)
@@ -137,7 +153,7 @@ static void write_chart(FILE *out, const document_block *block)
     fputs("</figure>\n", out);
 }
 
-static void write_block(FILE *out, const document_block *block)
+static void write_block(FILE *out, rpc_heap *heap, const document_block *block)
 {
     switch (block->kind) {
     case BLOCK_VERDICT:
@@ -153,7 +169,7 @@ static void write_block(FILE *out, const document_block *block)
         break;
     case BLOCK_FINDING:
         fprintf(out, "<li class=\"%s\">", tone_classes[block->tone]);
-        write_text(out, "", block->text, "</li>\n");
+        write_finding(out, heap, block->text);
         break;
     case BLOCK_NOTE:
         write_text(out, "<p>", block->text, "</p>\n");
@@ -194,7 +210,7 @@ bool document_write_html(document *page, FILE *out, rpc_problem *problem)
         if (in_list != (blocks[i].kind == BLOCK_FINDING))
             fputs(in_list ? "</ul>\n" : "<ul>\n", out);
         in_list = blocks[i].kind == BLOCK_FINDING;
-        write_block(out, &blocks[i]);
+        write_block(out, &page->heap, &blocks[i]);
     }
     fprintf(out, "%s</body>\n</html>\n", in_list ? "</ul>\n" : "");
     return true;

@@ -10,7 +10,7 @@
 /* Of an op with more than twice as many attempts, only the first and the last few are shown. */
 #define END_ATTEMPTS 3
 #define STEP_HEIGHT 32
-#define CLOCK_WIDTH 70
+#define CLOCK_WIDTH 76
 
 typedef enum step_kind {
     STEP_MOMENT,
@@ -69,11 +69,13 @@ static bool is_local(const char *error)
 static void add_attempt(proof *self, const char *client, const story_attempt *attempt)
 {
     rpc_heap *heap = &self->run->heap;
-    const char *retry =
-        attempt->retry_count > 0 ? rpc_format(heap, ", retry %lld", (long long)attempt->retry_count) : "";
+    const char *retry = attempt->retry_count > 0
+                            ? rpc_format(heap, ", retry %lld", (long long)attempt->retry_count)
+                            : "";
     add_step(self, (step){STEP_CALL, attempt->start_us, client, attempt->server,
                           rpc_format(heap, "%s (call %lld%s)", attempt->method,
-                                     (long long)attempt->call_id, retry), 0});
+                                     (long long)attempt->call_id, retry),
+                          0});
     step end = {STEP_ANSWER, attempt->end_us, attempt->server, client, "ok", 0};
     if (attempt->outcome == STORE_FAILED && !is_local(attempt->error)) {
         end.kind = STEP_REFUSAL;
@@ -81,7 +83,8 @@ static void add_attempt(proof *self, const char *client, const story_attempt *at
     } else if (attempt->outcome != STORE_OK) {
         end.kind = STEP_SILENCE;
         end.from = client;
-        end.text = rpc_format(heap, "no answer: %s", *attempt->error ? attempt->error : "the run ends");
+        end.text =
+            rpc_format(heap, "no answer: %s", *attempt->error ? attempt->error : "the run ends");
     }
     add_step(self, end);
 }
@@ -102,7 +105,9 @@ static void add_op(proof *self, int64_t op_id)
             add_attempt(self, op.client, &attempts[i]);
         else if (i == END_ATTEMPTS)
             add_step(self, (step){STEP_MOMENT, attempts[i].start_us, op.client, op.client,
-                                  text_amount(heap, (int64_t)count - END_ATTEMPTS - END_ATTEMPTS, "more attempt"), 0});
+                                  text_amount(heap, (int64_t)count - END_ATTEMPTS - END_ATTEMPTS,
+                                              "more attempt"),
+                                  0});
     }
 }
 
@@ -171,14 +176,18 @@ static void draw_step(plot *chart, const step *each, int from, int to, int y)
     int width = chart_text_width(text), x = RPC_MIN(from, to) + 10;
     bool is_above = from != to || x + width > chart->width;
     plot_say(chart, "set label '%s' at %d,%d front boxed textcolor '%s'\n", plot_text(chart, text),
-             RPC_MIN(x, chart->width - width - 2), is_above ? y - 12 : y, is_bad ? "#a33d00" : CHART_BLACK);
+             RPC_MIN(x, chart->width - width - 2), is_above ? y - 12 : y,
+             is_bad ? "#a33d00" : CHART_BLACK);
     plot_say(chart, "set label '%.4f s' at %d,%d right textcolor '" CHART_MUTED "'\n",
              (double)each->at_us / 1e6, CLOCK_WIDTH - 4, y);
     if (from == to)
-        plot_say(chart, "set label '' at %d,%d front point pointtype %d pointsize 0.8 linewidth 2 linecolor '%s'\n",
+        plot_say(chart,
+                 "set label '' at %d,%d front point pointtype %d pointsize 0.8 linewidth 2 "
+                 "linecolor '%s'\n",
                  from, y, each->kind == STEP_SILENCE ? 2 : 7, colour);
     else
-        plot_say(chart, "set arrow from %d,%d to %d,%d front filled size screen px(9),22 fixed "
+        plot_say(chart,
+                 "set arrow from %d,%d to %d,%d front filled size screen px(9),22 fixed "
                  "linewidth 1.4 dashtype %d linecolor '%s'\n",
                  from, y, to, y, each->kind == STEP_CALL ? 1 : 2, colour);
 }
@@ -199,10 +208,11 @@ static bool draw_sequence(plot *chart, void *context)
     for (size_t i = 0; i < self->lifeline_count; i++) {
         int x = first + (int)i * gap;
         plot_say(chart,
-                 "set label '%s' at %d,10 center font 'Arial:Bold,12'\n"
-                 "set arrow from %d,22 to %d,%d nohead back linewidth 2 linecolor '" CHART_GREY "'\n",
-                 plot_text(chart, chart_fit(chart, self->lifelines[i], RPC_MIN(gap - 4, 80))), x, x, x,
-                 chart->height - 2);
+                 "set label '%s' at %d,10 center font 'Arial Bold,12'\n"
+                 "set arrow from %d,22 to %d,%d nohead back linewidth 2 linecolor '" CHART_GREY
+                 "'\n",
+                 plot_text(chart, chart_fit(chart, self->lifelines[i], RPC_MIN(gap - 4, 80))), x, x,
+                 x, chart->height - 2);
     }
     for (size_t i = 0; i < count; i++) {
         const step *each = &ARRAY_ITEMS(self->steps, step)[i];
@@ -235,7 +245,8 @@ void add_proofs(document *page, story *run)
         if (shown == MAX_CHECKS || !read_proof(&self, check))
             continue;
         const char *title = rpc_format(&run->heap, "Why \"%s\" failed", check);
-        document_chart(page, rpc_format(&run->heap, "run%lld-proof%d", (long long)run->run_id, ++shown),
+        document_chart(page,
+                       rpc_format(&run->heap, "run%lld-proof%d", (long long)run->run_id, ++shown),
                        title, "Only the calls that prove it, in order of time and not to scale.",
                        draw_sequence, &self);
         if (page->output.format != REPORT_HTML)

@@ -49,6 +49,7 @@ typedef struct story_fault {
 typedef struct story_takeover {
     const char *group, *node;
     const char *earlier; /* the active before it, or NULL */
+    int64_t earlier_us;  /* when that one became active */
     int64_t at_us;
     const story_fault *cause; /* the likely one, or NULL */
 } story_takeover;
@@ -115,8 +116,8 @@ typedef struct story {
     bool is_summary; /* a sweep kept only its summary */
     int64_t duration_us;
 
-    rpc_buffer moments; /* every moment */
-    rpc_buffer lines;   /* moments in order of time, with like ones collapsed */
+    rpc_buffer moments;   /* every moment */
+    rpc_buffer lines;     /* moments in order of time, with like ones collapsed */
     rpc_buffer faults;    /* story_fault, in order of start */
     rpc_buffer takeovers; /* story_takeover */
     rpc_map masters;      /* story_master */

@@ -12,6 +12,7 @@ typedef struct master_group {
     rpc_map_entry entry;
     const char *name;
     const char *active; /* the last node to become active, or NULL */
+    int64_t since_us;   /* when it did */
     int64_t left_us;    /* when that node stopped being active, or -1 */
     size_t next_fault;  /* faults before this one started before it became active */
 } master_group;
@@ -52,7 +53,8 @@ static void read_faults(story *run)
             add_moment(run, MOMENT_HEAL, end_us, label,
                        rpc_format(heap, "healed: %s, after %s", label,
                                   text_duration(heap, end_us - start_us)));
-        *ARRAY_ADD(&run->faults, heap, story_fault) = (story_fault){story_word(run, row, 1), target, label, start_us, end_us, healed, false};
+        *ARRAY_ADD(&run->faults, heap, story_fault) =
+            (story_fault){story_word(run, row, 1), target, label, start_us, end_us, healed, false};
     }
 }
 
@@ -81,7 +83,8 @@ static story_fault *take_likely_cause(master_group *group, const rpc_buffer *fau
         if (fault->start_us > at_us)
             break;
         bool in_force = fault->start_us <= lost_us && fault->end_us >= lost_us - AFTERMATH_US;
-        bool aimed = story_mentions(fault->target, group->active) || story_mentions(fault->target, group->name);
+        bool aimed = story_mentions(fault->target, group->active) ||
+                     story_mentions(fault->target, group->name);
         int score = 2 * in_force + aimed;
         in_force_count += in_force;
         if (score > 0 && score >= best_score) {
@@ -105,10 +108,12 @@ static void add_takeover(story *run, master_group *group, const char *node, int6
         text = rpc_format(heap, "%s takes over from %s", node, group->active);
     story_fault *cause = take_likely_cause(group, &run->faults, at_us);
     if (cause) {
-        text = rpc_format(heap, "%s, %s after %s", text, text_duration(heap, at_us - cause->start_us), cause->label);
+        text = rpc_format(heap, "%s, %s after %s", text,
+                          text_duration(heap, at_us - cause->start_us), cause->label);
         cause->caused_takeover = true;
     }
-    *ARRAY_ADD(&run->takeovers, heap, story_takeover) = (story_takeover){group->name, node, group->active, at_us, cause};
+    *ARRAY_ADD(&run->takeovers, heap, story_takeover) =
+        (story_takeover){group->name, node, group->active, group->since_us, at_us, cause};
     add_moment(run, MOMENT_TAKEOVER, at_us, rpc_format(heap, "%s active", node), text);
 }
 
@@ -157,13 +162,15 @@ static void read_transitions(story *run)
             if (at_us > 0)
                 add_takeover(run, group, node, at_us);
             group->active = node;
+            group->since_us = at_us;
             group->left_us = -1;
             continue;
         }
         if (group->left_us < 0 && group->active && strcmp(group->active, node) == 0)
             group->left_us = at_us;
         /* That a node which was just crashed is down goes without saying. */
-        bool obvious = strcmp(state, "down") == 0 && fault_strikes(&run->faults, &cursor, node, at_us);
+        bool obvious =
+            strcmp(state, "down") == 0 && fault_strikes(&run->faults, &cursor, node, at_us);
         if (at_us > 0 && !obvious) {
             const char *text = rpc_format(&run->heap, "%s is %s", node, state);
             add_moment(run, MOMENT_ROLE, at_us, text, text);

@@ -118,7 +118,8 @@ void story_weigh_waits(story *run, const story_op *op)
     int64_t parts_us[PART_COUNT];
     memcpy(parts_us, op->parts_us, sizeof parts_us);
     take_attempts(run, op, WAIT_RPC_TIMEOUT, "SocketTimeoutException", &parts_us[PART_NETWORK]);
-    take_attempts(run, op, WAIT_CONNECT_TIMEOUT, "ConnectTimeoutException", &parts_us[PART_CONNECT]);
+    take_attempts(run, op, WAIT_CONNECT_TIMEOUT, "ConnectTimeoutException",
+                  &parts_us[PART_CONNECT]);
     take_attempts(run, op, WAIT_NEVER_ANSWERED, NULL, &parts_us[PART_NETWORK]);
     take_retry_sleeps(run, op, &parts_us[PART_BACKOFF]);
 
@@ -145,7 +146,7 @@ static const char *cite(story *run, const wait *told, const char *key, const cha
 
 static int64_t rpc_timeout_us(story *run, const wait *told)
 {
-return story_setting_us(run, told->key.client_group, RPC_TIMEOUT_KEY);
+    return story_setting_us(run, told->key.client_group, RPC_TIMEOUT_KEY);
 }
 
 static const char *cite_sleeps(story *run, const wait *told)
@@ -197,11 +198,12 @@ static const story_fault *fault_during(const story *run, const story_attempt *at
 static const char *why_never_answered(story *run, const wait *told)
 {
     int64_t timeout_us = rpc_timeout_us(run, told);
-    const char *why = timeout_us == 0 ? ": with no rpc timeout, a call waits for ever"
-                      : timeout_us < 0 ? ""
-                      : length_us(&told->attempt) > 2 * timeout_us
-                          ? ": the rpc timeout never fires while the connection carries other answers"
-                          : ", and the rpc timeout had not fired";
+    const char *why =
+        timeout_us == 0  ? ": with no rpc timeout, a call waits for ever"
+        : timeout_us < 0 ? ""
+        : length_us(&told->attempt) > 2 * timeout_us
+            ? ": the rpc timeout never fires while the connection carries other answers"
+            : ", and the rpc timeout had not fired";
     return rpc_format(&run->heap, "%s%s", why, cite(run, told, RPC_TIMEOUT_KEY, NULL));
 }
 
@@ -217,25 +219,30 @@ static const char *explain(story *run, const wait *told, bool names_clients)
     const char *during = fault ? rpc_format(heap, ", during %s", fault->label) : "";
     switch ((wait_cause)told->key.cause) {
     case WAIT_RPC_TIMEOUT:
+        /* A client looks at its timeout only when a ping is due. */
         return rpc_format(heap, "%s waited %s for the rpc timeout, as %s did not answer%s", ops,
                           span, server,
-                          cite(run, told, rpc_timeout_us(run, told) == 0 ? "ipc.ping.interval"
-                                                                         : RPC_TIMEOUT_KEY, NULL));
+                          cite(run, told, RPC_TIMEOUT_KEY,
+                               length_us(&told->attempt) > rpc_timeout_us(run, told) * 21 / 20
+                                   ? "ipc.ping.interval"
+                                   : NULL));
     case WAIT_CONNECT_TIMEOUT:
         return rpc_format(heap, "%s waited %s for connects to %s to time out%s", ops, span, server,
                           cite(run, told, "ipc.client.connect.timeout", NULL));
     case WAIT_NEVER_ANSWERED:
-        return rpc_format(heap, "%s still had no answer at the end. A call of %s had waited %s for %s%s",
+        return rpc_format(heap,
+                          "%s still had no answer at the end. A call of %s had waited %s for %s%s",
                           ops, told->attempt.method, text_duration(heap, length_us(&told->attempt)),
                           server, why_never_answered(run, told));
     case WAIT_RETRY_SLEEP:
-        return rpc_format(heap, "%s slept %s in all between retries%s", ops, span,
-                          cite_sleeps(run, told));
+        return rpc_format(heap, "%s slept %s between retries, after errors such as %s at %s%s", ops,
+                          span, told->attempt.error, server, cite_sleeps(run, told));
     case WAIT_OTHER_SLEEP:
-        return rpc_format(heap, "%s slept %s between its calls%s", one, longest,
-                          strcmp(told->op, "submitApplication") == 0
-                              ? cite(run, told, "yarn.client.application-client-protocol.poll-interval-ms", NULL)
-                              : "");
+        return rpc_format(
+            heap, "%s slept %s between its calls%s", one, longest,
+            strcmp(told->op, "submitApplication") == 0
+                ? cite(run, told, "yarn.client.application-client-protocol.poll-interval-ms", NULL)
+                : "");
     case WAIT_CONNECT:
         return rpc_format(heap, "%s spent %s connecting to %s%s%s", one, longest, server, during,
                           cite(run, told, "ipc.client.connect.timeout", NULL));
@@ -243,7 +250,9 @@ static const char *explain(story *run, const wait *told, bool names_clients)
         return rpc_format(heap, "%s waited %s in %s's call queue for a handler%s%s", one, longest,
                           server, during, cite_queue(run, told));
     case WAIT_SERVICE:
-        return rpc_format(heap, "%s took %s to serve at %s, with its waits for the lock and the journal%s", one, longest, server, during);
+        return rpc_format(
+            heap, "%s took %s to serve at %s, with its waits for the lock and the journal%s", one,
+            longest, server, during);
     case WAIT_SILENCE:
         break;
     }
@@ -276,6 +285,7 @@ void story_tell_waits(story *run)
     }
     qsort(sorted, count, sizeof *sorted, by_length);
     for (size_t i = 0; i < RPC_MIN(count, MAX_TOLD); i++)
-        if (sorted[i].longest_us >= RPC_MAX(NOTICEABLE_US, RPC_MIN(sorted[0].longest_us / 10, LONG_US)))
+        if (sorted[i].longest_us >=
+            RPC_MAX(NOTICEABLE_US, RPC_MIN(sorted[0].longest_us / 10, LONG_US)))
             story_say(run, TONE_PLAIN, "%s.", explain(run, &sorted[i], groups_differ));
 }
