@@ -67,7 +67,7 @@ endif()
 add_layer(sim sim rpcsim_rpc)
 add_layer(nodes nodes rpcsim_rpc rpcsim_proto_cluster PkgConfig::ISAL PkgConfig::MD
           PkgConfig::ZLIB)
-add_layer(reports reports rpcsim_rpc PkgConfig::SQLITE m)
+add_layer(reports reports rpcsim_rpc PkgConfig::SQLITE PkgConfig::YAML m)
 add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConfig::YAML PkgConfig::XML
   PkgConfig::PCAP)
 

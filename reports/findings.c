@@ -24,8 +24,8 @@ static void tell_checks(story *run)
                                          "WHERE run_id = ?1 AND NOT passed ORDER BY seq");
     while (store_step(run->results, row))
         if (++count <= MAX_CHECKS)
-            story_say(run, TONE_BAD, "The check \"%s\" failed: %s.", story_column(run, row, 0),
-                      story_column(run, row, 1));
+            story_say(run, TONE_BAD, "The check \"%s\" failed; it measured %s.",
+                      story_column(run, row, 0), story_column(run, row, 1));
     if (count > MAX_CHECKS)
         story_say(run, TONE_BAD, "%s failed.",
                   text_amount(&run->heap, count - MAX_CHECKS, "more check"));

@@ -13,7 +13,8 @@ static const int64_t ranks_ppm[] = {500000, 900000, 990000, 999000, RPC_PPM};
 static void add_chart(document *page, profile *self, const char *name, const char *title,
                       const char *caption, document_draw *draw)
 {
-    document_chart(page, rpc_format(&self->run.heap, "run%lld-%s", (long long)self->run.run_id, name),
+    document_chart(page,
+                   rpc_format(&self->run.heap, "run%lld-%s", (long long)self->run.run_id, name),
                    title, caption, draw, self);
 }
 
@@ -28,9 +29,13 @@ static void add_findings(document *page, const story *run)
 static void add_timeline_chart(document *page, profile *self)
 {
     story *run = &self->run;
-    const char *caption = "Faults are shaded and takeovers dashed. A panel that would be all zeros is left out.";
+    const char *caption =
+        "Faults are shaded and takeovers dashed. A panel that would be all zeros is left out.";
     if (self->points)
-        caption = rpc_format(&run->heap, "%s A pending op is drawn at its age. Crowds of ops are thinned, and outliers kept.", caption);
+        caption = rpc_format(
+            &run->heap,
+            "%s A pending op is drawn at its age. Crowds of ops are thinned, and outliers kept.",
+            caption);
     if (run->shown_us < run->duration_us)
         caption = rpc_format(&run->heap, "%s No op ran in the rest of the %s.", caption,
                              text_duration(&run->heap, run->duration_us));
@@ -40,9 +45,10 @@ static void add_timeline_chart(document *page, profile *self)
 static void add_figures(document *page, story *run)
 {
     const story_stats *all = &run->all;
-    sheet table = {.title = "Overview",
-                   .alignment = "rrrrrrr",
-                   .columns = {"longest wait", "p99", "median", "ops", "failed", "pending", "retries"}};
+    sheet table = {
+        .title = "Overview",
+        .alignment = "rrrrrrr",
+        .columns = {"longest wait", "p99", "median", "ops", "failed", "pending", "retries"}};
     if (all->counts.count > 0)
         SHEET_ADD(&table, &run->heap, TONE_PLAIN, CELL_DURATION(all->max_us),
                   CELL_DURATION(all->p99_us), CELL_DURATION(all->p50_us),
@@ -55,14 +61,16 @@ static sheet latency_sheet(const char *title, const char *subject)
 {
     return (sheet){.title = title,
                    .alignment = "lrrrrrrrrr",
-                   .columns = {subject, "count", "failed", "pending", "retries", "p50", "p90", "p99", "p99.9", "max"}};
+                   .columns = {subject, "count", "failed", "pending", "retries", "p50", "p90",
+                               "p99", "p99.9", "max"}};
 }
 
 static void add_latency_row(sheet *table, rpc_heap *heap, const char *name, store_op_counts counts,
                             const int64_t latencies_us[RPC_COUNT(ranks_ppm)])
 {
-    sheet_row row = {TONE_PLAIN, {CELL_TEXT(name), CELL_COUNT(counts.count), CELL_COUNT(counts.failed),
-                                  CELL_COUNT(counts.pending), CELL_COUNT(counts.retries)}};
+    sheet_row row = {TONE_PLAIN,
+                     {CELL_TEXT(name), CELL_COUNT(counts.count), CELL_COUNT(counts.failed),
+                      CELL_COUNT(counts.pending), CELL_COUNT(counts.retries)}};
     for (size_t i = 0; i < RPC_COUNT(ranks_ppm); i++)
         row.cells[5 + i] = CELL_DURATION(latencies_us[i]);
     *ARRAY_ADD(&table->rows, heap, sheet_row) = row;
@@ -81,8 +89,8 @@ static void add_users(document *page, profile *self)
                         tally_counts(&self->latencies, users[i].key, NULL), latencies_us);
     }
     if (rpc_map_count(&self->users) > count)
-        table.caption = rpc_format(&self->run.heap, "The %zu of %zu users who waited longest.", count,
-                                   rpc_map_count(&self->users));
+        table.caption = rpc_format(&self->run.heap, "The %zu of %zu users who waited longest.",
+                                   count, rpc_map_count(&self->users));
     if (count > 1)
         document_sheet(page, &table);
     add_chart(page, self, "users", NULL, NULL, draw_percentiles_by_user);
@@ -92,18 +100,21 @@ static void add_latency(document *page, profile *self)
 {
     story *run = &self->run;
     sheet by_op = latency_sheet("Latency by operation", "op");
-    by_op.caption = "Exact, by nearest rank. Latency counts from when an op was due; failed ops count, "
-                    "and pending ops count at their age.";
-    sheet split = {.title = "Where the time went",
-                   .alignment = "lrrrrrrr",
-                   .columns = {"op", "turn", "connect", "backoff", "queue", "service", "network", "total"},
-                   .caption = "Sums over all ops. Turn is the wait behind the caller's earlier ops; "
-                              "network includes silence and the transfer of data."};
+    by_op.caption =
+        "Exact, by nearest rank. Latency counts from when an op was due; failed ops count, "
+        "and pending ops count at their age.";
+    sheet split = {
+        .title = "Where the time went",
+        .alignment = "lrrrrrrr",
+        .columns = {"op", "turn", "connect", "backoff", "queue", "service", "network", "total"},
+        .caption = "Sums over all ops. Turn is the wait behind the caller's other ops; "
+                   "network includes silence and the transfer of data."};
     size_t count = ARRAY_SIZE(run->stats, story_stats);
     for (size_t i = 0; i < count + (count > 1); i++) {
         const story_stats *of = i < count ? &ARRAY_ITEMS(run->stats, story_stats)[i] : &run->all;
-        add_latency_row(&by_op, &run->heap, of->op, of->counts,
-                        (const int64_t[]){of->p50_us, of->p90_us, of->p99_us, of->p999_us, of->max_us});
+        add_latency_row(
+            &by_op, &run->heap, of->op, of->counts,
+            (const int64_t[]){of->p50_us, of->p90_us, of->p99_us, of->p999_us, of->max_us});
         sheet_row row = {.cells = {CELL_TEXT(of->op), [1 + PART_COUNT] = CELL_DURATION(0)}};
         for (int part = 0; part < PART_COUNT; part++) {
             row.cells[1 + part] = CELL_DURATION(of->parts_us[part]);
@@ -114,7 +125,8 @@ static void add_latency(document *page, profile *self)
     document_heading(page, "Latency");
     document_sheet(page, &by_op);
     add_chart(page, self, "percentiles", NULL,
-              count > CHART_MAX_SERIES ? "Only the operations with the longest waits are drawn." : NULL,
+              count > CHART_MAX_SERIES ? "Only the operations with the longest waits are drawn."
+                                       : NULL,
               draw_percentiles_by_op);
     add_users(page, self);
     document_sheet(page, &split);
@@ -134,7 +146,7 @@ static void add_retry_load(document *page, profile *self)
               CELL_SHARE((int64_t)((double)retries * RPC_PPM / (double)calls)));
     document_figures(page, &table);
     add_chart(page, self, "retries", NULL,
-              "Each further leg of a hedged call is a retry. First tries count when their op began.",
+              "First tries count when their op began, and include each leg of a hedged call.",
               draw_retry_load);
 }
 
@@ -146,12 +158,13 @@ static void add_attempt_counts(document *page, profile *self)
     sheet table = {.title = "Ops by how many attempts they took",
                    .alignment = "lrrrrrrrr",
                    .columns = {"op"},
-                   .caption = "Each try at a server is an attempt, so an op's further calls count too."};
+                   .caption =
+                       "Each try at a server is an attempt, so an op's further calls count too."};
     for (size_t bin = 0; bin < ATTEMPT_BINS; bin++) {
         long long low = bin ? attempt_bin_limits[bin - 1] + 1 : 1, high = attempt_bin_limits[bin];
         table.columns[1 + bin] = bin == ATTEMPT_BINS - 1 ? rpc_format(heap, "over %lld", low - 1)
-                                 : high > low ? rpc_format(heap, "%lld-%lld", low, high)
-                                              : text_amount(heap, low, "attempt");
+                                 : high > low            ? rpc_format(heap, "%lld-%lld", low, high)
+                                                         : text_amount(heap, low, "attempt");
     }
     for (const profile_class *op = rpc_map_first(&self->ops); op; op = rpc_map_next(op)) {
         sheet_row row = {.cells = {CELL_TEXT(op->key)}};
@@ -173,7 +186,8 @@ static void add_retries(document *page, profile *self)
     add_attempt_counts(page, self);
     document_sheet(page, &self->run.sheets[SHEET_SLOWEST]);
     add_chart(page, self, "waterfall", "Attempts of the slowest ops",
-              "Their waits for a turn are left out. Attempts that overlap share a bar.", draw_waterfall);
+              "Their waits for a turn are left out. Attempts that overlap share a bar.",
+              draw_waterfall);
 }
 
 static void add_workers(document *page, profile *self)
@@ -202,9 +216,11 @@ static void add_settings(document *page, story *run)
                    .alignment = "lll",
                    .columns = {"key", "value", "for"}};
     sqlite3_stmt *row = story_query(
-        run, "WITH own AS MATERIALIZED (SELECT * FROM file.settings WHERE run_id = ?1 AND NOT is_default) "
+        run, "WITH own AS MATERIALIZED (SELECT * FROM file.settings WHERE run_id = ?1 AND NOT "
+             "is_default) "
              "SELECT key, value, ifnull(node_group, 'all') FROM own WHERE node_group IS NULL OR "
-             "(key, value) NOT IN (SELECT key, value FROM own WHERE node_group IS NULL) ORDER BY 1, seq");
+             "(key, value) NOT IN (SELECT key, value FROM own WHERE node_group IS NULL) ORDER BY "
+             "1, seq");
     int64_t count = 0;
     while (store_step(run->results, row))
         if (++count <= MAX_SETTINGS)
@@ -227,7 +243,8 @@ static void add_service_times(document *page, story *run)
     sqlite3_stmt *row = story_query(
         run, "SELECT node_group, mean_ns, distribution, is_default, method, count(*) OVER alike, "
              "row_number() OVER (alike ORDER BY method NOT IN (SELECT op FROM file.op_stats "
-             "WHERE run_id = ?1 AND op NOT NULL), seq) AS place FROM file.service_times WHERE run_id = ?1 "
+             "WHERE run_id = ?1 AND op NOT NULL), seq) AS place FROM file.service_times WHERE "
+             "run_id = ?1 "
              "WINDOW alike AS (PARTITION BY node_group, is_default, mean_ns, distribution) "
              "ORDER BY is_default, node_group, mean_ns, distribution, place");
     const char *methods = "";
@@ -239,11 +256,13 @@ static void add_service_times(document *page, story *run)
         if (place < count)
             continue;
         if (count > MAX_METHODS)
-            methods = rpc_format(heap, "%s and %s more", methods, text_count(heap, count - MAX_METHODS));
+            methods =
+                rpc_format(heap, "%s and %s more", methods, text_count(heap, count - MAX_METHODS));
         SHEET_ADD(&table, heap, TONE_PLAIN, CELL_TEXT(story_column(run, row, 0)),
                   CELL_DURATION((sqlite3_column_int64(row, 1) + 500) / 1000),
                   CELL_TEXT(story_column(run, row, 2)),
-                  CELL_TEXT(sqlite3_column_int(row, 3) ? "default" : "scenario"), CELL_TEXT(methods));
+                  CELL_TEXT(sqlite3_column_int(row, 3) ? "default" : "scenario"),
+                  CELL_TEXT(methods));
     }
     document_sheet(page, &table);
     if (table.rows.size == 0)

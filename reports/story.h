@@ -89,7 +89,7 @@ typedef struct story_attempt {
     const char *error; /* without its package; may be empty */
     int64_t call, call_id, retry_count, start_us, end_us;
     store_outcome outcome;
-    bool is_repeat;   /* its call had been tried before, or at the same time */
+    bool is_repeat;   /* it is a retry, which a further leg of a hedged call is not */
     bool was_retried; /* its call was tried again after it had ended */
 } story_attempt;
 

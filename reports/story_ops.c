@@ -35,12 +35,15 @@ static store_outcome outcome_in(story *run, sqlite3_stmt *row, int column)
 static void link_to_earlier(story_attempt *attempts, size_t last)
 {
     const size_t reach = 16;
+    story_attempt *next = &attempts[last];
     for (size_t i = last; i-- > 0 && last - i <= reach;) {
-        if (attempts[i].call != attempts[last].call)
+        if (attempts[i].call != next->call)
             continue;
-        attempts[last].is_repeat = true;
-        attempts[i].was_retried |=
-            attempts[i].outcome == STORE_FAILED && attempts[i].end_us <= attempts[last].start_us;
+        /* The legs of a hedged call overlap, and have one retry count. */
+        if (attempts[i].retry_count == next->retry_count && attempts[i].end_us > next->start_us)
+            return;
+        next->is_repeat = true;
+        attempts[i].was_retried |= attempts[i].outcome == STORE_FAILED;
     }
 }
 
@@ -205,7 +208,8 @@ static void read_trouble(story *run)
             story_weigh_waits(run, &op);
 
     /* An op can fail though none of its attempts did, so here there is no shorter way. */
-    row = story_query(run, "SELECT op, error FROM file.ops WHERE run_id = ?1 AND outcome = 'failed'");
+    row =
+        story_query(run, "SELECT op, error FROM file.ops WHERE run_id = ?1 AND outcome = 'failed'");
     while (run->all.counts.failed > 0 && store_step(run->results, row))
         count_error(run, &errors,
                     (error_key){story_word(run, row, 0), error_in(run, row, 1), false});
@@ -223,11 +227,12 @@ static void add_slowest(story *run)
     if (!story_load_op(run, run->all.slowest_id, &op))
         return;
     size_t attempts = ARRAY_SIZE(op.attempts, story_attempt);
-    SHEET_ADD(&run->sheets[SHEET_SLOWEST], heap, TONE_PLAIN,
-              CELL_TEXT(rpc_format(heap, "%s by %s, due at %s: %s after %s and %s", op.op,
-                                   op.client, text_duration(heap, op.start_us), outcomes[op.outcome],
-                                   text_duration(heap, op.end_us - op.start_us),
-                                   text_amount(heap, (int64_t)attempts, "attempt"))));
+    SHEET_ADD(
+        &run->sheets[SHEET_SLOWEST], heap, TONE_PLAIN,
+        CELL_TEXT(rpc_format(heap, "%s by %s, due at %s: %s after %s and %s", op.op, op.client,
+                             text_duration(heap, op.start_us), outcomes[op.outcome],
+                             text_duration(heap, op.end_us - op.start_us),
+                             text_amount(heap, (int64_t)attempts, "attempt"))));
     const char *split = "";
     for (int part = 0; part < PART_COUNT; part++)
         if (op.parts_us[part] > 0)

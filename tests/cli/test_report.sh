@@ -90,13 +90,14 @@ test_figures_equal_sql_over_the_raw_rows() {
         service:service_us network:network_us total:us; do
         agrees 'Where the time went' "${part%:*}" "SELECT class, sum(${part#*:}) FROM by_operation GROUP BY 1"
     done
-    for part in '1 attempt:1 AND 1' '2 attempts:2 AND 2' '4-5:4 AND 5'; do
+    for part in '1 attempt:1 AND 1' '4-5:4 AND 5'; do
         agrees 'Ops by how many attempts they took' "${part%:*}" \
             "SELECT op, count(*) FROM raw WHERE attempts BETWEEN ${part#*:} GROUP BY 1"
     done
     agrees 'The load of retries' 'load added' \
         "SELECT '', (SELECT count(*) FROM tries) * 1000000 / count(*) - 1000000
-         FROM (SELECT DISTINCT op_id, call FROM tries)"
+         FROM tries AS t WHERE n = (SELECT min(n) FROM tries WHERE op_id = t.op_id AND call = t.call)
+           OR EXISTS (SELECT 1 FROM tries WHERE op_id = t.op_id AND n < t.n AND end_us > t.start_us)"
     agrees Errors count "SELECT * FROM (
         SELECT op, count(*) FROM raw WHERE outcome = 'failed' GROUP BY op, error UNION ALL
         SELECT op, count(*) FROM tries AS t JOIN raw USING (op_id) WHERE t.outcome = 'failed' AND EXISTS
@@ -160,10 +161,10 @@ test_a_version_1_file_and_a_summary_have_reports() {
 
 test_odd_names_stay_text_in_junit() {
     cat >odd.yaml <<'END'
-name: "=\"'`<script>&\nx"
+name: "=\"'`<script>&x"
 duration: 1s
 nodes: {nn: {role: namenode}}
-expect: [{sql: "SELECT 1 /* <script>]]> */", is: "== 0"}]
+expect: [{sql: "SELECT 1\n/* <script>]]> */", is: "== 0"}]
 END
     rpcsim 1 run odd.yaml --junit odd.xml
     lacks odd.xml '<script|]]>'

@@ -33,7 +33,10 @@ static void stage_retried_op(store *results, store_op op)
         store_attempt attempt = {op.op_id,  n,          1,        n % 2 ? "nn1" : "nn2",
                                  op.op,     op.op_id,   n - 1,    op.start_us,
                                  op.end_us, op.outcome, op.error, 0};
+        /* The op's backoff is spread over the pauses between them. */
+        attempt.start_us += op.backoff_us * (n - 1) / RPC_MAX(op.attempts - 1, 1);
         if (n < op.attempts) {
+            attempt.end_us = attempt.start_us;
             attempt.outcome = STORE_FAILED;
             attempt.error = n % 2 ? REFUSED : STANDBY;
         }

@@ -32,7 +32,8 @@ static int close_store(void **state)
 static char *report_of(int64_t run_id, report_format format, const char *scripts)
 {
     rpc_problem problem;
-    report_output output = {rpc_copy_text(&heap, scratch_path("report")), format, scripts};
+    report_output output = {
+        .path = rpc_copy_text(&heap, scratch_path("report")), .format = format, .scripts = scripts};
     if (!report_write(results, &run_id, 1, output, &problem))
         fail_msg("%s", problem.text);
     return rpc_copy_text(&heap, read_text(&heap, output.path));

@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "reports/report.h"
-#include "reports/story.h"
+#include "reports/scatter.h"
+#include "reports/sheet.h"
 #include "tests/support/results.h"
 #include "tests/support/testing.h"
 

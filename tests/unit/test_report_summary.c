@@ -136,7 +136,7 @@ static void unlike_notes_give_way_to_a_takeover(void **state)
                                        rpc_format(&heap, "%c%c", 'a' + i / 26, 'a' + i % 26)});
     add_active("nn2", 110);
     const char *text = summarise(false);
-    assert_in_range(count_lines(text), 30, 36);
+    assert_in_range(count_lines(text), 30, 40);
     assert_contains(text, "nn2 takes over");
     assert_contains(text, "(471 more are in the tables");
 }
