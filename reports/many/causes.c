@@ -82,11 +82,10 @@ static void add_run(finder *self, const cohort *owner, const trial *run)
     while (store_step(self->results, row)) {
         const char *check = (const char *)sqlite3_column_text(row, 0);
         const char *measured = text_clean(scratch, (const char *)sqlite3_column_text(row, 1));
-        const char *why = shape_of(scratch, measured);
-        if (!*why)
-            why = fate_of_op(self, run->run_id, check);
+        const char *shape = shape_of(scratch, measured);
+        const char *why = *shape ? "" : fate_of_op(self, run->run_id, check);
         check = text_clean(scratch, check);
-        const char *key = rpc_format(scratch, "%s\n%s\n%s", owner->key, check, why);
+        const char *key = rpc_format(scratch, "%s\n%s\n%s%s", owner->key, check, shape, why);
         cause *found = rpc_map_find(&self->causes, key, strlen(key));
         if (!found) {
             found = RPC_NEW(heap, cause);

@@ -14,7 +14,7 @@ typedef struct cause {
     rpc_map_entry entry;
     const char *title; /* its cohort's */
     const char *check;
-    const char *why; /* or "" if the data does not tell */
+    const char *why; /* what became of an op; "" if the data does not tell, or `measured` does */
     int64_t count;
     int64_t seeds[CAUSE_SEEDS_KEPT];
     int64_t run_id; /* this and the next are of its first seed */

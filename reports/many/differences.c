@@ -120,14 +120,19 @@ static void add_shortest(document *page, const family *group)
                    *ties ? ". Within noise of it: " : "", ties));
 }
 
+bool family_runs_alike(const family *self)
+{
+    for (size_t i = 1; i < self->count; i++)
+        if (!runs_alike(self->members[0], self->members[i]))
+            return false;
+    return self->is_varied && self->count > 1;
+}
+
 void many_add_differences(document *page, const family *group)
 {
     rpc_heap *heap = &page->heap;
     const cohort *base = group->members[0];
-    size_t alike_count = 1;
-    while (alike_count < group->count && runs_alike(base, group->members[alike_count]))
-        alike_count++;
-    if (alike_count > 1 && alike_count == group->count) {
+    if (family_runs_alike(group)) {
         document_finding(page, TONE_PLAIN,
                          "No difference: every value gives the very same traffic in every seed.");
         return;

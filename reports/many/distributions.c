@@ -1,4 +1,6 @@
 /* How a family's figures are spread over seeds: a row for each cohort, a panel for each figure. */
+#include <math.h>
+
 #include "reports/chart.h"
 #include "reports/many/many.h"
 
@@ -13,19 +15,19 @@ typedef struct panel {
     const family *group;
     size_t row_count;
     figure which;
-    double unit; /* of the x axis */
-    double floor;
+    double unit;   /* of the x axis */
+    double lowest; /* that it can show */
 } panel;
 
 static double x_of(const panel *self, int64_t value)
 {
-    return RPC_MAX((double)value, self->floor) / self->unit;
+    return RPC_MAX((double)value, self->lowest) / self->unit;
 }
 
 static void draw_seeds(const panel *self, bool passed)
 {
     chart_series(self->chart, passed ? MARK_DOT : MARK_CROSS, passed ? CHART_BLUE : CHART_RED,
-                 passed ? "passed" : "failed");
+                 passed ? "passing seed" : "failing seed");
     for (size_t row = 0; row < self->row_count; row++) {
         const cohort *member = self->group->members[row];
         size_t count = passed ? member->count - member->failed_count : member->failed_count;
@@ -68,8 +70,11 @@ static const char *choose_axis(panel *self, int64_t least, int64_t most)
         return "count in a run";
     }
     if (most / RPC_MAX(least, 1) > WIDEST_LINEAR_RATIO) {
-        self->floor = 1;
+        self->lowest = 1;
         chart_latency_axis(self->chart, 'x', least, most);
+        /* The axis ends well past its last tic, whose label would else be cut by the edge. */
+        double end = 1.2 * (double)most;
+        plot_say(self->chart, "set xrange [:%g]\n", RPC_MAX(end, 2 * pow(10, floor(log10(end)))));
         return "time (log scale)";
     }
     self->unit = most >= 2000000 ? 1e6 : most >= 2000 ? 1e3 : 1;
@@ -89,7 +94,7 @@ static bool draw_panel(panel *self, const char *title)
         least = rows[i].count ? RPC_MIN(least, rows[i].least) : least;
         most = RPC_MAX(most, rows[i].most);
     }
-    if (most == 0 || (least == most && self->which != FIGURE_STALL))
+    if (most == 0 || (most - least <= most / 100 && self->which != FIGURE_STALL))
         return false;
     const char *x_label = choose_axis(self, least, most);
     int left = chart_row_names(self->chart, names, self->row_count);

@@ -92,20 +92,19 @@ static void add_causes(document *page, const cause **causes, size_t count, bool 
 {
     rpc_heap *heap = &page->heap;
     sheet table = {.title = "Failures by cause",
-                   .alignment = "rLlll",
-                   .columns = {"runs", "check", "cause", "seeds", "the first one measured"}};
+                   .alignment = "rLll",
+                   .columns = {"runs", "check", "cause, as in the first of them", "seeds"}};
     for (size_t i = 0; i < RPC_MIN(count, CAUSES_SHOWN); i++) {
         const cause *each = causes[i];
         SHEET_ADD(&table, heap, TONE_BAD, CELL_COUNT(each->count),
                   CELL_TEXT(names_scenarios ? rpc_format(heap, "%s: %s", each->title, each->check)
                                             : each->check),
-                  CELL_TEXT(each->why), CELL_TEXT(cause_seeds(each, heap)),
-                  CELL_TEXT(rpc_format(heap, "%s (rpcsim replay %lld)",
+                  CELL_TEXT(rpc_format(heap, "%s%s%s (rpcsim replay %lld)",
                                        text_shorten(heap, each->measured, 240),
-                                       (long long)each->run_id)));
+                                       *each->why ? ": " : "", each->why, (long long)each->run_id)),
+                  CELL_TEXT(cause_seeds(each, heap)));
     }
-    table.caption = "A run counts once for each check that it failed. In a cause, # stands for a "
-                    "node, number or path that may differ.";
+    table.caption = "A run counts once for each check that it failed.";
     if (count > CAUSES_SHOWN)
         table.caption = rpc_format(heap, "%s Left out: %s.", table.caption,
                                    plural(heap, count - CAUSES_SHOWN, "rarer cause"));
@@ -175,9 +174,9 @@ static void add_headline(const many_runs *runs, const cause *commonest, worst_se
                                 text_count(heap, (int64_t)runs->failed_count)));
     if (commonest)
         document_finding(page, TONE_BAD,
-                         rpc_format(heap, "The commonest failure, in %s of %s, is of %s.",
+                         rpc_format(heap, "The commonest failure, in %s of %s, is %s%s%s.",
                                     plural(heap, (size_t)commonest->count, "run"), commonest->title,
-                                    commonest->check));
+                                    commonest->check, *commonest->why ? ": " : "", commonest->why));
     if (worst.run)
         document_finding(page, TONE_PLAIN,
                          rpc_format(heap, "The longest stall is %s, in seed %lld of %s (run %lld).",
@@ -200,7 +199,7 @@ bool many_add_sweep(many_runs *runs, bool tells_runs, rpc_problem *problem)
         add_figures(page, group);
         if (++number == 1)
             many_add_legend(page, group->is_varied);
-        if (number <= MAX_FAMILIES_DRAWN)
+        if (number <= MAX_FAMILIES_DRAWN && !family_runs_alike(group))
             many_add_distributions(page, group, number);
         many_add_spreads(page, group);
     }

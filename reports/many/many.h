@@ -38,6 +38,8 @@ void many_add_means(document *page, const family *group);
 /* What the means and the differences are; once for a document. */
 void many_add_legend(document *page, bool is_varied);
 void many_add_spreads(document *page, const family *group);
+/* Whether every setting has the first one's digests. */
+bool family_runs_alike(const family *self);
 /* Which settings differ from the first by more than the noise. */
 void many_add_differences(document *page, const family *group);
 /* Why a mean may not say what it seems to. */
