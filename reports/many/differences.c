@@ -191,11 +191,13 @@ void many_add_cautions(document *page, const family *group)
     rpc_heap *heap = &page->heap;
     for (size_t at = 0; at < RPC_COUNT(cautions); at++) {
         const char *where = "";
+        size_t whole_count = 0;
         for (size_t i = 0; i < group->count; i++) {
             const cohort *member = group->members[i];
             size_t count = 0;
             for (size_t j = 0; j < member->count; j++)
                 count += cautions[at].holds(&member->trials[j]);
+            whole_count += count == member->count;
             if (count > (cautions[at].needs_most ? member->count / 2 : 0))
                 where = list_with(heap, where,
                                   rpc_format(heap, "%s (%s of %s seeds)",
@@ -203,6 +205,8 @@ void many_add_cautions(document *page, const family *group)
                                              text_count(heap, (int64_t)count),
                                              text_count(heap, (int64_t)member->count)));
         }
+        if (whole_count == group->count && group->count > 1)
+            where = "every run here";
         if (*where && (group->is_varied || !cautions[at].is_for_settings))
             document_finding(page, TONE_BAD,
                              rpc_format(heap, "Take care with %s: %s. %s", where, cautions[at].what,

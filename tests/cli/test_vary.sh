@@ -196,7 +196,7 @@ test_hostile_names_stay_text() {
     write_scenario
     local name='=<script>`touch owned`|"$(touch owned)'
     rpcsim 1 run s.yaml --set "name='$name'" --set 'expect=[ops.max < 1s]' --seeds 1..2 \
-        --vary "faults.gc.name='$name',\"a,'b%n\"" --junit out.xml
+        --vary "faults.gc.name='$name',\"a,'b%n\"" --vary faults.1.for=2s,3s --junit out.xml
     has out.xml 'name="seed 1 faults.gc.name=.=&lt;script'
     rpcsim 0 report
     has rpcsim-report.html '<text.*&lt;script&gt;|<tspan.*&lt;script&gt;'
