@@ -42,3 +42,24 @@ jobs:
           path: |
             rpcsim.db
             rpcsim-report.html
+
+  # Fails a pull request that makes any op more than 10% slower than on its base branch.
+  latency:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          path: new
+      - uses: actions/checkout@v4
+        with:
+          path: base
+          ref: ${{ github.event.pull_request.base.sha }}
+      - run: |
+          for side in base new; do
+            (cd "$side" && ./dev build &&
+              build/rpcsim run scenarios/hdfs/namenode-freeze.yaml --seeds 1..50 --db "../$side.db")
+          done
+      - run: new/build/rpcsim compare base.db new.db --threshold 10% -o comparison.md
+      - if: ${{ !cancelled() && hashFiles('comparison.md') != '' }}
+        run: cat comparison.md >> "$GITHUB_STEP_SUMMARY"

@@ -62,9 +62,7 @@ static const char *judge(rpc_heap *heap, const cohort *base, const cohort *other
     if (runs_alike(base, other))
         return ": the very same traffic in every seed";
     if (runs.pair_count < CONTRAST_MIN_SEEDS)
-        return rpc_format(heap,
-                          ": too few seeds to tell a difference from noise; use --seeds 1..%d",
-                          10 * CONTRAST_MIN_SEEDS);
+        return ": too few seeds in common to tell a difference from noise";
     const char *real = "", *noise = "";
     for (figure which = 0; which < FIGURE_COUNT; which++) {
         contrast found = cohort_contrast(base, other, which);
@@ -137,6 +135,12 @@ void many_add_differences(document *page, const family *group)
                          "No difference: every value gives the very same traffic in every seed.");
         return;
     }
+    if (base->count < CONTRAST_MIN_SEEDS) {
+        document_finding(
+            page, TONE_PLAIN,
+            "These are too few seeds to tell a difference from noise; use --seeds 1..50.");
+        return;
+    }
     for (size_t i = 1; i < group->count; i++)
         document_finding(
             page, TONE_PLAIN,
@@ -206,7 +210,7 @@ void many_add_cautions(document *page, const family *group)
                                              text_count(heap, (int64_t)member->count)));
         }
         if (whole_count == group->count && group->count > 1)
-            where = "every run here";
+            where = "all of these";
         if (*where && (group->is_varied || !cautions[at].is_for_settings))
             document_finding(page, TONE_BAD,
                              rpc_format(heap, "Take care with %s: %s. %s", where, cautions[at].what,

@@ -6,7 +6,7 @@ source "$(dirname -- "$0")/harness.sh"
 timeout=ipc.client.rpc-timeout.ms
 
 write_scenario() {
-    cat >"${1:-s.yaml}" <<'END'
+    cat >s.yaml <<'END'
 name: small
 duration: 12s
 network: {latency: 1ms, jitter: 0.5ms}
@@ -199,7 +199,7 @@ test_hostile_names_stay_text() {
         --vary "faults.gc.name='$name',\"a,'b%n\"" --vary faults.1.for=2s,3s --junit out.xml
     has out.xml 'name="seed 1 faults.gc.name=.=&lt;script'
     rpcsim 0 report
-    has rpcsim-report.html '<text.*&lt;script&gt;|<tspan.*&lt;script&gt;'
+    has rpcsim-report.html '<text>.*=&(lt|#60);script'
     lacks rpcsim-report.html '<script'
     rpcsim 0 report -o report.md
     lacks report.md '[^\\]<script|[^\\]`touch'
