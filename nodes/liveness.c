@@ -4,8 +4,9 @@
 #include <string.h>
 
 enum {
-    WORKER_BYTES = 320
-}; /* about what a master reads of its record for a heartbeat */
+    WORKER_BYTES = 256, /* about what a master reads of its record for a heartbeat */
+    LIKELY_WORKERS = 8,
+};
 
 static void set_state(liveness *self, worker *changed, worker_state state)
 {
@@ -86,16 +87,17 @@ void liveness_stop(liveness *self)
     rpc_map_clear(&self->workers, rpc_free);
 }
 
-/* Heartbeats come round in turn, so the next is nearly always from the longest unheard. */
+/* Heartbeats come round roughly in turn, so the next is nearly always from one of the longest
+ * unheard. Those are kept in the cache, which a large map is not. */
 void *liveness_find(const liveness *self, const char *key)
 {
     size_t size = strlen(key);
-    worker *likely = TAILQ_FIRST(&self->fresh);
-    /* The one after the next, because unlisting this one writes to the next. */
-    if (likely && TAILQ_NEXT(likely, link))
-        rpc_prefetch(TAILQ_NEXT(TAILQ_NEXT(likely, link), link), WORKER_BYTES);
-    return likely && rpc_map_has_key(likely, key, size) ? likely
-                                                        : rpc_map_find(&self->workers, key, size);
+    worker *found = NULL, *likely = TAILQ_FIRST(&self->fresh);
+    for (int i = 0; likely && i < LIKELY_WORKERS; i++, likely = TAILQ_NEXT(likely, link))
+        if (!found && rpc_map_has_key(likely, key, size))
+            found = likely;
+    rpc_prefetch(likely, WORKER_BYTES);
+    return found ? found : rpc_map_find(&self->workers, key, size);
 }
 
 void *liveness_enter(liveness *self, const char *key, const char *name, size_t size)

@@ -107,8 +107,7 @@ typedef struct rpc_security {
 } rpc_security;
 
 struct rpc_incoming;
-/* The strings and bytes are lent for the call's life. On a server without security, `peer` is zero
- * once the connection has closed. */
+/* The strings and bytes are lent for the call's life. */
 rpc_caller rpc_incoming_caller(const struct rpc_incoming *call);
 
 /* "SIMPLE", "TOKEN" or "KERBEROS". */

@@ -28,7 +28,10 @@
 /* Starts to bring memory into the cache. Any address is safe. */
 static inline void rpc_prefetch(const void *memory, size_t size)
 {
-    for (size_t offset = 0; memory && offset < size + 63; offset += 64)
+    if (!memory)
+        return;
+#pragma GCC unroll 16
+    for (size_t offset = 0; offset < size + 63; offset += 64)
         __builtin_prefetch((const char *)memory + offset);
 }
 

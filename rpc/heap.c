@@ -21,7 +21,7 @@ void *rpc_resize(rpc_heap *heap, void *memory, size_t size)
     struct rpc_block *block = memory ? block_of(memory) : NULL;
     if (block)
         LIST_REMOVE(block, link);
-    block = realloc(block, sizeof *block + size);
+    block = block ? realloc(block, sizeof *block + size) : malloc(sizeof *block + size);
     if (!block) {
         fputs("rpcsim: out of memory\n", stderr);
         _Exit(RPC_EXIT_MACHINE);
@@ -85,6 +85,17 @@ size_t rpc_heap_sweep(rpc_heap *heap)
     }
     LIST_INIT(&heap->blocks);
     return count;
+}
+
+void rpc_heap_prefetch(const rpc_heap *heap, size_t depth)
+{
+    enum {
+        USUAL_BLOCK_BYTES = 192
+    };
+    const struct rpc_block *block = LIST_FIRST(&heap->blocks);
+    for (; block && depth; depth--)
+        block = LIST_NEXT(block, link);
+    rpc_prefetch(block, USUAL_BLOCK_BYTES);
 }
 
 void rpc_buffer_append(rpc_buffer *buffer, rpc_heap *heap, const void *bytes, size_t size)

@@ -29,6 +29,8 @@ RPC_ALLOCATES char *rpc_vformat(rpc_heap *heap, const char *format, va_list argu
 void rpc_free(void *memory);
 /* Frees every block that is left, and returns how many there were. */
 size_t rpc_heap_sweep(rpc_heap *heap);
+/* Starts to fetch the block that has `depth` newer ones, which should have been fetched. */
+void rpc_heap_prefetch(const rpc_heap *heap, size_t depth);
 
 #define RPC_NEW(heap, type) ((type *)rpc_alloc(heap, sizeof(type)))
 

@@ -48,25 +48,25 @@ void rpc_loop_cancel(rpc_loop *loop, rpc_timer *timer)
 static void prefetch_sleepers(const rpc_loop *loop)
 {
     enum {
-        CONTEXT_BYTES = 768,
-        STREAM_BYTES = 512,
-        HANDLER_BYTES = 256
+        NEWEST_BLOCKS = 4,
+        CONTEXT_BYTES = 256,
+        STREAM_BYTES = 384
     };
-    const rpc_timer_slot *slot = rpc_timers_upcoming(&loop->timers, 3);
+    const rpc_timer_slot *slot = rpc_timers_upcoming(&loop->timers, NEWEST_BLOCKS + 1);
     if (!slot)
         return;
     rpc_prefetch(slot, sizeof *slot);
-    slot = rpc_timers_upcoming(&loop->timers, 2);
-    rpc_prefetch(slot->context, CONTEXT_BYTES);
+    slot = rpc_timers_upcoming(&loop->timers, NEWEST_BLOCKS);
+    if (slot->timer && slot->context)
+        rpc_prefetch((const char *)slot->context - CONTEXT_BYTES, 2 * (size_t)CONTEXT_BYTES);
     rpc_prefetch(slot->host, 2 * sizeof *slot->host);
-    const rpc_host *host = rpc_timers_upcoming(&loop->timers, 1)->host;
-    if (host) {
-        rpc_prefetch(host->name, 1);
-        rpc_prefetch(TAILQ_FIRST(&host->streams), STREAM_BYTES);
+    for (size_t depth = 0; depth < NEWEST_BLOCKS; depth++) {
+        const rpc_host *host = rpc_timers_upcoming(&loop->timers, NEWEST_BLOCKS - 1 - depth)->host;
+        if (host)
+            rpc_heap_prefetch(&host->heap, depth);
+        if (host && !depth)
+            rpc_prefetch(TAILQ_FIRST(&host->streams), STREAM_BYTES);
     }
-    host = rpc_timers_upcoming(&loop->timers, 0)->host;
-    if (host && !TAILQ_EMPTY(&host->streams))
-        rpc_prefetch(TAILQ_FIRST(&host->streams)->context, HANDLER_BYTES);
 }
 
 bool rpc_loop_fire_next(rpc_loop *loop, int64_t limit_ns)

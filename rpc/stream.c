@@ -12,6 +12,22 @@ static void set_reading(rpc_stream *stream, bool reading)
         transport->set_reading(stream, reading);
 }
 
+static void keep_unread(rpc_stream *stream, rpc_bytes bytes)
+{
+    if (!bytes.size)
+        return;
+    if (!stream->inbox)
+        stream->inbox = RPC_NEW(&stream->host->heap, rpc_inbox);
+    rpc_buffer_append(&stream->inbox->buffer, &stream->host->heap, bytes.bytes, bytes.size);
+}
+
+static void free_inbox(rpc_inbox *inbox)
+{
+    if (inbox)
+        rpc_buffer_free(&inbox->buffer);
+    rpc_free(inbox);
+}
+
 static void release(rpc_stream *stream, rpc_close_mode mode)
 {
     rpc_host *host = stream->host;
@@ -20,7 +36,8 @@ static void release(rpc_stream *stream, rpc_close_mode mode)
     if (stream->owes_accept)
         stream->owes_accept->waiting--;
     rpc_loop_cancel(host->loop, &stream->wake);
-    rpc_buffer_free(&stream->inbox);
+    free_inbox(stream->inbox);
+    stream->inbox = NULL;
     stream->drained = NULL;
     TAILQ_REMOVE(&host->streams, stream, link);
     host->transport->close(stream, mode);
@@ -30,21 +47,20 @@ static void release(rpc_stream *stream, rpc_close_mode mode)
 static void offer_inbox(rpc_stream *stream, const bool *open)
 {
     rpc_bytes unread = rpc_stream_unread(stream);
-    rpc_buffer inbox = stream->inbox;
-    stream->inbox = (rpc_buffer){0};
-    stream->inbox_used = 0;
+    rpc_inbox *inbox = stream->inbox;
+    stream->inbox = NULL;
     unread = rpc_bytes_after(unread, stream->handler->data(stream->context, unread));
     if (!*open || !unread.size) {
-        rpc_buffer_free(&inbox);
+        free_inbox(inbox);
         return;
     }
     /* Moving the rest every time would be quadratic for a reader that takes one frame a turn. */
-    if (unread.size < inbox.size / 2) {
-        memmove(inbox.bytes, unread.bytes, unread.size);
-        inbox.size = unread.size;
+    if (unread.size < inbox->buffer.size / 2) {
+        memmove(inbox->buffer.bytes, unread.bytes, unread.size);
+        inbox->buffer.size = unread.size;
     }
     stream->inbox = inbox;
-    stream->inbox_used = inbox.size - unread.size;
+    inbox->used = inbox->buffer.size - unread.size;
 }
 
 /* Not inlined, because gcc cannot see that the pointer is taken back unless the stream is gone. */
@@ -80,7 +96,7 @@ static void deliver(void *context)
         if (stream->drained)
             stream->drained(stream->context);
     }
-    if (open && can_read(stream) && stream->inbox.size)
+    if (open && can_read(stream) && stream->inbox)
         offer_inbox(stream, &open);
     if (open && can_read(stream)) {
         set_reading(stream, true);
@@ -101,7 +117,7 @@ static void deliver_at(rpc_stream *stream, int64_t due_ns)
 
 static bool has_news(const rpc_stream *stream)
 {
-    return stream->owes_accept || stream->owes_connected || stream->inbox.size || stream->end;
+    return stream->owes_accept || stream->owes_connected || stream->inbox || stream->end;
 }
 
 void rpc_stream_adopt(rpc_host *host, rpc_stream *stream)
@@ -126,11 +142,10 @@ void rpc_stream_on_connected(rpc_stream *stream)
 
 void rpc_stream_on_data(rpc_stream *stream, rpc_bytes bytes)
 {
-    rpc_host *host = stream->host;
     if (stream->end)
         return;
     if (has_news(stream) || !can_read(stream)) {
-        rpc_buffer_append(&stream->inbox, &host->heap, bytes.bytes, bytes.size);
+        keep_unread(stream, bytes);
         if (can_read(stream))
             deliver(stream);
         else
@@ -144,14 +159,14 @@ void rpc_stream_on_data(rpc_stream *stream, rpc_bytes bytes)
     if (!open)
         return;
     stream->still_open = NULL;
-    rpc_buffer_append(&stream->inbox, &host->heap, bytes.bytes + used, bytes.size - used);
+    keep_unread(stream, rpc_bytes_after(bytes, used));
 }
 
 void rpc_stream_on_end(rpc_stream *stream, rpc_stream_end why)
 {
     if (stream->end)
         return;
-    stream->end = why;
+    stream->end = (uint8_t)why;
     deliver_at(stream, rpc_now_ns(stream->host));
 }
 
@@ -256,7 +271,7 @@ size_t rpc_streams_sweep(rpc_host *host, rpc_death death)
     size_t swept = 0;
     for (rpc_stream *stream; (stream = TAILQ_FIRST(&host->streams)); swept++) {
         /* A kernel resets a dead process's connections if it left bytes unread. */
-        bool unread = stream->inbox.size || stream->owes_accept;
+        bool unread = stream->inbox || stream->owes_accept;
         release(stream, death == RPC_DEATH_POWER ? RPC_CLOSE_SILENT
                         : unread                 ? RPC_CLOSE_RESET
                                                  : RPC_CLOSE_ORDERLY);

@@ -1,11 +1,13 @@
 #include "rpc/timer_queue.h"
 
 #include <assert.h>
+#include <string.h>
 
 /* A handle is the timer's sequence number above its slot's index. */
 enum {
     SLOT_BITS = 24,
-    ARITY = 4
+    ARITY = 4,
+    MOST_OVERTAKEN = 32
 };
 #define SLOT_MASK ((UINT64_C(1) << SLOT_BITS) - 1)
 #define SOON_NS (20 * RPC_MS)
@@ -109,17 +111,28 @@ static void find_first_long(rpc_timer_queue *queue)
     }
 }
 
+/* False if its place is too far from the lane's end. */
+static bool join_lane(rpc_timer_queue *queue, rpc_timer_lane *lane, rpc_timer_entry entry)
+{
+    size_t hole = length(&lane->entries);
+    if (hole > lane->taken + MOST_OVERTAKEN &&
+        before(entry, entries(&lane->entries)[hole - 1 - MOST_OVERTAKEN]))
+        return false;
+    rpc_buffer_extend(&lane->entries, &queue->memory, sizeof entry);
+    rpc_timer_entry *all = entries(&lane->entries);
+    for (; hole > lane->taken && before(entry, all[hole - 1]); hole--)
+        all[hole] = all[hole - 1];
+    all[hole] = entry;
+    queue->busy_lanes |= UINT64_C(1) << (lane - queue->lanes);
+    return true;
+}
+
 static void push_long(rpc_timer_queue *queue, int64_t delay_ns, rpc_timer_entry entry)
 {
-    int index = 63 - __builtin_clzll((uint64_t)delay_ns);
-    rpc_timer_lane *lane = &queue->lanes[index];
-    rpc_buffer *listed = &lane->entries;
-    if (listed->size && before(entry, entries(listed)[length(listed) - 1])) {
+    rpc_timer_lane *lane = &queue->lanes[63 - __builtin_clzll((uint64_t)delay_ns)];
+    if (!join_lane(queue, lane, entry)) {
         push(queue, &queue->later, entry);
         lane = NULL;
-    } else {
-        *(rpc_timer_entry *)(void *)rpc_buffer_extend(listed, &queue->memory, sizeof entry) = entry;
-        queue->busy_lanes |= UINT64_C(1) << index;
     }
     consider_long(queue, entry, lane);
 }
@@ -128,9 +141,11 @@ static void push_long(rpc_timer_queue *queue, int64_t delay_ns, rpc_timer_entry 
 static void pack_lane(rpc_timer_queue *queue, rpc_timer_lane *lane, bool drops_cancelled)
 {
     rpc_timer_entry *all = entries(&lane->entries);
-    size_t kept = 0;
-    for (size_t i = lane->taken; i < length(&lane->entries); i++)
-        if (!drops_cancelled || rpc_timers_find(queue, all[i].timer))
+    size_t left = length(&lane->entries) - lane->taken, kept = drops_cancelled ? 0 : left;
+    if (lane->taken)
+        memmove(all, all + lane->taken, left * sizeof *all);
+    for (size_t i = kept; i < left; i++)
+        if (rpc_timers_find(queue, all[i].timer))
             all[kept++] = all[i];
     lane->entries.size = kept * sizeof *all;
     lane->taken = 0;
@@ -179,7 +194,7 @@ static void take_first_long(rpc_timer_queue *queue)
     rpc_timer_lane *lane = queue->last_lane = queue->first_lane;
     if (!lane)
         remove_first(&queue->later);
-    else if (2 * ++lane->taken >= length(&lane->entries))
+    else if (4 * ++lane->taken >= length(&lane->entries))
         pack_lane(queue, lane, false);
     find_first_long(queue);
 }

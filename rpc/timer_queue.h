@@ -39,8 +39,8 @@ typedef struct rpc_timer_queue {
     rpc_buffer soon, later;
     /* The first of `soon` has been popped. Most events start a timer, which can take its place. */
     bool soon_has_hole;
-    /* Long timers of about one length, such as heartbeats, mostly start in the order that they fall
-     * due. Those need no heap: there is a lane for each power of two. */
+    /* Long timers of about one length, such as heartbeats, mostly start in about the order that
+     * they fall due. Those need no heap: there is a lane for each power of two. */
     rpc_timer_lane lanes[64];
     uint64_t busy_lanes;        /* a bit for each */
     rpc_timer_entry first_long; /* of `later` and the lanes; its timer is 0 if they are empty */

@@ -5,6 +5,11 @@
 
 #include "rpc/stream.h"
 
+typedef struct rpc_inbox {
+    rpc_buffer buffer;
+    size_t used;
+} rpc_inbox;
+
 /* A back end embeds these two in structs of its own, zeroed, and frees them some time after
  * `close` and `unlisten`. */
 struct rpc_stream {
@@ -12,8 +17,7 @@ struct rpc_stream {
     const rpc_stream_handler *handler;
     void *context;
     rpc_callback *drained;
-    rpc_buffer inbox; /* empty, or holds unread bytes after its first `inbox_used` */
-    size_t inbox_used;
+    rpc_inbox *inbox; /* NULL unless there are unread bytes */
     bool *still_open; /* on the stack while a callback runs, and cleared by a close */
     bool paused;
     bool held_back; /* the back end has been told to stop reading */
@@ -21,7 +25,7 @@ struct rpc_stream {
     bool owes_drained;
     bool told_end;
     bool concealed; /* its bytes differ from run to run, so only their number may count */
-    rpc_stream_end end;
+    uint8_t end;    /* an rpc_stream_end */
     rpc_listener *owes_accept;
     rpc_timer wake;
     rpc_address local, peer; /* set by the back end */
@@ -66,8 +70,8 @@ struct rpc_transport {
 
 static inline rpc_bytes rpc_stream_unread(const rpc_stream *stream)
 {
-    rpc_bytes inbox = rpc_buffer_bytes(&stream->inbox);
-    return inbox.size ? rpc_bytes_after(inbox, stream->inbox_used) : inbox;
+    const rpc_inbox *inbox = stream->inbox;
+    return inbox ? rpc_bytes_after(rpc_buffer_bytes(&inbox->buffer), inbox->used) : (rpc_bytes){0};
 }
 
 void rpc_stream_adopt(rpc_host *host, rpc_stream *stream);

@@ -29,11 +29,13 @@ struct sim_socket {
     rpc_stream stream;
     sim_network *network;
     rpc_host *host, *peer_host;
-    bool open; /* a node holds `stream` */
     sim_segment *first, *last;
     size_t bytes_under_way;
     rpc_timer timer;
     uint32_t retransmissions;
+    bool open; /* a node holds `stream` */
+    /* In simulation. Resets do not echo, so one that has sent or had one sends no other. */
+    bool is_server, is_reset;
     TAILQ_ENTRY(sim_socket) link;
 };
 

@@ -247,7 +247,7 @@ static void a_crash_sweeps_all_and_calls_nothing(void **state)
     rpc_host_halt(&bed->server);
     raw_send(dead_quiet, "'never sent'");
     raw_send(unread, "01");
-    AWAIT(bed, dead_unread->stream->inbox.size);
+    AWAIT(bed, dead_unread->stream->inbox);
     start_bell(bed, log, 'y', RPC_MS);
     /* Two streams, the listener, two timers and the block. */
     assert_int_equal(rpc_host_sweep(&bed->server, RPC_DEATH_PROCESS), 6);

@@ -75,8 +75,10 @@ size_t fs_children_count_after(const fs_inode *child)
 
 fs_inode *fs_children_find(const fs_inode *directory, rpc_bytes name)
 {
-    fs_inode key = {.name = (char *)name.bytes, .name_bytes = name.size};
-    return RB_FIND(fs_children, (struct fs_children *)&directory->children, &key);
+    fs_inode *child = RB_ROOT(&directory->children);
+    for (int order; child && (order = fs_compare_names(name, fs_inode_name(child)));)
+        child = order < 0 ? LEFT(child) : RIGHT(child);
+    return child;
 }
 
 fs_inode *fs_children_first(const fs_inode *directory)

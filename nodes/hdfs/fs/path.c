@@ -16,7 +16,9 @@ enum {
 
 rpc_bytes fs_next_name(const char **text)
 {
-    const char *start = *text + strspn(*text, "/");
+    const char *start = *text;
+    while (*start == '/')
+        start++;
     *text = strchrnul(start, '/');
     return (rpc_bytes){(const uint8_t *)start, (size_t)(*text - start)};
 }
