@@ -112,6 +112,12 @@ void terminal_verdict(const terminal *screen, sheet_tone tone, const char *badge
     print_row(screen, "Ll", widths, 0, (text_row){tone, {badge, text}});
 }
 
+void terminal_finding(const terminal *screen, sheet_tone tone, const char *text)
+{
+    print_row(screen, "Ll", (const size_t[]){1, LINE_WIDTH - 1 - 2 * GAP}, GAP,
+              (text_row){tone, {"*", text}});
+}
+
 void document_print(document *page, FILE *out, bool colour)
 {
     terminal screen = {&page->heap, out, colour};
@@ -127,8 +133,7 @@ void document_print(document *page, FILE *out, bool colour)
             table.title = block->text;
             terminal_sheet(&screen, &table);
         } else if (block->kind == BLOCK_FINDING) {
-            print_row(&screen, "lL", (const size_t[]){1, LINE_WIDTH - 1 - 2 * GAP}, GAP,
-                      (text_row){block->tone, {"-", block->text}});
+            terminal_finding(&screen, block->tone, block->text);
         } else {
             print_row(&screen, "l", (const size_t[]){LINE_WIDTH}, 0,
                       (text_row){TONE_PLAIN, {block->text}});

@@ -12,6 +12,7 @@ typedef struct terminal {
 
 /* The badge has at most four letters, and may be empty. */
 void terminal_verdict(const terminal *screen, sheet_tone tone, const char *badge, const char *text);
+void terminal_finding(const terminal *screen, sheet_tone tone, const char *text);
 void terminal_sheet(const terminal *screen, const sheet *table);
 /* For a document with no charts. */
 void document_print(document *page, FILE *out, bool colour);

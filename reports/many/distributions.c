@@ -6,13 +6,15 @@
 
 enum {
     MAX_ROWS = 24,
-    POINTS_PER_PANEL = 400, /* of passing seeds, and as many of failing ones */
+    /* Of passing seeds, and as many of failing ones. A page's charts share them. */
+    POINTS_PER_PANEL = 240,
     WIDEST_LINEAR_RATIO = 100,
 };
 
 typedef struct panel {
     plot *chart;
     const family *group;
+    size_t point_count;
     size_t row_count;
     figure which;
     double unit;   /* of the x axis */
@@ -31,7 +33,7 @@ static void draw_seeds(const panel *self, bool passed)
     for (size_t row = 0; row < self->row_count; row++) {
         const cohort *member = self->group->members[row];
         size_t count = passed ? member->count - member->failed_count : member->failed_count;
-        size_t stride = count * self->row_count / POINTS_PER_PANEL + 1, seen = 0;
+        size_t stride = count * self->row_count / self->point_count + 1, seen = 0;
         const trial *worst = cohort_spread(member, self->which, self->chart->heap).worst;
         for (const trial *each = member->trials; each < member->trials + member->count; each++) {
             if (each->passed != passed || each->figures[self->which] == FIGURE_NONE)
@@ -65,6 +67,7 @@ static void draw_boxes(const panel *self, const spread *rows)
 static const char *choose_axis(panel *self, int64_t least, int64_t most)
 {
     self->unit = 1;
+    self->lowest = 0;
     if (!figure_is_time(self->which)) {
         chart_count_axis(self->chart, 'x', (double)most);
         return "count in a run";
@@ -113,22 +116,25 @@ static bool draw(plot *chart, void *context)
                                                      [FIGURE_FAILED] = "Failed ops",
                                                      [FIGURE_RETRIES] = "Retries",
                                                      [FIGURE_FAILOVERS] = "Failovers"};
-    const family *group = context;
+    panel each = *(const panel *)context;
+    each.chart = chart;
     bool is_drawn = false;
     for (figure which = 0; which < FIGURE_COUNT; which++) {
-        panel each = {chart, group, RPC_MIN(group->count, MAX_ROWS), which, 1, 0};
+        each.which = which;
         is_drawn |= titles[which] && draw_panel(&each, titles[which]);
     }
     return is_drawn;
 }
 
-void many_add_distributions(document *page, const family *group, size_t number)
+void many_add_distributions(document *page, const family *group, size_t number, size_t chart_count)
 {
     rpc_heap *heap = &page->heap;
-    const char *caption = "A point is a seed. Many seeds are thinned, keeping the worst; the boxes "
-                          "and medians are of them all.";
+    const char *caption = "A point is a seed. Many seeds are thinned, the passing and the failing "
+                          "apart, keeping the worst. Boxes and medians are of them all.";
     if (group->count > MAX_ROWS)
         caption = rpc_format(heap, "%s Only the first %d rows are drawn.", caption, MAX_ROWS);
     document_chart(page, rpc_format(heap, "seeds%zu", number), "Over the seeds", caption, draw,
-                   (void *)group);
+                   &(panel){.group = group,
+                            .point_count = POINTS_PER_PANEL / chart_count,
+                            .row_count = RPC_MIN(group->count, MAX_ROWS)});
 }

@@ -200,7 +200,8 @@ bool many_add_sweep(many_runs *runs, bool tells_runs, rpc_problem *problem)
         if (++number == 1)
             many_add_legend(page, group->is_varied);
         if (number <= MAX_FAMILIES_DRAWN && !family_runs_alike(group))
-            many_add_distributions(page, group, number);
+            many_add_distributions(page, group, number,
+                                   RPC_MIN(rpc_map_count(&runs->families), MAX_FAMILIES_DRAWN));
         many_add_spreads(page, group);
     }
     if (!tells_runs)

@@ -45,8 +45,8 @@ void many_add_differences(document *page, const family *group);
 /* Why a mean may not say what it seems to. */
 void many_add_cautions(document *page, const family *group);
 
-/* distributions.c. `number` is unique in the document. */
-void many_add_distributions(document *page, const family *group, size_t number);
+/* distributions.c. This is the document's chart `number` of at most `chart_count`. */
+void many_add_distributions(document *page, const family *group, size_t number, size_t chart_count);
 
 /* coverage.c */
 void many_add_coverage(const many_runs *runs);
