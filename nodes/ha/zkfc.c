@@ -4,6 +4,7 @@
 #include "nodes/ha/fencer.h"
 
 #define PAUSE_AFTER_MISMATCH_NS RPC_SECOND
+#define THREAD_DUMP_POLL_NS (100 * RPC_MS)
 
 typedef struct zkfc {
     node *self, *namenode;
@@ -13,7 +14,8 @@ typedef struct zkfc {
     elector *elector;
     fencer fencer;
     rpc_timer next_check;
-    bool is_healthy;
+    bool is_healthy, is_silent;
+    int64_t thread_dump_deadline_ns;
     Ha__HAServiceState seen_state; /* in the check under way */
     bool saw_mismatch;
     ha_done *role_set;
@@ -21,6 +23,32 @@ typedef struct zkfc {
 } zkfc;
 
 static void check(void *context);
+
+static void act_on_health(zkfc *controller)
+{
+    node *self = controller->self;
+    elector_set_candidate(controller->elector, controller->is_healthy &&
+                          controller->seen_state != HA__HASERVICE_STATE__OBSERVER);
+    rpc_timer_start(
+        &self->host, &controller->next_check,
+        node_conf(self, controller->is_silent ? CONF_HA_SLEEP_AFTER_DISCONNECT : CONF_HA_CHECK_INTERVAL), check,
+        controller);
+}
+
+/* Before it leaves the election, a controller asks its NameNode's web server for a thread dump.
+ * That passes no call queue, so only a NameNode that is frozen or cut off keeps it waiting. */
+static void await_thread_dump(void *context)
+{
+    zkfc *controller = context;
+    node *self = controller->self, *namenode = controller->namenode;
+    int64_t left_ns = controller->thread_dump_deadline_ns - rpc_now_ns(&self->host);
+    if (left_ns > 0 &&
+        (namenode->host.freezes || !self->cluster->can_reach(self->cluster, self, namenode)))
+        rpc_timer_start(&self->host, &controller->next_check, RPC_MIN(left_ns, THREAD_DUMP_POLL_NS),
+                        await_thread_dump, controller);
+    else
+        act_on_health(controller);
+}
 
 static void conclude(zkfc *controller, const rpc_exception *error)
 {
@@ -30,13 +58,12 @@ static void conclude(zkfc *controller, const rpc_exception *error)
         node_note(self, "found %s %s (%s)", controller->namenode->host.name,
                   is_silent ? "not responding" : "unhealthy",
                   rpc_short_class_name(error->class_name));
+    bool fell_silent = is_silent && !controller->is_silent;
     controller->is_healthy = !error;
-    elector_set_candidate(controller->elector,
-                          !error && controller->seen_state != HA__HASERVICE_STATE__OBSERVER);
-    rpc_timer_start(
-        &self->host, &controller->next_check,
-        node_conf(self, is_silent ? CONF_HA_SLEEP_AFTER_DISCONNECT : CONF_HA_CHECK_INTERVAL), check,
-        controller);
+    controller->is_silent = is_silent;
+    controller->thread_dump_deadline_ns =
+        fell_silent ? rpc_now_ns(&self->host) + node_conf(self, CONF_HA_THREAD_DUMP_TIMEOUT) : 0;
+    await_thread_dump(controller);
 }
 
 /* One mismatch may be a transition in passing; two mean that someone else changed the role. */

@@ -1,8 +1,8 @@
 # The active NameNode freezes, as in a long garbage collection.
 #
-# Its failover controller gives up on it after the 45 s health check timeout, and the standby is
-# active 5 s later. But clients that were connected hear nothing, and wait for their own 120 s
-# rpc timeout.
+# Its failover controller gives up on it after the 45 s health check timeout and 20 s of
+# waiting for a thread dump, and the standby is active 5 s later. But clients that were connected
+# hear nothing, and wait for their own 120 s rpc timeout.
 name: namenode-freeze
 duration: 5m
 conf:
@@ -32,6 +32,7 @@ variants:
   short-timeouts:
     set:
       ha.health-monitor.rpc-timeout.ms: 5000
+      dfs.ha.zkfc.nn.http.timeout.ms: 0
       nodes.app.conf.ipc.client.rpc-timeout.ms: 12000
     expect:
       - failovers.nn == 1

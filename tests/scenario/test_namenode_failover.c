@@ -37,14 +37,24 @@ static void a_poweroff_waits_for_the_session_and_the_graceful_fence(void **state
     assert_rows(FAILURES, "");
 }
 
+/* 45 s for the health check, 20 s for the thread dump, and 5 s for the request to stand by. */
 static void a_freeze_waits_for_the_health_check_and_fence_timeouts(void **state)
 {
     run_pair(PAIR, AT_10S("pause, node: nn1, for: 100s"));
     assert_rows(ROLES, "nn2 active, nn1 down");
-    assert_between(TAKEOVER_MS, 50000, 51100);
+    assert_between(TAKEOVER_MS, 70000, 71100);
     assert_rows(MARKS("journal_abort"), "1");
     run_pair(PAIR, AT_10S("pause, node: nn1, for: 40s"));
     assert_rows(ROLES, "");
+}
+
+static void the_wait_for_a_thread_dump_ends_with_the_freeze_or_can_be_turned_off(void **state)
+{
+    run_pair(PAIR, AT_10S("pause, node: nn1, for: 55s"));
+    assert_rows(ROLES, "nn1 standby, nn2 active");
+    assert_between(TAKEOVER_MS, 55000, 55500);
+    run_pair(PAIR ", conf: {dfs.ha.zkfc.nn.http.timeout.ms: 0}", AT_10S("pause, node: nn1"));
+    assert_between(TAKEOVER_MS, 50000, 51100);
 }
 
 static void losing_the_controller_or_zk_hands_over_gracefully(void **state)
@@ -181,6 +191,7 @@ int main(void)
         cmocka_unit_test(a_crash_is_noticed_by_the_next_health_check),
         cmocka_unit_test(a_poweroff_waits_for_the_session_and_the_graceful_fence),
         cmocka_unit_test(a_freeze_waits_for_the_health_check_and_fence_timeouts),
+        cmocka_unit_test(the_wait_for_a_thread_dump_ends_with_the_freeze_or_can_be_turned_off),
         cmocka_unit_test(losing_the_controller_or_zk_hands_over_gracefully),
         cmocka_unit_test(an_outage_of_zk_changes_no_role),
         cmocka_unit_test(an_active_cut_off_from_the_journal_aborts),
