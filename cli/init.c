@@ -66,6 +66,7 @@ static const char *in_comment(const draft *self, const char *text)
 static int64_t fault_seconds(const conf *settings)
 {
     int64_t takeover_ns = conf_get(settings, CONF_HA_CHECK_TIMEOUT) +
+                          conf_get(settings, CONF_HA_THREAD_DUMP_TIMEOUT) +
                           conf_get(settings, CONF_HA_GRACEFUL_TIMEOUT) +
                           RPC_MAX(conf_get(settings, CONF_HA_SESSION_TIMEOUT),
                                   conf_get(settings, CONF_ZK_SESSION_TIMEOUT));
@@ -103,7 +104,7 @@ static void print_settings(const draft *self)
                conf_key_name(CONF_AUTHORIZATION));
     else
         puts("# conf:");
-    puts("  # ha.health-monitor.rpc-timeout.ms: 15000\n");
+    puts("  # ha.health-monitor.rpc-timeout.ms: 15000\n  # dfs.ha.zkfc.nn.http.timeout.ms: 2000\n");
 }
 
 static void print_daemons(const draft *self, site_side side)

@@ -102,7 +102,8 @@ static int64_t waiting_time_ns(const node_group *group, int64_t master_count)
         return RPC_NEVER;
     timeout_ns = timeout_ns > 0 ? timeout_ns : conf_get(settings, CONF_IPC_PING_INTERVAL);
     int64_t stuck_ns = RPC_MAX(RPC_MAX(timeout_ns, MAX_RETRANSMISSION_NS),
-                               RPC_MAX(conf_get(settings, CONF_HA_CHECK_TIMEOUT),
+                               RPC_MAX(conf_get(settings, CONF_HA_CHECK_TIMEOUT) +
+                                           conf_get(settings, CONF_HA_THREAD_DUMP_TIMEOUT),
                                        conf_get(settings, CONF_DFS_JOURNAL_EPOCH_TIMEOUT)));
     int64_t election_ns = RPC_MAX(conf_get(settings, CONF_HA_SESSION_TIMEOUT),
                                   conf_get(settings, CONF_ZK_SESSION_TIMEOUT)) +
