@@ -138,7 +138,7 @@ int64_t store_stage_row(store *results, store_table_id table, const cell *cells,
                     sizeof((const cell[]){__VA_ARGS__}) / sizeof(cell))
 /* To be called after putting a row in the table's `latest`. */
 void store_note_staged(store *results, store_table_id table);
-void store_forget_table(store *results, store_table_id table);
+void store_forget_table(store *results, store_table_id id);
 typedef void store_rows_visitor(void *context, store_table_id table, rpc_bytes rows);
 /* Passes on the table's staged rows in pieces, none of them empty. */
 void store_each_chunk(store *results, store_table_id table, size_t skipped_bytes,

@@ -57,6 +57,7 @@ test_every_ready_query_gives_rows() {
     write_scenario
     echo 'expect: [ops.retries == 0]' >>s.yaml
     rpcsim 1 run s.yaml --trace
+    rpcsim 1 run s.yaml --vary ipc.ping.interval=1000,2000
     awk '/^```$/ {file = ""} file {print >file} /^```sql$/ {file = "query" ++n ".sql"}' \
         "$root/docs/queries.md"
     local query
@@ -65,7 +66,7 @@ test_every_ready_query_gives_rows() {
         has "$query.rows" '^[^|]*\|[^|]'
     done
     grep -qx '2\.000[0-9]*|app1|nn1|getFileInfo|2' query*.rows || fail "no call went unanswered"
-    sql "SELECT 'hdfs|' || (p99_us / 1e3) FROM op_stats WHERE op IS NULL" \
+    sql "SELECT 'hdfs|' || (p99_us / 1e3) FROM op_stats WHERE run_id = 1 AND op IS NULL" \
         "$(sed 's/^[^|]*/hdfs/' "$(grep -l cume_dist query*.sql).rows")"
 }
 

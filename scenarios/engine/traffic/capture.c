@@ -54,8 +54,11 @@ void capture_close(capture *self, rpc_problem *problem)
 static uint16_t checksum(uint32_t sum, const void *start, size_t size)
 {
     const uint8_t *bytes = start;
-    for (size_t i = 0; i < size; i++)
-        sum += (uint32_t)bytes[i] << (i % 2 ? 0 : 8);
+    for (size_t i = 0; i < size; i += 2) {
+        uint16_t word = 0;
+        memcpy(&word, bytes + i, RPC_MIN(size - i, sizeof word));
+        sum += ntohs(word);
+    }
     while (sum >> 16)
         sum = (sum & 0xffff) + (sum >> 16);
     return htons((uint16_t)~sum);
