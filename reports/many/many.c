@@ -12,7 +12,7 @@
 enum {
     MAX_FAMILIES_DRAWN = 8,
     MAX_WORST_SEEDS = 4,
-    MAX_FAILURES_TOLD = 3,
+    MAX_FAILURES_TOLD = 2,
 };
 
 static const char *plural(rpc_heap *heap, size_t count, const char *noun)
@@ -92,19 +92,20 @@ static void add_causes(document *page, const cause **causes, size_t count, bool 
 {
     rpc_heap *heap = &page->heap;
     sheet table = {.title = "Failures by cause",
-                   .alignment = "rLll",
-                   .columns = {"runs", "check", "cause, as in the first of them", "seeds"}};
+                   .alignment = "Lrll",
+                   .columns = {"check", "runs", "cause", "seeds"}};
     for (size_t i = 0; i < RPC_MIN(count, CAUSES_SHOWN); i++) {
         const cause *each = causes[i];
-        SHEET_ADD(&table, heap, TONE_BAD, CELL_COUNT(each->count),
+        SHEET_ADD(&table, heap, TONE_BAD,
                   CELL_TEXT(names_scenarios ? rpc_format(heap, "%s: %s", each->title, each->check)
                                             : each->check),
+                  CELL_COUNT(each->count),
                   CELL_TEXT(rpc_format(heap, "%s%s%s (rpcsim replay %lld)",
-                                       text_shorten(heap, each->measured, 240),
-                                       *each->why ? ": " : "", each->why, (long long)each->run_id)),
+                                       each->why, *each->why ? "; measured " : "", text_shorten(heap, each->measured, 240), (long long)each->run_id)),
                   CELL_TEXT(cause_seeds(each, heap)));
     }
-    table.caption = "A run counts once for each check that it failed.";
+    table.caption =
+        "A cause is told by its first seed. A run counts once for each check that it failed.";
     if (count > CAUSES_SHOWN)
         table.caption = rpc_format(heap, "%s Left out: %s.", table.caption,
                                    plural(heap, count - CAUSES_SHOWN, "rarer cause"));

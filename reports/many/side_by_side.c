@@ -1,5 +1,4 @@
 /* A family's figures as tables. */
-#include <string.h>
 
 #include "reports/many/many.h"
 #include "reports/text.h"
@@ -13,29 +12,34 @@ static bool has_any(const family *group, figure which)
     return false;
 }
 
-static sheet_cell with_prefix(rpc_heap *heap, const char *prefix, sheet_cell shown)
+/* A page has the deviation beside its mean, and a terminal under it. CSV gives both as numbers. */
+static void add_mean_rows(document *page, sheet *table, const figure *shown, size_t shown_count,
+                          const char *label, const cohort *member)
 {
-    return CELL_TEXT(rpc_format(heap, "%s%s", prefix, sheet_cell_text(heap, shown)));
-}
-
-static void add_mean_rows(sheet *table, const figure *shown, size_t shown_count, const char *label,
-                          const cohort *member, rpc_heap *heap)
-{
+    rpc_heap *heap = &page->heap;
+    bool is_csv = page->output.format == REPORT_CSV, is_beside = page->output.path && !is_csv;
+    bool is_cut_short = cohort_spread(member, FIGURE_PENDING, heap).most > 0;
     sheet_row means = {.cells = {CELL_TEXT(label)}}, deviations = {0};
-    bool is_cut_short = cohort_spread(member, FIGURE_PENDING, heap).most > 0, varies = false;
+    if (is_csv)
+        deviations.cells[0].text = rpc_format(heap, "%s: standard deviation", label);
     for (size_t i = 0; i < shown_count; i++) {
         spread over = cohort_spread(member, shown[i], heap);
-        sheet_cell *mean = &means.cells[i + 1];
+        sheet_cell *mean = &means.cells[i + 1], *deviation = &deviations.cells[i + 1];
         *mean = over.count ? figure_cell(heap, shown[i], over.mean) : CELL_TEXT("none");
-        if (over.count && shown[i] == FIGURE_STALL && is_cut_short)
-            *mean = with_prefix(heap, ">=", *mean);
         if (over.count > 1)
-            deviations.cells[i + 1] =
-                with_prefix(heap, "\u00b1", figure_cell(heap, shown[i], over.deviation));
-        varies = varies || over.count > 1;
+            *deviation = figure_cell(heap, shown[i], over.deviation);
+        if (is_csv || !over.count)
+            continue;
+        if (shown[i] == FIGURE_STALL && is_cut_short)
+            *mean = CELL_TEXT(rpc_format(heap, ">=%s", sheet_cell_text(heap, *mean)));
+        if (over.count > 1)
+            *deviation = CELL_TEXT(rpc_format(heap, "\u00b1%s", sheet_cell_text(heap, *deviation)));
+        if (is_beside && over.least < over.most)
+            *mean =
+                CELL_TEXT(rpc_format(heap, "%s %s", sheet_cell_text(heap, *mean), deviation->text));
     }
     *ARRAY_ADD(&table->rows, heap, sheet_row) = means;
-    if (varies)
+    if (member->count > 1 && !is_beside)
         *ARRAY_ADD(&table->rows, heap, sheet_row) = deviations;
 }
 
@@ -56,8 +60,8 @@ void many_add_means(document *page, const family *group)
         table.columns[count] = figure_name(which);
     }
     for (size_t i = 0; i < group->count; i++)
-        add_mean_rows(&table, shown, count, family_label(group, group->members[i], heap),
-                      group->members[i], heap);
+        add_mean_rows(page, &table, shown, count, family_label(group, group->members[i], heap),
+                      group->members[i]);
     document_sheet(page, &table);
 }
 
@@ -65,7 +69,7 @@ void many_add_legend(document *page, bool is_varied)
 {
     document_note(
         page, rpc_format(&page->heap,
-                         "Figures are means over seeds, with the standard deviation under them. A "
+                         "Figures are means over seeds, \u00b1 the standard deviation. A "
                          "run's stall is its slowest op.%s",
                          is_varied ? " Each setting is compared with the first, seed by seed. A "
                                      "difference is beyond noise if its 99% interval leaves out 0. "

@@ -52,7 +52,7 @@ test_every_setting_runs_on_the_same_seeds_and_replays() {
     done
     rpcsim 0 merge merged.db shard?.db
     rpcsim 0 report --db merged.db -o merged.md
-    local means='^\| *(1s|3s) /.*\| [0-9]+ \|$'
+    local means='^\| *(1s|3s) /.*±'
     grep -E "$means" whole.md | cut -d'|' -f2-8 | sort >whole
     grep -E "$means" merged.md | cut -d'|' -f2-8 | sort >merged
     has whole '^ 3s'
