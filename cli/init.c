@@ -187,9 +187,10 @@ static void print_scenario(draft *self, const char *quoted_folder)
     site_side first = self->master_counts[SITE_HDFS] ? SITE_HDFS : SITE_YARN;
     self->fault_s = fault_seconds(self->settings);
     printf("# How long do clients stall when the active %s freezes? The answer is `max` under\n"
-           "# Operations in the first run. Then try another setting:\n#\n"
+           "# Operations in the first run. Then compare settings:\n#\n"
            "#   rpcsim run THIS_FILE\n"
-           "#   rpcsim run THIS_FILE --set ipc.client.rpc-timeout.ms=10000\n"
+           "#   rpcsim run THIS_FILE --vary ipc.client.rpc-timeout.ms=120000,30000,10000 "
+           "--seeds 1..50\n"
            "duration: %" PRId64 "s\n\n",
            words[first].title, FAULT_AT_S + self->fault_s + CALM_S + CALM_S);
     print_source(self, quoted_folder);
