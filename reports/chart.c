@@ -18,6 +18,7 @@ typedef struct series {
 
 static const char *const point_styles[] = {[MARK_DOT] = "pointtype 7 pointsize 0.4",
                                            [MARK_CROSS] = "pointtype 2 pointsize 0.7 linewidth 1.6",
+                                           [MARK_DIAMOND] = "pointtype 13 pointsize 0.9",
                                            [MARK_RING] = "pointtype 6 pointsize 0.7"};
 
 const char *chart_colour(size_t index)

@@ -18,16 +18,17 @@
 #define CHART_MUTED "#57606a" /* for text */
 
 #define CHART_MAX_SERIES 7
-#define CHART_LEFT 56
+#define CHART_LEFT 60
 #define CHART_RIGHT 18 /* the margin */
 #define CHART_LINE_HEIGHT 16
 
 typedef enum chart_mark {
-    MARK_LINE,  /* rows are "x y"; a blank row breaks the line */
-    MARK_DOT,   /* "x y" */
-    MARK_CROSS, /* "x y" */
-    MARK_RING,  /* "x y" */
-    MARK_BOX,   /* "left right bottom top" */
+    MARK_LINE,    /* rows are "x y"; a blank row breaks the line */
+    MARK_DOT,     /* "x y" */
+    MARK_CROSS,   /* "x y" */
+    MARK_RING,    /* "x y" */
+    MARK_DIAMOND, /* "x y" */
+    MARK_BOX,     /* "left right bottom top" */
 } chart_mark;
 
 /* The colour for the series at `index` among like ones. */

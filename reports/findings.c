@@ -189,8 +189,6 @@ static void tell_other_faults(story *run)
                           text_amount(heap, count - MAX_FAULTS, "more fault"));
     if (count > 0)
         story_say(run, TONE_BAD, "%s", text);
-    else if (run->faults.size == 0)
-        story_say(run, TONE_GOOD, "No fault struck.");
 }
 
 static void tell_groups_left_without_an_active(story *run)
@@ -290,6 +288,8 @@ void story_find(story *run)
 {
     tell_checks(run);
     if (!run->is_summary) {
+        if (run->faults.size == 0)
+            story_say(run, TONE_PLAIN, "No fault struck.");
         tell_takeovers(run);
         tell_other_faults(run);
         tell_groups_left_without_an_active(run);

@@ -94,20 +94,22 @@ static void paint_fault(lanes *self, size_t index, const story_fault *fault)
     memset(row->faults + from, FAULT, (size_t)(until - from));
 
     bool is_own = row->master && strcmp(fault->target, row->master->name) == 0;
-    const char *text = chart_fit(self->chart, is_own ? fault->action : fault->label, self->width / 2);
+    const char *text =
+        chart_fit(self->chart, is_own ? fault->action : fault->label, self->width / 2);
     int text_from = RPC_MIN(from, self->width + CHART_RIGHT - chart_text_width(text));
     if (text_from < row->free_from)
         return;
     row->free_from = text_from + chart_text_width(text) + 8;
-    plot_say(self->chart, "set label '%s' at %f,%zu-0.31 front textcolor '" FAULT_INK "'\n",
-             plot_text(self->chart, text), seconds_at(self, text_from), index);
+    plot_say(self->chart, "set label '%s' at %f,%zu-%.2f front textcolor '" FAULT_INK "'\n",
+             plot_text(self->chart, text), seconds_at(self, text_from), index,
+             row->master ? 0.31 : 0.16);
 }
 
 static void draw_stretches(const lanes *self, size_t index, size_t value)
 {
     const uint8_t *pixels = value == FAULT ? self->all[index].faults : self->all[index].roles;
-    double top = value == FAULT ? -0.12 : 0.04;
-    double bottom = value == FAULT && self->all[index].master ? 0.01 : value == FAULT ? 0.16 : 0.46;
+    bool is_strip = value == FAULT && self->all[index].master;
+    double top = is_strip ? -0.12 : 0.04, bottom = is_strip ? 0.01 : 0.46;
     for (int from = 0, until; from < self->width; from = until) {
         for (until = from + 1; until < self->width && pixels[until] == pixels[from];)
             until++;

@@ -4,7 +4,7 @@
 #include "reports/profile.h"
 
 #define MAX_SPLIT_ROWS 12
-#define WATERFALL_ROW 46
+#define WATERFALL_ROW 50
 #define MAX_OVERLAP 3
 
 /* Percentile p is drawn at x = 1 / (1 - p) on a log axis, which gives each nine equal room. */
@@ -12,7 +12,8 @@ static bool draw_percentiles(plot *chart, profile *self, bool by_user)
 {
     static const char *const nines[] = {"0", "90", "99", "99.9", "99.99", "99.999", "99.9999"};
     profile_class worst[CHART_MAX_SERIES];
-    size_t count = profile_worst(self, by_user ? &self->users : &self->ops, worst, RPC_COUNT(worst));
+    size_t count =
+        profile_worst(self, by_user ? &self->users : &self->ops, worst, RPC_COUNT(worst));
     if (count <= by_user || self->run.all.counts.count < 2)
         return false;
     double limit = 10;
@@ -22,7 +23,8 @@ static bool draw_percentiles(plot *chart, profile *self, bool by_user)
         double last = (double)RPC_MIN(RPC_MAX(worst[i].count, 2), RPC_PPM);
         chart_series(chart, MARK_LINE, chart_colour(i), worst[i].key);
         for (double x = 1; x < last;) {
-            int64_t us = tally_latency_us(&self->latencies, user, op, RPC_PPM - (int64_t)(RPC_PPM / x));
+            int64_t us =
+                tally_latency_us(&self->latencies, user, op, RPC_PPM - (int64_t)(RPC_PPM / x));
             plot_data(chart, "%f %lld\n", x, (long long)RPC_MAX(us, 1));
             x *= 1.05;
         }
@@ -59,9 +61,9 @@ bool draw_time_split(plot *chart, void *context)
     static const struct {
         const char *name, *fill, *ink;
     } parts[PART_COUNT] = {
-        {"turn", CHART_GREY, CHART_BLACK},     {"connect", CHART_BLACK, "#ffffff"},
+        {"turn", CHART_GREY, CHART_BLACK},      {"connect", CHART_BLACK, "#ffffff"},
         {"backoff", CHART_ORANGE, CHART_BLACK}, {"queue", CHART_RED, "#ffffff"},
-        {"service", CHART_SKY, CHART_BLACK},   {"network", CHART_BLUE, "#ffffff"}};
+        {"service", CHART_SKY, CHART_BLACK},    {"network", CHART_BLUE, "#ffffff"}};
     story *run = &((profile *)context)->run;
     const story_stats *ops = ARRAY_ITEMS(run->stats, story_stats);
     size_t count = RPC_MIN(ARRAY_SIZE(run->stats, story_stats), MAX_SPLIT_ROWS);
@@ -123,7 +125,8 @@ static const char *attempts_in_brief(rpc_heap *heap, const story_op *op)
         const char *suffix = strstr(end, "Exception");
         text = rpc_format(heap, "%s%s%s %.*s%s", text, k ? ", " : "", first->server,
                           (int)(suffix && suffix > end ? (size_t)(suffix - end) : strlen(end)), end,
-                          kinds[k].count > 1 ? rpc_format(heap, " x%lld", (long long)kinds[k].count) : "");
+                          kinds[k].count > 1 ? rpc_format(heap, " x%lld", (long long)kinds[k].count)
+                                             : "");
     }
     return text;
 }
@@ -144,7 +147,8 @@ static void draw_attempts(plot *chart, const story_op *op, store_outcome outcome
         for (size_t i = first; i < end; i++) {
             size_t level = (i - first) % levels;
             double from = (double)(attempts[i].start_us - began_us) / 1e6;
-            double until = RPC_MAX((double)(attempts[i].end_us - began_us) / 1e6, from + 3 * pixel_s);
+            double until =
+                RPC_MAX((double)(attempts[i].end_us - began_us) / 1e6, from + 3 * pixel_s);
             double height = 0.34 / (double)levels, top = row + height * (double)level;
             if (attempts[i].outcome != outcome || until < drawn_until[level] + pixel_s)
                 continue;
@@ -175,15 +179,18 @@ bool draw_waterfall(plot *chart, void *context)
         plot_data(chart, "0 %f %f %f\n",
                   (double)(op->end_us - op->start_us - op->parts_us[PART_TURN]) / 1e6,
                   (double)i + 0.11, (double)i + 0.21);
-        const char *who = rpc_format(&run->heap, "%s by %s, due at %s", op->op, op->client,
-                                     text_duration(&run->heap, op->start_us));
+        const char *who = rpc_format(&run->heap, "%s%s by %s, due at %s",
+                                     op->outcome == STORE_OK       ? ""
+                                     : op->outcome == STORE_FAILED ? "failed "
+                                                                   : "pending ",
+                                     op->op, op->client, text_duration(&run->heap, op->start_us));
         const char *how = attempts_in_brief(&run->heap, op);
         if (is_narrow)
-            plot_say(chart, "set label '%s' at 0,%zu-0.42\n",
+            plot_say(chart, "set label '%s' at 0,%zu-0.44\n",
                      plot_text(chart, chart_fit(chart, who, width)), i);
         else
             how = rpc_format(&run->heap, "%s: %s", who, how);
-        plot_say(chart, "set label '%s' at 0,%zu-0.18\n",
+        plot_say(chart, "set label '%s' at 0,%zu-0.2\n",
                  plot_text(chart, chart_fit(chart, how, width)), i);
     }
     static const struct {

@@ -158,8 +158,8 @@ static void add_attempt_counts(document *page, profile *self)
     sheet table = {.title = "Ops by how many attempts they took",
                    .alignment = "lrrrrrrrr",
                    .columns = {"op"},
-                   .caption =
-                       "Each try at a server is an attempt, so an op's further calls count too."};
+                   .caption = "Each try at a server is an attempt, so an op's further calls count "
+                              "too. Ops that never began are left out."};
     for (size_t bin = 0; bin < ATTEMPT_BINS; bin++) {
         long long low = bin ? attempt_bin_limits[bin - 1] + 1 : 1, high = attempt_bin_limits[bin];
         table.columns[1 + bin] = bin == ATTEMPT_BINS - 1 ? rpc_format(heap, "over %lld", low - 1)

@@ -9,7 +9,7 @@
 #define MAX_LIFELINES 8
 /* Of an op with more than twice as many attempts, only the first and the last few are shown. */
 #define END_ATTEMPTS 3
-#define STEP_HEIGHT 32
+#define STEP_HEIGHT 35
 #define CLOCK_WIDTH 76
 
 typedef enum step_kind {

@@ -6,6 +6,7 @@
 #include "reports/chart.h"
 #include "reports/story.h"
 
+#define SECOND_US INT64_C(1000000)
 #define PARTS "wait_us, connect_us, backoff_us, queue_us, service_us, network_us"
 
 typedef struct error_key {
@@ -127,6 +128,9 @@ static void choose_time_axis(story *run)
     run->shown_us = last_us < run->duration_us / 2 ? last_us + last_us / 4 : run->duration_us;
     run->shown_us = RPC_MAX(run->shown_us, 1000);
     run->column_us = (int64_t)(chart_tic_step((double)run->shown_us, STORY_COLUMNS) + 0.5);
+    /* Narrower columns would turn a steady op a second into a comb. */
+    if (run->shown_us >= 20 * SECOND_US)
+        run->column_us = RPC_MAX(run->column_us, SECOND_US);
 }
 
 size_t story_column_at(const story *run, int64_t at_us)

@@ -83,14 +83,15 @@ static void draw_latencies(const stack *self)
         chart_mark mark;
         int64_t count;
     } outcomes[] = {[STORE_OK] = {"ok", CHART_BLUE, MARK_DOT, counts.ok},
-                    [STORE_FAILED] = {"failed", CHART_RED, MARK_CROSS, counts.failed},
+                    [STORE_FAILED] = {"failed", CHART_RED, MARK_DIAMOND, counts.failed},
                     [STORE_PENDING] = {"pending", CHART_BLACK, MARK_RING, counts.pending}};
     rpc_buffer chosen = {0};
     scatter_choose(self->of->points, &run->heap, &chosen);
     const scatter_point *points = ARRAY_ITEMS(chosen, scatter_point);
     for (size_t outcome = 0; outcome < RPC_COUNT(outcomes); outcome++) {
         chart_series(self->chart, outcomes[outcome].mark, outcomes[outcome].colour,
-                     rpc_format(&run->heap, "%s %s", text_count(&run->heap, outcomes[outcome].count),
+                     rpc_format(&run->heap, "%s %s",
+                                text_count(&run->heap, outcomes[outcome].count),
                                 outcomes[outcome].name));
         for (size_t i = 0; i < ARRAY_SIZE(chosen, scatter_point); i++)
             if (points[i].outcome == outcome)
@@ -220,7 +221,8 @@ static void draw_samples(const stack *self, const char *name, const char *suffix
         for (const story_master *each = rpc_map_first(&run->masters); each;
              each = rpc_map_next(each), place++)
             index = strcmp(each->name, subject) == 0 ? place : index;
-        chart_series(self->chart, kind == SAMPLE_LATENCY ? (chart_mark)(MARK_DOT + index % 3) : MARK_LINE,
+        chart_series(self->chart,
+                     kind == SAMPLE_LATENCY ? (chart_mark)(MARK_DOT + index % 3) : MARK_LINE,
                      chart_colour(index), rpc_format(&run->heap, "%s%s", subject, suffix));
         draw_samples_of(self, name, subject, kind, whole);
     }

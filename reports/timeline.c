@@ -53,8 +53,9 @@ static void read_faults(story *run)
             add_moment(run, MOMENT_HEAL, end_us, label,
                        rpc_format(heap, "healed: %s, after %s", label,
                                   text_duration(heap, end_us - start_us)));
-        *ARRAY_ADD(&run->faults, heap, story_fault) =
-            (story_fault){story_word(run, row, 1), target, label, start_us, end_us, healed, false};
+        if (strcmp(story_word(run, row, 1), "heal") != 0)
+            *ARRAY_ADD(&run->faults, heap, story_fault) = (story_fault){
+                story_word(run, row, 1), target, label, start_us, end_us, healed, false};
     }
 }
 

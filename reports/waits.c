@@ -180,19 +180,21 @@ static const char *cite_queue(story *run, const wait *told)
     return story_cite(run, told->key.server_group, handlers, QUEUE_SIZE_KEY);
 }
 
-/* The fault that was in force during the attempt, preferring one aimed at its server; or NULL. */
+/* The fault that was aimed at the server during the attempt, or else the only one in force. */
 static const story_fault *fault_during(const story *run, const story_attempt *attempt)
 {
     const story_fault *found = NULL;
+    size_t in_force = 0;
     for (size_t i = 0; i < ARRAY_SIZE(run->faults, story_fault); i++) {
         const story_fault *fault = &ARRAY_ITEMS(run->faults, story_fault)[i];
         if (fault->start_us > attempt->end_us || fault->end_us < attempt->start_us)
             continue;
         if (story_mentions(fault->target, attempt->server))
             return fault;
-        found = found ? found : fault;
+        found = fault;
+        in_force++;
     }
-    return found;
+    return in_force == 1 ? found : NULL;
 }
 
 static const char *why_never_answered(story *run, const wait *told)
@@ -213,7 +215,11 @@ static const char *explain(story *run, const wait *told, bool names_clients)
     const char *server = told->attempt.server, *longest = text_duration(heap, told->longest_us);
     const char *whose = names_clients ? rpc_format(heap, " of %s", told->key.client_group) : "";
     const char *ops = rpc_format(heap, "%s%s", text_amount(heap, told->op_count, "op"), whose);
-    const char *span = rpc_format(heap, "%s%s", told->op_count > 1 ? "up to " : "", longest);
+    const char *span = rpc_format(heap, "%s%s%s", told->op_count > 1 ? "up to " : "", longest,
+                                  told->key.cause <= WAIT_CONNECT_TIMEOUT &&
+                                          told->longest_us > length_us(&told->attempt) * 3 / 2
+                                      ? ", over several tries,"
+                                      : "");
     const char *one = rpc_format(heap, "One %s%s", told->op, whose);
     const story_fault *fault = fault_during(run, &told->attempt);
     const char *during = fault ? rpc_format(heap, ", during %s", fault->label) : "";
@@ -250,9 +256,9 @@ static const char *explain(story *run, const wait *told, bool names_clients)
         return rpc_format(heap, "%s waited %s in %s's call queue for a handler%s%s", one, longest,
                           server, during, cite_queue(run, told));
     case WAIT_SERVICE:
-        return rpc_format(
-            heap, "%s took %s to serve at %s, with its waits for the lock and the journal%s", one,
-            longest, server, during);
+        return rpc_format(heap,
+                          "%s took %s to serve at %s, counting any wait for a lock or a journal%s",
+                          one, longest, server, during);
     case WAIT_SILENCE:
         break;
     }
@@ -274,18 +280,39 @@ static int by_length(const void *left, const void *right)
     return (int)(a->key.cause - b->key.cause);
 }
 
+/* Whether two groups of clients waited for the same thing, with the same settings. */
+static bool are_alike(story *run, const wait *a, wait b)
+{
+    if (a->key.cause != b.key.cause || a->key.server_group != b.key.server_group)
+        return false;
+    wait as_other = *a;
+    as_other.key = b.key;
+    return strcmp(explain(run, a, false), explain(run, &as_other, false)) == 0;
+}
+
 void story_tell_waits(story *run)
 {
-    size_t count = 0;
-    bool groups_differ = false;
+    size_t count = 0, told = 0;
     wait *sorted = rpc_alloc(&run->heap, rpc_map_count(&run->waits) * sizeof *sorted);
-    for (const wait *each = rpc_map_first(&run->waits); each; each = rpc_map_next(each)) {
+    for (const wait *each = rpc_map_first(&run->waits); each; each = rpc_map_next(each))
         sorted[count++] = *each;
-        groups_differ |= each->key.client_group != sorted[0].key.client_group;
-    }
     qsort(sorted, count, sizeof *sorted, by_length);
-    for (size_t i = 0; i < RPC_MIN(count, MAX_TOLD); i++)
-        if (sorted[i].longest_us >=
-            RPC_MAX(NOTICEABLE_US, RPC_MIN(sorted[0].longest_us / 10, LONG_US)))
-            story_say(run, TONE_PLAIN, "%s.", explain(run, &sorted[i], groups_differ));
+    for (size_t i = 0; i < count && told < MAX_TOLD; i++) {
+        wait *each = &sorted[i];
+        if (each->op_count == 0 ||
+            each->longest_us < RPC_MAX(NOTICEABLE_US, RPC_MIN(sorted[0].longest_us / 10, LONG_US)))
+            continue;
+        bool others_differ = false;
+        for (wait *other = sorted; other < sorted + count; other++) {
+            if (other > each && are_alike(run, each, *other)) {
+                each->op_count += other->op_count;
+                other->op_count = 0;
+            } else {
+                others_differ |= other != each && other->key.cause == each->key.cause &&
+                                 other->key.server_group == each->key.server_group;
+            }
+        }
+        story_say(run, TONE_PLAIN, "%s.", explain(run, each, others_differ));
+        told++;
+    }
 }
