@@ -1,4 +1,5 @@
 /* The plain sentences that open a report: what failed, what broke, how long ops waited, and why. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,10 +23,17 @@ static void tell_checks(story *run)
     int64_t count = 0;
     sqlite3_stmt *row = story_query(run, "SELECT name, measured FROM file.checks "
                                          "WHERE run_id = ?1 AND NOT passed ORDER BY seq");
-    while (store_step(run->results, row))
-        if (++count <= MAX_CHECKS)
-            story_say(run, TONE_BAD, "The check \"%s\" failed; it measured %s.",
-                      story_column(run, row, 0), story_column(run, row, 1));
+    while (store_step(run->results, row)) {
+        if (++count > MAX_CHECKS)
+            continue;
+        const char *measured = story_column(run, row, 1);
+        bool is_figure = isdigit((unsigned char)*measured);
+        story_say(run, TONE_BAD, "The check \"%s\" failed%s%s.", story_column(run, row, 0),
+                  is_figure   ? "; it measured "
+                  : *measured ? ": "
+                              : "",
+                  measured);
+    }
     if (count > MAX_CHECKS)
         story_say(run, TONE_BAD, "%s failed.",
                   text_amount(&run->heap, count - MAX_CHECKS, "more check"));

@@ -8,7 +8,7 @@ static const char style[] =
     "body { font: 15px/1.45 system-ui, Arial, sans-serif; color: #1b1f24; background: #fff;\n"
     "  max-width: 900px; margin: 0 auto; padding: 0 16px 48px; overflow-wrap: anywhere;\n"
     "  print-color-adjust: exact; -webkit-print-color-adjust: exact }\n"
-    "h1 { font-size: 22px; line-height: 1.3; margin: 24px 0 12px }\n"
+    "h1 { font-size: 22px; line-height: 1.3; margin: 24px 0 12px; text-wrap: balance }\n"
     "h1 ~ h1 { margin-top: 56px; padding-top: 24px; border-top: 3px solid #1b1f24 }\n"
     "h1 span { color: #fff; background: #57606a; border-radius: 5px; padding: 2px 10px;\n"
     "  margin-right: 4px; font-size: 18px }\n"
@@ -45,7 +45,8 @@ static const char style[] =
     "    border-bottom: 1px solid #e6e9ed }\n"
     "  .cards td { border: 0; padding: 0; text-align: left; white-space: normal }\n"
     "  .cards td:first-child { flex: 0 0 100%; font-weight: 600 }\n"
-    "  .cards td + td::before { content: attr(data-name) ': '; color: #57606a; font-weight: 400 }\n"
+    "  .cards td + td[data-name]::before { content: attr(data-name) ': '; color: #57606a; "
+    "font-weight: 400 }\n"
     "}\n"
     "@media print { body { padding: 0 } h1 ~ h1 { break-before: page; border: 0 }\n"
     "  table { font-size: 12px } th, td { padding-left: 10px } .scroll { overflow: visible } }\n";
