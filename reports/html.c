@@ -21,7 +21,7 @@ static const char style[] =
     "li { border-left: 4px solid #c9ced4; padding: 1px 0 1px 12px; margin: 7px 0 }\n"
     "small { color: #57606a; font-size: 13px }\n"
     "li.good { border-color: #0072b2 } li.bad { border-color: #d55e00 }\n"
-    "dl { display: flex; flex-wrap: wrap; gap: 8px; margin: 14px 0 }\n"
+    "dl { display: flex; flex-wrap: wrap; gap: 8px; margin: 14px 0; break-inside: avoid }\n"
     "dl div { flex: 1 1 80px; background: #f2f4f7; border-radius: 6px; padding: 7px 12px }\n"
     "dt { color: #57606a; font-size: 13px }\n"
     "dd { margin: 0; font-size: 19px; font-weight: 600; white-space: nowrap }\n"
@@ -49,6 +49,9 @@ static const char style[] =
     "font-weight: 400 }\n"
     "}\n"
     "@media print { body { padding: 0 } h1 ~ h1 { break-before: page; border: 0 }\n"
+    "  h1 { font-size: 18px; margin-top: 0 } ul { font-size: 13px } small, p { font-size: 11px }\n"
+    "  li { margin: 4px 0 } dl div { flex-basis: 60px; padding: 4px 8px } dd { font-size: 15px }\n"
+    "  dt, th { font-size: 11px }\n"
     "  table { font-size: 12px } th, td { padding-left: 10px } .scroll { overflow: visible } }\n";
 
 /* In characters: text that may wrap, and a table that a phone can show as one. */
