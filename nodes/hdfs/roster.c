@@ -162,6 +162,11 @@ static Hdfs__DatanodeID *identify(const known_datanode *datanode, rpc_arena *are
     return id;
 }
 
+static uint64_t wall_ms_at(const rpc_host *host, int64_t then_ns)
+{
+    return (uint64_t)(rpc_wall_ms(host) - (rpc_now_ns(host) - then_ns) / RPC_MS);
+}
+
 Hdfs__DatanodeInfo *roster_describe(const roster *self, const known_datanode *datanode,
                                     rpc_arena *arena)
 {
@@ -179,8 +184,9 @@ Hdfs__DatanodeInfo *roster_describe(const roster *self, const known_datanode *da
     info->block_pool_used = datanode->pool_used_bytes;
     info->non_dfs_used = datanode->non_dfs_bytes;
     info->xceiver_count = datanode->transfer_count;
-    info->last_update =
-        (uint64_t)(rpc_wall_ms(host) - (rpc_now_ns(host) - datanode->worker.heard_ns) / RPC_MS);
+    info->last_update = wall_ms_at(host, datanode->worker.heard_ns);
+    info->has_last_block_report_time = datanode->reported_ns || datanode->is_report_presumed;
+    info->last_block_report_time = wall_ms_at(host, datanode->reported_ns);
     info->last_update_monotonic = (uint64_t)(datanode->worker.heard_ns / RPC_MS);
     return info;
 }

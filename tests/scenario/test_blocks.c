@@ -203,6 +203,7 @@ static void bad_and_dead_replicas_are_not_offered(void **state)
     assert_int_equal(dead->n_di, 1);
     expect(dead->di[0]->id->datanode_uuid, "b");
     assert_int_equal(dead->di[0]->id->ipc_port, 2000 + 'b');
+    assert_false(dead->di[0]->has_last_block_report_time); /* it never sent one */
 }
 
 static void concat_moves_blocks(void **state)
