@@ -1,6 +1,7 @@
 package rpcsim.interop;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -120,6 +121,7 @@ final class AdminCommandsTest {
   void reportDescribesTheCluster() throws Exception {
     assertHas(run(0, DFSAdmin::new, "-report"), "(6 GB)", "Missing blocks: 0",
         "Missing block groups: 0", "Live datanodes (3)", "Hostname: ");
+    assertFalse(run(0, DFSAdmin::new, "-report").contains("Last Block Report: Never"));
     assertHas(run(0, DFSAdmin::new, "-report", "-dead", "-slownodes"), "Dead datanodes (0)",
         "Slow datanodes (0)");
   }
