@@ -37,7 +37,7 @@ static bool compile(rpc_arena *arena, const char *pattern, regex_t *compiled)
 {
     rpc_buffer posix = {0};
     for (bool is_quoting = false; *pattern; pattern++) {
-        char escaped = *pattern == '\\' ? pattern[1] : '\0';
+        int escaped = *pattern == '\\' ? (unsigned char)pattern[1] : 0;
         const char *piece = pattern;
         size_t size = 1;
         if (escaped == (is_quoting ? 'E' : 'Q')) {
