@@ -40,6 +40,12 @@ if(RPCSIM_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Inlining across files gains a tenth. With tests it would be repeated for each of their programs.
+if(is_top_level AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT RPCSIM_TESTS)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION LANGUAGES C)
+endif()
+
 # Generated code comes before the strict warnings.
 add_subdirectory(proto)
 

@@ -50,9 +50,13 @@ char *rpc_vformat(rpc_heap *heap, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    char beginning[256];
+    size_t size = (size_t)vsnprintf(beginning, sizeof beginning, format, arguments) + 1;
     char *text = rpc_resize(heap, NULL, size);
-    vsnprintf(text, size, format, again);
+    if (size <= sizeof beginning)
+        memcpy(text, beginning, size);
+    else
+        vsnprintf(text, size, format, again);
     va_end(again);
     return text;
 }

@@ -1,4 +1,5 @@
-# 100 clients that each ask for their own paths in turn, back to back. Every call is stored.
+# 100 clients that each ask for 10 paths of their own in turn, with about 100 calls in flight in
+# all. Every call is stored.
 name: calls
 duration: 5s
 
@@ -10,8 +11,10 @@ nodes:
   app:
     role: client
     count: 100
+    threads: 10
     workload:
-      - {op: getFileInfo, think: 0s}
+      - {op: getFileInfo, rate: 200000/s}
 
 expect:
   - ops.failed == 0
+  - marks.not_found == 0
