@@ -73,7 +73,7 @@ static const char *judge(rpc_heap *heap, const cohort *base, const cohort *other
     }
     if (!*real)
         return ": no difference beyond noise";
-    return rpc_format(heap, ", beyond noise: %s%s%s", real, *noise ? ". Within noise: " : "",
+    return rpc_format(heap, ", beyond noise: %s%s%s", real, *noise ? ". No clear change in " : "",
                       noise);
 }
 
@@ -115,7 +115,7 @@ static void add_shortest(document *page, const family *group)
         page, TONE_GOOD,
         rpc_format(heap, "%s has the shortest stall with no more failed or pending ops: %s%s%s.",
                    family_label(group, best, heap), figure_text(heap, FIGURE_STALL, best_us),
-                   *ties ? ". Within noise of it: " : "", ties));
+                   *ties ? ". Not clearly longer: " : "", ties));
 }
 
 bool family_runs_alike(const family *self)

@@ -1,5 +1,6 @@
 /* How a family's figures are spread over seeds: a row for each cohort, a panel for each figure. */
 #include <math.h>
+#include <string.h>
 
 #include "reports/chart.h"
 #include "reports/many/many.h"
@@ -85,6 +86,20 @@ static const char *choose_axis(panel *self, int64_t least, int64_t most)
     return self->unit > 1e3 ? "seconds" : self->unit > 1 ? "milliseconds" : "microseconds";
 }
 
+/* Class names and variants differ at their ends, so a long name loses its start. */
+static const char *fit_end(plot *chart, const char *name)
+{
+    int room = chart->width / 3;
+    if (chart_text_width(name) <= room)
+        return name;
+    const char *end = name + strlen(name);
+    while (chart_text_width(end - 1) + chart_text_width("...") <= room)
+        end--;
+    while ((*end & 0xc0) == 0x80) /* the middle of a character */
+        end++;
+    return rpc_format(chart->heap, "...%s", end);
+}
+
 static bool draw_panel(panel *self, const char *title)
 {
     rpc_heap *heap = self->chart->heap;
@@ -92,7 +107,7 @@ static bool draw_panel(panel *self, const char *title)
     const char *names[MAX_ROWS];
     int64_t least = INT64_MAX, most = 0;
     for (size_t i = 0; i < self->row_count; i++) {
-        names[i] = family_label(self->group, self->group->members[i], heap);
+        names[i] = fit_end(self->chart, family_label(self->group, self->group->members[i], heap));
         rows[i] = cohort_spread(self->group->members[i], self->which, heap);
         least = rows[i].count ? RPC_MIN(least, rows[i].least) : least;
         most = RPC_MAX(most, rows[i].most);

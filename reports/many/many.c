@@ -1,6 +1,7 @@
 /* The report of a sweep, and the part of it that `run --vary` prints. */
 #include "reports/many/many.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "reports/many/causes.h"
@@ -59,9 +60,23 @@ void many_read(many_runs *runs)
         group->title = family_title(group, heap);
 }
 
+/* Hadoop's class names would fill a table's width. */
+static char *without_packages(char *text)
+{
+    for (char *at = text; (at = strstr(at, "org.apache.hadoop."));) {
+        char *end = at + strspn(at, "abcdefghijklmnopqrstuvwxyz0123456789.");
+        if (end[-1] == '.' && isupper((unsigned char)*end))
+            memmove(at, end, strlen(end) + 1);
+        else
+            at = end;
+    }
+    return text;
+}
+
 const char *family_label(const family *self, const cohort *member, rpc_heap *heap)
 {
-    return self->is_varied ? text_clean(heap, member->values) : cohort_title(member, heap);
+    return self->is_varied ? without_packages(text_clean(heap, member->values))
+                           : cohort_title(member, heap);
 }
 
 static void add_figures(document *page, const family *group)
@@ -96,13 +111,15 @@ static void add_causes(document *page, const cause **causes, size_t count, bool 
                    .columns = {"check", "runs", "cause", "seeds"}};
     for (size_t i = 0; i < RPC_MIN(count, CAUSES_SHOWN); i++) {
         const cause *each = causes[i];
-        SHEET_ADD(&table, heap, TONE_BAD,
-                  CELL_TEXT(names_scenarios ? rpc_format(heap, "%s: %s", each->title, each->check)
-                                            : each->check),
-                  CELL_COUNT(each->count),
-                  CELL_TEXT(rpc_format(heap, "%s%s%s (rpcsim replay %lld)",
-                                       each->why, *each->why ? "; measured " : "", text_shorten(heap, each->measured, 240), (long long)each->run_id)),
-                  CELL_TEXT(cause_seeds(each, heap)));
+        SHEET_ADD(
+            &table, heap, TONE_BAD,
+            CELL_TEXT(names_scenarios ? rpc_format(heap, "%s: %s", each->title, each->check)
+                                      : each->check),
+            CELL_COUNT(each->count),
+            CELL_TEXT(rpc_format(heap, "%s%s%s (rpcsim replay %lld)", each->why,
+                                 *each->why ? "; measured " : "",
+                                 text_shorten(heap, each->measured, 240), (long long)each->run_id)),
+            CELL_TEXT(cause_seeds(each, heap)));
     }
     table.caption =
         "A cause is told by its first seed. A run counts once for each check that it failed.";

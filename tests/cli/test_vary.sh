@@ -96,6 +96,9 @@ test_differences_are_told_from_noise() {
     has stdout 'no difference beyond noise'
     rpcsim 0 run s.yaml --vary faults.gc.for=4s,2s --seeds 1..4
     has stdout 'too few seeds'
+    rpcsim 0 run s.yaml --vary \
+        ipc.callqueue.impl=java.util.concurrent.LinkedBlockingQueue,org.apache.hadoop.ipc.FairCallQueue
+    has stdout '^  FairCallQueue +1\.90 s'
     rpcsim 0 run s.yaml --vary dfs.heartbeat.interval=1,2
     has stdout 'No difference: every value gives the very same traffic'
 }
