@@ -74,27 +74,30 @@ static void get_ha_service_state(void *context, rpc_incoming *call, const void *
     rpc_reply(call, &response);
 }
 
-#define READ(name, operation)                                                                      \
+/* docs/workloads.md says which service times are measured. The rest are taken to be like those. */
+#define READ_IN(service_us, name, operation)                                                       \
     {                                                                                              \
-        name, namenode_serve_read, RPC_IDEMPOTENT, RPC_LOCK_READ, 50 * RPC_US,                     \
+        name, namenode_serve_read, RPC_IDEMPOTENT, RPC_LOCK_READ, (service_us)*RPC_US,             \
             (void (*)(void))(operation)                                                            \
     }
-#define WRITE(name, marking, operation)                                                            \
+#define WRITE_IN(service_us, name, marking, operation)                                             \
     {                                                                                              \
-        name, namenode_serve_write, marking, RPC_LOCK_WRITE, 100 * RPC_US,                         \
+        name, namenode_serve_write, marking, RPC_LOCK_WRITE, (service_us)*RPC_US,                  \
             (void (*)(void))(operation)                                                            \
     }
+#define READ(name, operation) READ_IN(20, name, operation)
+#define WRITE(name, marking, operation) WRITE_IN(25, name, marking, operation)
 
 static const rpc_method methods[] = {
-    READ("getFileInfo", fs_get_file_info),
-    READ("getListing", fs_get_listing),
+    READ_IN(14, "getFileInfo", fs_get_file_info),
+    READ_IN(20, "getListing", fs_get_listing),
     READ("getFileLinkInfo", fs_get_file_link_info),
     READ("getLocatedFileInfo", fs_get_located_file_info),
-    WRITE("setPermission", RPC_IDEMPOTENT, fs_set_permission),
+    WRITE_IN(15, "setPermission", RPC_IDEMPOTENT, fs_set_permission),
     WRITE("setOwner", RPC_IDEMPOTENT, fs_set_owner),
-    WRITE("setTimes", RPC_IDEMPOTENT, fs_set_times),
+    WRITE_IN(17, "setTimes", RPC_IDEMPOTENT, fs_set_times),
     READ("checkAccess", fs_test_access),
-    READ("getContentSummary", fs_get_content_summary),
+    READ_IN(17, "getContentSummary", fs_get_content_summary),
     READ("getQuotaUsage", fs_get_quota_usage),
     READ("getServerDefaults", fs_get_server_defaults),
     READ("getStoragePolicy", fs_get_storage_policy),
@@ -119,14 +122,14 @@ static const rpc_method methods[] = {
     READ("getSnapshottableDirListing", fs_get_snapshottable_dir_listing),
     READ("getSnapshotListing", fs_get_snapshot_listing),
     READ("getSnapshotDiffReport", fs_get_snapshot_diff_report),
-    WRITE("mkdirs", RPC_IDEMPOTENT, fs_mkdirs),
-    WRITE("create", RPC_AT_MOST_ONCE, fs_create),
-    WRITE("complete", RPC_IDEMPOTENT, fs_complete),
-    WRITE("rename", RPC_AT_MOST_ONCE, fs_rename),
-    WRITE("rename2", RPC_AT_MOST_ONCE, fs_rename2),
-    WRITE("delete", RPC_AT_MOST_ONCE, fs_delete),
-    WRITE("addBlock", RPC_IDEMPOTENT, fs_add_block),
-    WRITE("abandonBlock", RPC_IDEMPOTENT, fs_abandon_block),
+    WRITE_IN(31, "mkdirs", RPC_IDEMPOTENT, fs_mkdirs),
+    WRITE_IN(31, "create", RPC_AT_MOST_ONCE, fs_create),
+    WRITE_IN(16, "complete", RPC_IDEMPOTENT, fs_complete),
+    WRITE_IN(21, "rename", RPC_AT_MOST_ONCE, fs_rename),
+    WRITE_IN(21, "rename2", RPC_AT_MOST_ONCE, fs_rename2),
+    WRITE_IN(19, "delete", RPC_AT_MOST_ONCE, fs_delete),
+    WRITE_IN(43, "addBlock", RPC_IDEMPOTENT, fs_add_block),
+    WRITE_IN(20, "abandonBlock", RPC_IDEMPOTENT, fs_abandon_block),
     WRITE("getAdditionalDatanode", RPC_IDEMPOTENT, fs_get_additional_datanode),
     WRITE("fsync", RPC_IDEMPOTENT, fs_fsync),
     WRITE("updateBlockForPipeline", RPC_IDEMPOTENT, fs_update_block_for_pipeline),
@@ -138,7 +141,7 @@ static const rpc_method methods[] = {
     WRITE("recoverLease", RPC_IDEMPOTENT, fs_recover_lease),
     READ("getPreferredBlockSize", fs_get_preferred_block_size),
     READ("isFileClosed", fs_is_file_closed),
-    {"getBlockLocations", get_block_locations, RPC_IDEMPOTENT, RPC_LOCK_READ, 50 * RPC_US,
+    {"getBlockLocations", get_block_locations, RPC_IDEMPOTENT, RPC_LOCK_READ, 23 * RPC_US,
      (void (*)(void))fs_get_block_locations},
     {"reportBadBlocks", namenode_report_bad_blocks, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 50 * RPC_US,
      NULL},
@@ -161,8 +164,8 @@ static const rpc_method methods[] = {
     {"getFsStats", namenode_get_fs_stats, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US, NULL},
     {"getDatanodeReport", namenode_get_datanode_report, RPC_IDEMPOTENT, RPC_LOCK_READ, 50 * RPC_US,
      NULL},
-    {"msync", msync, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US, NULL},
-    {"renewLease", renew_lease, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US, NULL},
+    {"msync", msync, RPC_IDEMPOTENT, RPC_LOCK_NONE, 15 * RPC_US, NULL},
+    {"renewLease", renew_lease, RPC_IDEMPOTENT, RPC_LOCK_NONE, 13 * RPC_US, NULL},
     {"setSafeMode", set_safe_mode, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US, NULL},
     {"getHAServiceState", get_ha_service_state, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US, NULL},
 };

@@ -28,7 +28,7 @@ faults:
 expect:
   - safemode.max > 190s
   - safemode.max < 220s
-  - marks.rpc_timeout > 100
+  - marks.rpc_timeout > 50
   - ops.max > 100s
 
 variants:

@@ -207,7 +207,7 @@ static void a_lifetime_ends_an_application_across_a_failover(void **state)
     assert_state(id, ACCEPTED);
     fail_over();
     const Yarn__ApplicationTimeout *timeout = yarn_report(id)->timeouts[0]->timeout;
-    assert_string_equal(timeout->expire_time, "2025-01-01T00:00:20.002+0000");
+    assert_string_equal(timeout->expire_time, "2025-01-01T00:00:20.001+0000");
     assert_int_equal(timeout->remaining_seconds, 3);
     stepping_wait(4 * RPC_SECOND);
     assert_state(id, KILLED);

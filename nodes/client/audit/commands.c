@@ -134,8 +134,8 @@ static void fill_set_xattr(void *message, const audit_request *asked)
 
 #define ROW(logged, method, effect, message, fill, is_completed)                                   \
     {                                                                                              \
-        {.name = (method)}, logged, AUDIT_##effect, &hdfs__##message##_request__descriptor, fill,  \
-            is_completed                                                                           \
+        {.name = (method)}, logged, AUDIT_##effect, is_completed,                                  \
+            &hdfs__##message##_request__descriptor, fill                                           \
     }
 #define AS(logged, method, effect, message, fill) ROW(logged, method, effect, message, fill, false)
 #define SAME(method, effect, message, fill) AS(method, method, effect, message, fill)

@@ -28,9 +28,10 @@ typedef struct audit_command {
     workload_op op; /* named after its method; it has no `start` */
     const char *logged_as;
     audit_effect effect;
+    bool is_completed; /* `complete` follows, which a NameNode does not log */
     const ProtobufCMessageDescriptor *request;               /* whose first field is the path */
     void (*fill)(void *message, const audit_request *asked); /* the other fields; or NULL */
-    bool is_completed; /* `complete` follows, which a NameNode does not log */
+
 } audit_command;
 
 /* Ends with a row whose `logged_as` is NULL. */

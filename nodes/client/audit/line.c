@@ -59,7 +59,7 @@ static char *cut_at_field(char *text, const char *key)
         return NULL;
     char *found = strstr(text, key);
     for (char *space = text; !found && (space = strchr(space, ' ')); space++)
-        if (strncmp(space + 1, key + 1, strlen(key + 1)) == 0)
+        if (matches(space + 1, key + 1))
             found = space;
     if (!found)
         return NULL;
@@ -176,9 +176,11 @@ bool audit_parse_line(char *line, audit_record *record)
     /* Hadoop 1 logs only what it allows, and has no such field. */
     const char *allowed = strstr(line, "allowed=");
     record->allowed = !allowed || strcasecmp(allowed, "allowed=true") == 0;
+    if (allowed && !record->allowed && strcasecmp(allowed, "allowed=false") != 0)
+        return false;
     record->user = effective_user(ugi);
     unescape(source);
     unescape(destination);
     parse_status(status, record);
-    return *record->user && (record->allowed || strcasecmp(allowed, "allowed=false") == 0);
+    return *record->user != '\0';
 }

@@ -55,7 +55,7 @@ void order_join(path_order *self, order_turn *turn, const order_path *paths, siz
 {
     size_t names = 0;
     for (size_t i = 0; i < path_count; i++)
-        for (const char *slash = paths[i].path; slash; slash = strchr(slash + 1, '/'))
+        for (const char *slash = paths[i].path; *slash; slash = strchrnul(slash + 1, '/'))
             names++;
     turn->claims = rpc_alloc(self->heap, names * sizeof *turn->claims);
     for (const order_path *each = paths; each < paths + path_count; each++) {

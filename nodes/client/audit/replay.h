@@ -17,7 +17,7 @@
 typedef struct audit_replay audit_replay;
 
 /* On the node's host. If the log cannot be read, the run stops. */
-audit_replay *audit_replay_start(node *self, const workload_line *line);
+audit_replay *audit_replay_start(node *client, const workload_line *line);
 /* Reports the ops that fell due and were never read, and closes the log. It must come before a
  * crash, and before audit_replay_destroy. */
 void audit_replay_end(audit_replay *self, bool is_crashing);
