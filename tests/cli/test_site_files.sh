@@ -249,7 +249,7 @@ test_each_namenode_has_its_own_fencing() {
     ha_site dfs.ha.fencing.methods.west.b=sshfence
     scenario 'nodes: {nn: {role: namenode, count: 2, active: nn2}}' \
         'faults: {at: 1s, do: pause, node: nn2}'
-    rpcsim 0 run s.yaml --set duration=1m
+    rpcsim 0 run s.yaml --set duration=2m
     has stdout 'nn2 is down'
 }
 
