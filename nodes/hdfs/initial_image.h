@@ -9,10 +9,12 @@
  * numbered in this order. */
 void initial_image_files(const node *self, node_path_visitor *visit, void *context);
 
+#define INITIAL_STORAGE_UUID_BYTES (sizeof "DS-" - 1 + sizeof(rpc_uuid_text))
+
 /* What a DataNode's disk was formatted with. */
 typedef struct initial_identity {
     rpc_uuid_text uuid;
-    char storage_uuid[sizeof "DS-" - 1 + sizeof(rpc_uuid_text)];
+    char storage_uuid[INITIAL_STORAGE_UUID_BYTES];
 } initial_identity;
 
 initial_identity initial_image_identity(const node *datanode);

@@ -48,6 +48,29 @@ static void repeating_a_field_cannot_take_quadratic_memory(void **state)
     }
 }
 
+static void a_spliced_part_is_encoded_as_the_part_itself(void **state)
+{
+    rpc_heap *heap = &((rpc_rig *)*state)->bed.heap;
+    const int name_sizes[] = {0, 5, 126, 20000};
+    for (size_t i = 0; i < RPC_COUNT(name_sizes); i++) {
+        Ipc__UserInformation user = IPC__USER_INFORMATION__INIT;
+        user.effective_user = rpc_format(heap, "%*s", name_sizes[i], "");
+        user.real_user = "real";
+        Ipc__IpcConnectionContext context = IPC__IPC_CONNECTION_CONTEXT__INIT;
+        context.user = &user;
+        context.protocol = "after";
+        rpc_buffer part = {0}, plain = {0}, spliced = {0};
+        rpc_message_append(&part, heap, &user);
+        rpc_message_append(&plain, heap, &context);
+        rpc_spliced holder;
+        context.user = rpc_message_splice(&holder, rpc_buffer_bytes(&part));
+        rpc_message_append(&spliced, heap, &context);
+        assert_int_equal(strlen(user.effective_user), name_sizes[i]);
+        assert_int_equal(spliced.size, plain.size);
+        assert_memory_equal(spliced.bytes, plain.bytes, plain.size);
+    }
+}
+
 /* A message that contains itself has no greatest depth. */
 static void assert_shallow(const ProtobufCMessageDescriptor *type, int depth)
 {
@@ -77,6 +100,7 @@ int main(void)
         RIG_TEST(a_nul_in_a_string_is_refused_at_any_depth),
         RIG_TEST(an_unknown_enum_number_is_an_absent_field),
         RIG_TEST(repeating_a_field_cannot_take_quadratic_memory),
+        RIG_TEST(a_spliced_part_is_encoded_as_the_part_itself),
         cmocka_unit_test(no_served_message_contains_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

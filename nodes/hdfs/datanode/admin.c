@@ -47,7 +47,7 @@ void datanode_get_volume_report(void *context, rpc_incoming *call, const void *r
     if (!is_superuser_or_throw(dn, call))
         return;
     Hdfs__DatanodeVolumeInfo volume = HDFS__DATANODE_VOLUME_INFO__INIT;
-    volume.path = dn->ids.storage_uuid;
+    volume.path = dn->storage_uuid;
     volume.used_space = dn->store->used_bytes;
     volume.free_space = datanode_free_bytes(dn);
     volume.num_blocks = rpc_map_count(&dn->store->replicas) + datanode_counted_replicas(dn);

@@ -108,7 +108,8 @@ static void *start(node *self)
         node_listen_for_streams(dn->self, DATANODE_TRANSFER_PORT, xceiver_accept, dn);
     dn->ipc_listener =
         node_listen_for_streams(dn->self, DATANODE_IPC_PORT, datanode_ipc_accept, dn);
-    dn->ids = initial_image_identity(self);
+    initial_identity ids = initial_image_identity(self);
+    memcpy(dn->storage_uuid, ids.storage_uuid, sizeof dn->storage_uuid);
     dn->active_txid = -1;
     dn->actor_count = namenodes->count;
     for (uint32_t i = 0; i < dn->actor_count; i++)

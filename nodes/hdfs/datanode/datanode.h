@@ -54,7 +54,7 @@ struct datanode {
     uint32_t copy_count; /* the jobs that send a replica to another DataNode */
     int64_t started_ns;
     rpc_timer shutdown_timer;
-    initial_identity ids;
+    char storage_uuid[INITIAL_STORAGE_UUID_BYTES];
     /* From the first handshake. */
     char *block_pool_id;
     rpc_bytes registration; /* encoded, as every call carries it */

@@ -109,7 +109,7 @@ static void update_recovered(void *context, rpc_incoming *call, const void *mess
     datanode_announce(dn, result, BLOCK_STATUS(RECEIVED));
     Hdfs__UpdateReplicaUnderRecoveryResponse response =
         HDFS__UPDATE_REPLICA_UNDER_RECOVERY_RESPONSE__INIT;
-    response.storage_uuid = dn->ids.storage_uuid;
+    response.storage_uuid = dn->storage_uuid;
     rpc_reply(call, &response);
 }
 

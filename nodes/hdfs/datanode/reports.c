@@ -19,11 +19,12 @@ typedef struct change {
 void report_join_cluster(datanode *dn, const Hdfs__NamespaceInfo *cluster)
 {
     node *self = dn->self;
+    initial_identity ids = initial_image_identity(self);
     rpc_dotted_ip ip = rpc_ip_text(self->addresses[DATANODE_TRANSFER_PORT].ip);
     Hdfs__DatanodeID id = HDFS__DATANODE_ID__INIT;
     id.ip_addr = ip.text;
     id.host_name = (char *)self->host.name;
-    id.datanode_uuid = dn->ids.uuid.text;
+    id.datanode_uuid = ids.uuid.text;
     id.xfer_port = self->addresses[DATANODE_TRANSFER_PORT].port;
     id.info_port = INFO_PORT;
     id.ipc_port = self->addresses[DATANODE_IPC_PORT].port;
@@ -60,7 +61,7 @@ static void describe(datanode *dn, identity *parts)
 {
     parts->registration = rpc_message_splice(&parts->encoded, dn->registration);
     parts->storage = (Hdfs__DatanodeStorage)HDFS__DATANODE_STORAGE__INIT;
-    parts->storage.storage_uuid = dn->ids.storage_uuid;
+    parts->storage.storage_uuid = dn->storage_uuid;
     parts->storage.has_state = parts->storage.has_storage_type = true;
 }
 
@@ -79,7 +80,7 @@ void report_status(datanode_actor *self, rpc_proxy *proxy, const char *method, r
     identity parts;
     describe(dn, &parts);
     Hdfs__StorageReport report = HDFS__STORAGE_REPORT__INIT;
-    report.storage_uuid = dn->ids.storage_uuid;
+    report.storage_uuid = dn->storage_uuid;
     report.storage = &parts.storage;
     report.has_capacity = report.has_dfs_used = report.has_remaining = report.has_block_pool_used =
         report.has_non_dfs_used = true;
@@ -175,7 +176,7 @@ static Hdfs__StorageBlockReport *report_storage(const datanode *dn, const identi
     *report->storage = parts->storage;
     if (storage)
         report->storage->storage_uuid =
-            rpc_arena_format(arena, "%s-%zu", dn->ids.storage_uuid, storage);
+            rpc_arena_format(arena, "%s-%zu", dn->storage_uuid, storage);
     list_replicas(dn, storage, report);
     return report;
 }
@@ -232,7 +233,7 @@ void report_changes(datanode_actor *self, rpc_done *done)
     identity parts;
     describe(dn, &parts);
     Hdfs__StorageReceivedDeletedBlocks report = HDFS__STORAGE_RECEIVED_DELETED_BLOCKS__INIT;
-    report.storage_uuid = dn->ids.storage_uuid;
+    report.storage_uuid = dn->storage_uuid;
     report.storage = &parts.storage;
     report.blocks = rpc_arena_alloc(rpc_scratch(datanode_host(dn)),
                                     rpc_map_count(&self->changes) * sizeof *report.blocks);
