@@ -1,8 +1,7 @@
 /* Gathers tries into ops, and writes their rows. An op that a retry may yet follow rests, open. */
-#include <inttypes.h>
-#include <stdio.h>
 #include <xxhash.h>
 
+#include "rpc/frame.h"
 #include "scenarios/engine/outside/internal.h"
 
 /* Past each of these limits, the oldest is let go. */
@@ -111,14 +110,12 @@ static store_outcome outcome_of(bool succeeded, const char *error)
 static void close_op(outside *self, outside_op *op)
 {
     rules_judge_op(self, op, &self->settled);
-    char client[32];
-    snprintf(client, sizeof client, "outside-%08" PRIx32, (uint32_t)op->first.ids.client);
     store_op row = {
         .op_id = op->op_id,
-        .client = client,
+        .client = op->kind->client_name,
         .client_group = outside_group.name,
-        .user = op->user,
-        .op = op->method,
+        .user = op->kind->user,
+        .op = op->kind->method,
         .start_us = op->first.start_ns / RPC_US,
         .end_us = op->end_ns / RPC_US,
         .calls = 1,
@@ -131,7 +128,8 @@ static void close_op(outside *self, outside_op *op)
     store_add_op(self->results, &row);
     while (!LIST_EMPTY(&op->ids))
         forget_ids(self, LIST_FIRST(&op->ids));
-    void *owned[] = {op->method, op->user, op->error, op->replay, op->haste, op};
+    kinds_release(op->kind);
+    void *owned[] = {op->error, op->replay, op->haste, op};
     for (size_t i = 0; i < RPC_COUNT(owned); i++)
         rpc_free(owned[i]);
 }
@@ -145,34 +143,18 @@ void calls_close_resting(outside *self, int64_t ended_by_ns)
     }
 }
 
-static rpc_marking marking_of(const node *server, const outside_request *request)
-{
-    const rpc_protocol *const *served = server->group->role->protocols;
-    for (; served && *served; served++) {
-        if (strcmp((*served)->name, request->protocol) != 0)
-            continue;
-        const rpc_stub *stub =
-            rpc_binding_find(rpc_bind(server->host.loop, *served), request->method);
-        return stub && stub->method ? stub->method->marking : RPC_UNMARKED;
-    }
-    return RPC_UNMARKED;
-}
-
-static outside_op *new_op(const outside_connection *connection, const outside_request *request,
-                          const try_facts *first, uint64_t hash)
+static outside_op *new_op(const outside_connection *connection, const try_facts *first,
+                          uint64_t hash)
 {
     outside *self = connection->watcher;
+    call_kind *kind = connection->kind;
+    kind->users++;
     outside_op *op = RPC_NEW(self->heap, outside_op);
-    *op = (outside_op){
-        .op_id = ++*self->last_op_id,
-        .method = rpc_copy_text(self->heap, request->method),
-        .user = rpc_copy_text(self->heap, connection->user ? connection->user : ""),
-        .request_hash = hash,
-        .masters = masters_serving(self, connection->server, request->protocol),
-        .marking = marking_of(connection->server, request),
-        .first = *first,
-        .was_served_there = client_of(self, first->ids.client)->served_by == first->server,
-    };
+    op->op_id = ++*self->last_op_id;
+    op->kind = kind;
+    op->request_hash = hash;
+    op->first = *first;
+    op->was_served_there = client_of(self, first->ids.client)->served_by == first->server;
     self->settled.calls++;
     return op;
 }
@@ -185,7 +167,7 @@ static outside_op *find_renumbered(outside *self, const try_facts *next, uint64_
     if (!op || client_of(self, op_last_try(op)->ids.client)->keeps_ids ||
         client_of(self, next->ids.client)->keeps_ids)
         return NULL;
-    int64_t longest_sleep_ns = op->masters ? op->masters->sleep_max_ns * 3 / 2 : 0;
+    int64_t longest_sleep_ns = op->kind->masters ? op->kind->masters->sleep_max_ns * 3 / 2 : 0;
     return next->start_ns - op->end_ns <= longest_sleep_ns + 10 * RPC_SECOND ? op : NULL;
 }
 
@@ -213,13 +195,10 @@ static void add_retry(outside *self, outside_op *op, const try_facts *next, bool
     rules_see_retry(self, op, next);
 }
 
-static outside_op *op_for(outside_connection *connection, const outside_request *request,
-                          const try_facts *next)
+static outside_op *op_for(outside_connection *connection, rpc_bytes request, const try_facts *next)
 {
     outside *self = connection->watcher;
-    uint64_t hash = XXH3_64bits_withSeed(
-        request->bytes.bytes, request->bytes.size,
-        connection->user ? XXH3_64bits(connection->user, strlen(connection->user)) : 0);
+    uint64_t hash = XXH3_64bits_withSeed(request.bytes, request.size, connection->kind->user_hash);
     id_entry *known = rpc_map_find(&self->by_ids, &next->ids, sizeof next->ids);
     if (known && known->op->request_hash != hash) {
         forget_ids(self, known);
@@ -229,19 +208,24 @@ static outside_op *op_for(outside_connection *connection, const outside_request 
     if (op)
         add_retry(self, op, next, known != NULL);
     else
-        op = new_op(connection, request, next, hash);
+        op = new_op(connection, next, hash);
     if (!known)
         add_ids(self, op, next->ids);
     return op;
 }
 
-void calls_begin_try(outside_connection *connection, const outside_request *request)
+void calls_begin_try(outside_connection *connection, const rpc_call_identity *identity,
+                     rpc_bytes request)
 {
     outside *self = connection->watcher;
-    try_facts facts = {.ids = ids_of(&request->identity),
-                       .retry_count = request->identity.retry_count,
+    try_facts facts = {.ids = ids_of(identity),
+                       .retry_count = identity->retry_count,
                        .server = connection->server,
                        .start_ns = outside_now_ns(self)};
+    rpc_bytes parts = request, header;
+    if (!rpc_frame_take_part(&parts, &header) ||
+        !kinds_see_call(connection, facts.ids.client, header))
+        return;
     /* Its reply could not be told from that of the call that has this id already. */
     if (rpc_map_find(&connection->tries, &facts.ids.call, sizeof facts.ids.call))
         return;
@@ -249,10 +233,10 @@ void calls_begin_try(outside_connection *connection, const outside_request *requ
     outside_op *op = op_for(connection, request, &facts);
     op->latest[++op->tries % TRIES_SHOWN] = facts;
     op->tries_waiting++;
-    if (op->masters) {
-        op->masters->was_called = true;
+    if (op->kind->masters) {
+        op->kind->masters->was_called = true;
         if (facts.server->active)
-            op->masters->reached_ns = facts.start_ns;
+            op->kind->masters->reached_ns = facts.start_ns;
     }
     self->settled.setbacks += self->idle_closes;
     self->idle_closes = 0;
@@ -273,7 +257,7 @@ static void write_try(const outside *self, const outside_try *ended, const char 
         .n = ended->n,
         .call = 1,
         .server = facts->server->host.name,
-        .method = ended->op->method,
+        .method = ended->op->kind->method,
         .call_id = facts->ids.call,
         .retry_count = facts->retry_count,
         .start_us = facts->start_ns / RPC_US,
@@ -302,7 +286,7 @@ void calls_end_try(outside_connection *connection, outside_try *ended, try_end e
     self->settled.setbacks += end > TRY_FINAL;
     rpc_free(op->error);
     op->error = error ? rpc_copy_text(self->heap, error) : NULL;
-    if (end == TRY_OK && op->masters)
+    if (end == TRY_OK && op->kind->masters)
         client_of(self, ended->facts.ids.client)->served_by = connection->server;
     rpc_map_remove(&connection->tries, ended);
     rpc_free(ended);

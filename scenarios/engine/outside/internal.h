@@ -1,5 +1,6 @@
-/* Shared by wire.c (bytes to tries), calls.c (tries to ops, and their rows), masters.c (what a
- * client could have reached), rules.c (the judging) and verdict.c (its wording). */
+/* Shared by wire.c (bytes to tries), kinds.c (who calls what), calls.c (tries to ops, and their
+ * rows), masters.c (what a client could have reached), rules.c (the judging) and verdict.c (its
+ * wording). */
 #ifndef SCENARIOS_ENGINE_OUTSIDE_INTERNAL_H
 #define SCENARIOS_ENGINE_OUTSIDE_INTERNAL_H
 
@@ -61,12 +62,24 @@ typedef struct master_view {
     bool was_called;
 } master_view;
 
-struct outside_op {
-    int64_t op_id;
-    char *method, *user, *error;
-    uint64_t request_hash;
+/* Who calls which method. Calls in a row on a connection share it, and the last user frees it. */
+typedef struct call_kind {
+    size_t users;
+    uint64_t client;
+    char client_name[sizeof "outside-01234567"];
+    const char *method, *user; /* in `bytes` */
+    uint64_t user_hash;
     master_view *masters; /* NULL unless it is a call of HDFS's or YARN's client protocol */
     rpc_marking marking;
+    size_t header_size;
+    uint8_t bytes[]; /* first, the method's header as it was sent */
+} call_kind;
+
+struct outside_op {
+    int64_t op_id;
+    call_kind *kind;
+    char *error;
+    uint64_t request_hash;
     try_facts first;
     try_facts latest[TRIES_SHOWN]; /* try n is at n % TRIES_SHOWN */
     int64_t tries, tries_waiting;
@@ -102,6 +115,7 @@ typedef struct outside_connection {
     rpc_buffer sent, received;                 /* the start of a frame */
     rpc_buffer wrapped_sent, wrapped_received; /* the same, inside SASL's protection */
     char *user;
+    call_kind *kind; /* of its latest call, or NULL */
     rpc_map tries;
     int64_t heard_ns; /* its last bytes from the server, or the start of the wait if later */
     bool has_called;
@@ -140,15 +154,18 @@ static inline const try_facts *op_last_try(const outside_op *op)
     return &op->latest[op->tries % TRIES_SHOWN];
 }
 
+/* kinds.c */
+
+/* Sets the connection's `kind` for a call with this method header. False if that is malformed. */
+bool kinds_see_call(outside_connection *connection, uint64_t client, rpc_bytes header);
+/* NULL is allowed. */
+void kinds_release(call_kind *kind);
+
 /* calls.c */
 
-typedef struct outside_request {
-    rpc_call_identity identity;
-    const char *protocol, *method;
-    rpc_bytes bytes; /* from the method's header on */
-} outside_request;
-
-void calls_begin_try(outside_connection *connection, const outside_request *request);
+/* `request` runs from the method's header on. */
+void calls_begin_try(outside_connection *connection, const rpc_call_identity *identity,
+                     rpc_bytes request);
 /* Frees the try. `error` is a class name, or NULL. */
 void calls_end_try(outside_connection *connection, outside_try *ended, try_end end,
                    const char *error);

@@ -16,8 +16,8 @@ enum {
 static bool lost_a_write_reply(const outside_op *op)
 {
     const try_facts *last = op_last_try(op);
-    return op->masters && op->masters->group->role == &namenode_role &&
-           op->marking == RPC_AT_MOST_ONCE && last->ran && last->end >= TRY_CUT_OFF;
+    return op->kind->masters && op->kind->masters->group->role == &namenode_role &&
+           op->kind->marking == RPC_AT_MOST_ONCE && last->ran && last->end >= TRY_CUT_OFF;
 }
 
 /* A client that hung up may have been killed, and one with nowhere to retry has told its caller,
@@ -28,12 +28,13 @@ static void see_replay(outside *self, outside_op *op, const try_facts *next)
     if (memcmp(&lost->ids, &next->ids, sizeof next->ids) == 0) {
         finding_pass(&self->settled.findings[RULE_REPLAY]);
     } else if (!op->replay && lost->end == TRY_CUT_OFF && lost->retry_count <= 0 &&
-               op->masters->may_fail_over && op->masters->all_closed_ns < lost->start_ns) {
+               op->kind->masters->may_fail_over &&
+               op->kind->masters->all_closed_ns < lost->start_ns) {
         op->replay = RPC_NEW(self->heap, verdict_finding);
         finding_add(op->replay, VERDICT_FAILED,
                     "%s ran and its reply was lost; it came again under new ids, which the retry "
                     "cache cannot match: %s; %s",
-                    op->method, describe_try(self, lost), describe_try(self, next));
+                    op->kind->method, describe_try(self, lost), describe_try(self, next));
     }
 }
 
@@ -41,7 +42,7 @@ static void see_replay(outside *self, outside_op *op, const try_facts *next)
  * its two settings. So it pauses for a tenth of that a retry, and more, whatever they are. */
 static void see_pause(outside *self, outside_op *op, const try_facts *next)
 {
-    const master_view *view = op->masters;
+    const master_view *view = op->kind->masters;
     int64_t least_ns =
         RPC_MIN(RPC_MIN(view->sleep_base_ns, view->sleep_max_ns) / 10, LEAST_PAUSE_NS);
     int64_t retries = op->changed_ids ? RENUMBERED_RETRIES_MEASURED : RETRIES_MEASURED;
@@ -67,7 +68,7 @@ void rules_see_retry(outside *self, outside_op *op, const try_facts *next)
 {
     if (lost_a_write_reply(op))
         see_replay(self, op, next);
-    if (op->masters && !op->is_hedged && op_last_try(op)->end != TRY_SAFE_MODE)
+    if (op->kind->masters && !op->is_hedged && op_last_try(op)->end != TRY_SAFE_MODE)
         see_pause(self, op, next);
 }
 
@@ -87,16 +88,17 @@ static bool may_be_left(const char *method)
 /* Whether another master has been active since `since_ns`, and no outside call has gone to it. */
 static bool was_active_missed(const outside_op *op, int64_t since_ns)
 {
-    const master_view *view = op->masters;
+    const master_view *view = op->kind->masters;
     return view->active && view->active != op->first.server && view->active_since_ns <= since_ns &&
            view->reached_ns <= op_last_try(op)->start_ns;
 }
 
 static void judge_failover(const outside *self, const outside_op *op, verdict_finding *finding)
 {
-    const master_view *view = op->masters;
+    const master_view *view = op->kind->masters;
     const try_facts *last = op_last_try(op);
-    if (!view || !view->may_fail_over || op->marking == RPC_UNMARKED || may_be_left(op->method))
+    if (!view || !view->may_fail_over || op->kind->marking == RPC_UNMARKED ||
+        may_be_left(op->kind->method))
         return;
     if (op->changed_server || op->first.retry_count > 0) {
         finding_pass(finding);
@@ -139,7 +141,7 @@ void rules_judge_wait(const outside_connection *connection, bool gave_up, verdic
 {
     const outside *self = connection->watcher;
     const outside_try *oldest = rpc_map_first(&connection->tries);
-    if (!oldest || !oldest->op->masters || !self->timeout_ns)
+    if (!oldest || !oldest->op->kind->masters || !self->timeout_ns)
         return;
     int64_t silence_ns = outside_now_ns(self) - connection->heard_ns;
     int64_t limit_ns = 2 * self->timeout_ns + SLACK_NS;
@@ -148,7 +150,7 @@ void rules_judge_wait(const outside_connection *connection, bool gave_up, verdic
         finding_add(finding, VERDICT_FAILED,
                     "%s waited through %s of silence; Hadoop's client gives up after %s here, and "
                     "the limit is %s: %s",
-                    oldest->op->method, DURATION(silence_ns), DURATION(self->timeout_ns),
+                    oldest->op->kind->method, DURATION(silence_ns), DURATION(self->timeout_ns),
                     DURATION(limit_ns), describe_try(self, &oldest->facts));
     else if (gave_up && !self->command_ended && silence_ns >= self->timeout_ns / 2)
         finding_pass(finding);

@@ -55,7 +55,7 @@ const char *describe_try(const outside *self, const try_facts *facts)
 const char *describe_op(const outside *self, const outside_op *op)
 {
     rpc_arena *arena = &self->network->loop->arena;
-    const char *text = rpc_arena_format(arena, "%.80s, op %" PRId64, op->method, op->op_id);
+    const char *text = rpc_arena_format(arena, "%.80s, op %" PRId64, op->kind->method, op->op_id);
     for (int64_t n = RPC_MAX(op->tries - TRIES_SHOWN, 0) + 1; n <= op->tries; n++)
         text = rpc_arena_format(arena, "%s; try %" PRId64 " %s", text, n,
                                 describe_try(self, &op->latest[n % TRIES_SHOWN]));

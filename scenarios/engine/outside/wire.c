@@ -32,15 +32,9 @@ static void read_request(outside_connection *connection, rpc_bytes frame)
         read_context(connection, frame);
     if (!header || header->call_id < 0)
         return;
-    rpc_bytes bytes = frame;
-    const Ipc__RequestHeader *named =
-        rpc_frame_take_message(loop, &frame, &ipc__request_header__descriptor);
-    if (!named)
-        return;
     rpc_call_identity identity = {
         {header->client_id.data, header->client_id.len}, header->call_id, header->retry_count};
-    calls_begin_try(connection,
-                    &(outside_request){identity, named->protocol, named->method, bytes});
+    calls_begin_try(connection, &identity, frame);
 }
 
 static void end_all(outside_connection *connection, try_end end, const char *error)
@@ -88,8 +82,10 @@ static void read_frames(outside_connection *connection, rpc_buffer *held, rpc_by
 {
     if (connection->state == IGNORED || connection->watcher->is_finished)
         return;
-    rpc_buffer_append(held, connection->watcher->heap, bytes.bytes, bytes.size);
-    rpc_bytes input = rpc_buffer_bytes(held), frame;
+    rpc_heap *heap = connection->watcher->heap;
+    if (held->size)
+        rpc_buffer_append(held, heap, bytes.bytes, bytes.size);
+    rpc_bytes input = held->size ? rpc_buffer_bytes(held) : bytes, frame;
     rpc_frame_status status = RPC_FRAME_PARTIAL;
     while (take_preamble(connection, &input) &&
            (status = rpc_frame_take(&input, max_bytes, &frame)) == RPC_FRAME_WHOLE)
@@ -98,6 +94,8 @@ static void read_frames(outside_connection *connection, rpc_buffer *held, rpc_by
         connection->state = IGNORED;
     if (!input.size || connection->state == IGNORED) {
         rpc_buffer_free(held);
+    } else if (!held->size) {
+        rpc_buffer_append(held, heap, input.bytes, input.size);
     } else if (input.size < held->size) {
         memmove(held->bytes, input.bytes, input.size);
         held->size = input.size;
@@ -151,6 +149,7 @@ static void closed(void *context, rpc_stream_end how)
     rpc_buffer_free(&connection->received);
     rpc_buffer_free(&connection->wrapped_sent);
     rpc_buffer_free(&connection->wrapped_received);
+    kinds_release(connection->kind);
     rpc_free(connection->user);
     rpc_free(connection);
 }
