@@ -28,7 +28,11 @@ static void weigh_upwards(fs_inode *inode)
 int fs_compare_names(rpc_bytes a, rpc_bytes b)
 {
     size_t shared = RPC_MIN(a.size, b.size);
-    for (size_t i = 0; i < shared; i++)
+    size_t i = 0;
+    while (i + sizeof(uint64_t) <= shared &&
+           memcmp(a.bytes + i, b.bytes + i, sizeof(uint64_t)) == 0)
+        i += sizeof(uint64_t);
+    for (; i < shared; i++)
         if (a.bytes[i] != b.bytes[i])
             return (int8_t)a.bytes[i] - (int8_t)b.bytes[i];
     return (a.size > shared) - (b.size > shared);
@@ -73,11 +77,23 @@ size_t fs_children_count_after(const fs_inode *child)
     return count;
 }
 
+static void prefetch_for_search(const fs_inode *inode)
+{
+    if (inode)
+        rpc_prefetch(&inode->siblings, 64);
+}
+
 fs_inode *fs_children_find(const fs_inode *directory, rpc_bytes name)
 {
     fs_inode *child = RB_ROOT(&directory->children);
-    for (int order; child && (order = fs_compare_names(name, fs_inode_name(child)));)
+    while (child) {
+        prefetch_for_search(LEFT(child));
+        prefetch_for_search(RIGHT(child));
+        int order = fs_compare_names(name, fs_inode_name(child));
+        if (!order)
+            break;
         child = order < 0 ? LEFT(child) : RIGHT(child);
+    }
     return child;
 }
 

@@ -25,11 +25,19 @@ static void release_label(fs_namespace *tree, fs_label *label)
     }
 }
 
+static void free_name(fs_inode *inode)
+{
+    if (inode->name != inode->short_name)
+        rpc_free(inode->name);
+}
+
 static void set_name(fs_namespace *tree, fs_inode *inode, rpc_bytes name)
 {
-    char *copy = rpc_alloc(tree->heap, name.size + 1);
-    memcpy(copy, name.bytes, name.size);
-    rpc_free(inode->name);
+    char *copy = name.size < sizeof inode->short_name ? inode->short_name
+                                                      : rpc_alloc(tree->heap, name.size + 1);
+    memmove(copy, name.bytes, name.size);
+    copy[name.size] = '\0';
+    free_name(inode);
     inode->name = copy;
     inode->name_bytes = name.size;
 }
@@ -140,7 +148,7 @@ void fs_inode_remove(fs_namespace *tree, fs_inode *inode)
         fs_file_destroy(tree, inode->file);
         rpc_free(inode->acl);
         rpc_free(inode->xattrs);
-        rpc_free(inode->name);
+        free_name(inode);
         rpc_free(inode);
         inode = parent;
     }

@@ -10,6 +10,7 @@
 
 enum {
     FS_ROOT_ID = 16385, /* INodeId.ROOT_INODE_ID; later inodes count up from it */
+    FS_SHORT_NAME_BYTES = 24,
     FS_STICKY_BIT = 01000,
     FS_MODE_BITS = 01777
 };
@@ -27,9 +28,11 @@ struct fs_inode {
     rpc_map_entry by_id;
     uint64_t id;
     fs_inode *parent; /* NULL for the root */
-    char *name;       /* owned; empty for the root */
-    size_t name_bytes;
+    /* A search among siblings reads only these four, so they lie together. */
     RB_ENTRY(fs_inode) siblings;
+    char *name; /* `short_name` if it fits, or else owned; empty for the root */
+    size_t name_bytes;
+    char short_name[FS_SHORT_NAME_BYTES];
     size_t sibling_weight; /* how many inodes are in its branch of the `siblings` tree */
     fs_label *owner;
     fs_label *group;
