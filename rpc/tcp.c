@@ -8,6 +8,7 @@
 enum {
     READ_BYTES = 256 * 1024,
     BATCH_BYTES = 256 * 1024, /* more than this does not wait for the end of the turn */
+    BATCH_WRITES = 16, /* nor do this many, so that the peer can work while the rest are made */
 };
 
 struct rpc_tcp {
@@ -29,6 +30,7 @@ typedef struct tcp_stream {
     bool connected;
     int write_error; /* the first */
     rpc_buffer outbox;
+    uint32_t outbox_writes;
     TAILQ_ENTRY(tcp_stream) unflushed;
     union {
         uv_connect_t connect;
@@ -281,6 +283,7 @@ static void on_written(uv_write_t *request, int error)
 static void flush(rpc_tcp *tcp, tcp_stream *stream)
 {
     TAILQ_REMOVE(&tcp->unflushed, stream, unflushed);
+    stream->outbox_writes = 0;
     uv_buf_t rest = {.base = (char *)stream->outbox.bytes, .len = stream->outbox.size};
     int written = uv_try_write(uv_stream(stream), &rest, 1);
     if (written > 0) {
@@ -308,7 +311,7 @@ static void tcp_write_later(rpc_stream *base, rpc_bytes bytes)
     if (!stream->outbox.size)
         TAILQ_INSERT_TAIL(&tcp->unflushed, stream, unflushed);
     rpc_buffer_append(&stream->outbox, &tcp->loop->heap, bytes.bytes, bytes.size);
-    if (stream->outbox.size > BATCH_BYTES)
+    if (++stream->outbox_writes == BATCH_WRITES || stream->outbox.size > BATCH_BYTES)
         flush(tcp, stream);
 }
 
