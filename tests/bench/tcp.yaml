@@ -1,0 +1,3 @@
+# What tcp.sh serves beside a real NameNode.
+nodes: {nn: {role: namenode}}
+files: [{path: /, owner: bench}]
