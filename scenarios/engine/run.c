@@ -207,10 +207,13 @@ static void check_outside(run *self, verdict *given)
     for (verdict_rule rule = 0; rule < RULE_COUNT; rule++) {
         const verdict_finding *finding = &given->findings[rule];
         bool passed = finding->result == VERDICT_PASSED;
-        if (finding->result != VERDICT_INCONCLUSIVE)
-            add_check(self,
-                      (store_check){rpc_format(&self->heap, "verdict: %s", verdict_rule_name(rule)),
-                                    passed ? "passed" : finding->evidence, passed});
+        if (finding->result == VERDICT_INCONCLUSIVE)
+            continue;
+        const char *name = rpc_format(&self->heap, "verdict: %s", verdict_rule_name(rule));
+        add_check(self, (store_check){name, passed ? "passed" : finding->evidence, passed});
+        if (!passed && finding->op_id > 0)
+            store_add_proof(self->results,
+                            &(store_proof){.check_name = name, .op_id = finding->op_id});
     }
 }
 

@@ -46,6 +46,7 @@ test_new_ids_after_a_lost_reply_are_a_replay() {
     serve 1 lost-reply 'client renumbers; true' --json
     json '.[0].failures | length == 1 and .[0].name == "verdict: replay"'
     has stdout 'rename ran and its reply was lost.*nn1.*call 1.*nn2.*call 2'
+    sql "SELECT check_name, op FROM proofs JOIN ops USING (run_id, op_id)" 'verdict: replay|rename'
 }
 
 test_new_ids_after_a_standby_are_only_a_retry() {

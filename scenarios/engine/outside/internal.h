@@ -184,8 +184,8 @@ void rules_judge_wait(const outside_connection *connection, bool gave_up, verdic
 
 /* verdict.c */
 void finding_pass(verdict_finding *finding);
-void finding_add(verdict_finding *finding, verdict_result result, const char *format, ...)
-    RPC_PRINTF(3, 4);
+void finding_add(verdict_finding *finding, verdict_result result, int64_t op_id, const char *format,
+                 ...) RPC_PRINTF(4, 5);
 /* Both are lent until the loop's next event. */
 const char *describe_try(const outside *self, const try_facts *facts);
 const char *describe_op(const outside *self, const outside_op *op);

@@ -37,6 +37,7 @@ typedef enum verdict_result {
 typedef struct verdict_finding {
     verdict_result result;
     int64_t offences;
+    int64_t op_id;       /* the op that the evidence is about, or 0 */
     char evidence[1024]; /* for the first offence; or why it is inconclusive; or empty */
 } verdict_finding;
 

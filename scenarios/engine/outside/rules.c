@@ -31,7 +31,7 @@ static void see_replay(outside *self, outside_op *op, const try_facts *next)
                op->kind->masters->may_fail_over &&
                op->kind->masters->all_closed_ns < lost->start_ns) {
         op->replay = RPC_NEW(self->heap, verdict_finding);
-        finding_add(op->replay, VERDICT_FAILED,
+        finding_add(op->replay, VERDICT_FAILED, op->op_id,
                     "%s ran and its reply was lost; it came again under new ids, which the retry "
                     "cache cannot match: %s; %s",
                     op->kind->method, describe_try(self, lost), describe_try(self, next));
@@ -57,7 +57,7 @@ static void see_pause(outside *self, outside_op *op, const try_facts *next)
         op->measured_retries = op->measured_pause_ns = 0;
     } else if (op->measured_retries >= retries && !op->haste) {
         op->haste = RPC_NEW(self->heap, verdict_finding);
-        finding_add(op->haste, VERDICT_FAILED,
+        finding_add(op->haste, VERDICT_FAILED, op->op_id,
                     "%lld retries in a row paused for %s in all, and the least is %s: %s",
                     (long long)retries, DURATION(op->measured_pause_ns),
                     DURATION(retries * least_ns), describe_op(self, op));
@@ -115,7 +115,7 @@ static void judge_failover(const outside *self, const outside_op *op, verdict_fi
     bool is_over = self->command_ended ||
                    outside_now_ns(self) - last->end_ns > SLACK_NS + 6 * view->sleep_base_ns;
     bool is_sure = is_stuck || self->command_failed || (op->was_served_there && is_over);
-    finding_add(finding, is_sure ? VERDICT_FAILED : VERDICT_INCONCLUSIVE,
+    finding_add(finding, is_sure ? VERDICT_FAILED : VERDICT_INCONCLUSIVE, op->op_id,
                 "the client never tried %s, which was active%s: %s", view->active->host.name,
                 is_sure ? "" : "; it may yet, or may have chosen its server",
                 describe_op(self, op));
@@ -124,7 +124,7 @@ static void judge_failover(const outside *self, const outside_op *op, verdict_fi
 static void adopt(verdict_finding *finding, const verdict_finding *held)
 {
     if (held)
-        finding_add(finding, held->result, "%s", held->evidence);
+        finding_add(finding, held->result, held->op_id, "%s", held->evidence);
 }
 
 void rules_judge_op(const outside *self, const outside_op *op, verdict *into)
@@ -147,7 +147,7 @@ void rules_judge_wait(const outside_connection *connection, bool gave_up, verdic
     int64_t limit_ns = 2 * self->timeout_ns + SLACK_NS;
     verdict_finding *finding = &into->findings[RULE_TIMEOUT];
     if (silence_ns > limit_ns)
-        finding_add(finding, VERDICT_FAILED,
+        finding_add(finding, VERDICT_FAILED, oldest->op->op_id,
                     "%s waited through %s of silence; Hadoop's client gives up after %s here, and "
                     "the limit is %s: %s",
                     oldest->op->kind->method, DURATION(silence_ns), DURATION(self->timeout_ns),
@@ -163,7 +163,7 @@ static void judge_refusal(const outside *self, const master_view *view, verdict_
         view->reached_ns >= view->active_since_ns || (self->settled.calls && !view->was_called))
         return;
     bool is_sure = self->command_is_known_good && !self->settled.calls;
-    finding_add(finding, is_sure ? VERDICT_FAILED : VERDICT_INCONCLUSIVE,
+    finding_add(finding, is_sure ? VERDICT_FAILED : VERDICT_INCONCLUSIVE, 0,
                 "%s refused connections, and the command failed without reaching %s, which was "
                 "active; %s",
                 view->refusing->host.name, view->active->host.name,

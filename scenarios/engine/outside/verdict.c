@@ -22,12 +22,14 @@ void finding_pass(verdict_finding *finding)
         *finding = (verdict_finding){.result = VERDICT_PASSED};
 }
 
-void finding_add(verdict_finding *finding, verdict_result result, const char *format, ...)
+void finding_add(verdict_finding *finding, verdict_result result, int64_t op_id, const char *format,
+                 ...)
 {
     finding->offences += result == VERDICT_FAILED;
     if (result < finding->result || (result == finding->result && finding->evidence[0]))
         return;
     finding->result = result;
+    finding->op_id = op_id;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(finding->evidence, sizeof finding->evidence, format, arguments);
