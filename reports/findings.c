@@ -113,6 +113,14 @@ static const char *explain_election(story *run, const story_takeover *takeover)
         found_us = began_us + session_us;
     }
 
+    int64_t dumped_us = noted_us(run, takeover, began_us, "%thread dump%");
+    if (found_us && dumped_us > found_us) {
+        text = rpc_format(heap, "%s Its controller then waited %s for a thread dump%s.", text,
+                          text_duration(heap, dumped_us - found_us),
+                          story_cite(run, group, "dfs.ha.zkfc.nn.http.timeout.ms", NULL));
+        found_us = dumped_us;
+    }
+
     const char *graceful = "ha.failover-controller.graceful-fence.rpc-timeout.ms";
     int64_t graceful_us = story_setting_us(run, group, graceful);
     if (found_us && graceful_us > 0 && fenced_us - found_us >= graceful_us)

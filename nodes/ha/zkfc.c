@@ -27,27 +27,37 @@ static void check(void *context);
 static void act_on_health(zkfc *controller)
 {
     node *self = controller->self;
-    elector_set_candidate(controller->elector, controller->is_healthy &&
-                          controller->seen_state != HA__HASERVICE_STATE__OBSERVER);
-    rpc_timer_start(
-        &self->host, &controller->next_check,
-        node_conf(self, controller->is_silent ? CONF_HA_SLEEP_AFTER_DISCONNECT : CONF_HA_CHECK_INTERVAL), check,
-        controller);
+    elector_set_candidate(controller->elector,
+                          controller->is_healthy &&
+                              controller->seen_state != HA__HASERVICE_STATE__OBSERVER);
+    rpc_timer_start(&self->host, &controller->next_check,
+                    node_conf(self, controller->is_silent ? CONF_HA_SLEEP_AFTER_DISCONNECT
+                                                          : CONF_HA_CHECK_INTERVAL),
+                    check, controller);
 }
 
 /* Before it leaves the election, a controller asks its NameNode's web server for a thread dump.
  * That passes no call queue, so only a NameNode that is frozen or cut off keeps it waiting. */
-static void await_thread_dump(void *context)
+static bool keep_awaiting_thread_dump(zkfc *controller, rpc_callback *poll)
 {
-    zkfc *controller = context;
     node *self = controller->self, *namenode = controller->namenode;
     int64_t left_ns = controller->thread_dump_deadline_ns - rpc_now_ns(&self->host);
-    if (left_ns > 0 &&
-        (namenode->host.freezes || !self->cluster->can_reach(self->cluster, self, namenode)))
-        rpc_timer_start(&self->host, &controller->next_check, RPC_MIN(left_ns, THREAD_DUMP_POLL_NS),
-                        await_thread_dump, controller);
-    else
-        act_on_health(controller);
+    if (left_ns <= 0 ||
+        (!namenode->host.freezes && self->cluster->can_reach(self->cluster, self, namenode)))
+        return false;
+    rpc_timer_start(&self->host, &controller->next_check, RPC_MIN(left_ns, THREAD_DUMP_POLL_NS),
+                    poll, controller);
+    return true;
+}
+
+static void poll_thread_dump(void *context)
+{
+    zkfc *controller = context;
+    if (keep_awaiting_thread_dump(controller, poll_thread_dump))
+        return;
+    node_note(controller->self, "stopped waiting for a thread dump of %s",
+              controller->namenode->host.name);
+    act_on_health(controller);
 }
 
 static void conclude(zkfc *controller, const rpc_exception *error)
@@ -63,7 +73,8 @@ static void conclude(zkfc *controller, const rpc_exception *error)
     controller->is_silent = is_silent;
     controller->thread_dump_deadline_ns =
         fell_silent ? rpc_now_ns(&self->host) + node_conf(self, CONF_HA_THREAD_DUMP_TIMEOUT) : 0;
-    await_thread_dump(controller);
+    if (!keep_awaiting_thread_dump(controller, poll_thread_dump))
+        act_on_health(controller);
 }
 
 /* One mismatch may be a transition in passing; two mean that someone else changed the role. */

@@ -22,6 +22,7 @@ test_sentences_name_the_setting_behind_each_wait() {
     lacks report.md '^- .*(zk session|rpc timeout)'
     says hdfs/namenode-freeze 'nn1 froze at 30.0 s; nn2 was active at 10.\.. s' \
         'timed out after 4[56].. s \(ha.health-monitor.rpc-timeout.ms = 45000\)' \
+        'waited 20.0 s for a thread dump \(dfs.ha.zkfc.nn.http.timeout.ms = 20000\)' \
         '20 ops waited up to 120.0 s for the rpc timeout.*ipc.client.rpc-timeout.ms = 120000'
     says yarn/rm-failover 'zk session to expire \(hadoop.zk.timeout-ms = 10000\)' \
         'slept up to .*yarn.resourcemanager.connect.retry-interval.ms = 30000'
