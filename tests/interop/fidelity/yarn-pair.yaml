@@ -2,6 +2,7 @@
 duration: 6s
 conf:
   yarn.resourcemanager.connect.max-wait.ms: 3000
+  yarn.resourcemanager.client.thread-count: 4
   yarn.resourcemanager.connect.retry-interval.ms: 600
 nodes:
   rm: {role: resourcemanager, count: 2, failover: manual}

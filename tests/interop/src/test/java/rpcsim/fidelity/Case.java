@@ -25,6 +25,11 @@ record Case(String name, Path file, Scenario entry, long drawSeed) {
     return cases;
   }
 
+  /** Cases of one batch run together. All at once would need thousands of threads. */
+  String batch() {
+    return entry.has("rig") ? "daemons" : entry.text("file").endsWith("queue") ? "queues" : "clients";
+  }
+
   int seeds() {
     return entry.count("seeds", 3);
   }

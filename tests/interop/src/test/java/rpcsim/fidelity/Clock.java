@@ -1,6 +1,7 @@
 package rpcsim.fidelity;
 
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -14,6 +15,7 @@ record Clock(long originNs) {
   }
 
   private static final ExecutorService THREADS = Executors.newCachedThreadPool();
+  private static final long POLL_MS = 50;
   private static final double PATIENCE_S = 90;
 
   static Clock startingIn(double seconds) {
@@ -25,6 +27,15 @@ record Clock(long originNs) {
       task.run();
       return null;
     });
+  }
+
+  /** A JVM starts threads one at a time, and slowly on a busy machine, so have some spare. */
+  static void reserveThreads(int count) {
+    var allThere = new CountDownLatch(1);
+    for (int i = 0; i < count; i++) {
+      spawn(allThere::await);
+    }
+    allThere.countDown();
   }
 
   static void await(String what, Callable<Boolean> condition) throws Exception {
@@ -48,11 +59,11 @@ record Clock(long originNs) {
     }
   }
 
-  /** When the condition first held, to within 10 ms; or NaN if it had not by `end`. */
+  /** When the condition first held, to within 25 ms; or NaN if it had not by `end`. */
   double timeOf(Callable<Boolean> condition, double end) throws Exception {
-    for (; now() < end; Thread.sleep(10)) {
+    for (; now() < end; Thread.sleep(POLL_MS)) {
       if (condition.call()) {
-        return now();
+        return now() - POLL_MS / 2e3;
       }
     }
     return Double.NaN;

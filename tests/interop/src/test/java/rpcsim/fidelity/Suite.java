@@ -22,7 +22,7 @@ import org.apache.hadoop.util.ExitUtil;
 public final class Suite {
   private static final String USAGE = "Usage: ./dev fidelity [--quick] [--seed N] [CASE-PREFIX...]";
   /** Between the starts of cases, so that their bursts of work do not coincide. */
-  private static final long STAGGER_MS = 730;
+  private static final long STAGGER_MS = 1130;
 
   private final Case subject;
   private final List<Trial> simulated;
@@ -128,9 +128,25 @@ public final class Suite {
     }
   }
 
-  /** All that takes the processor comes first. Then the cases, which mostly sleep, run together. */
   private static boolean run(List<Case> cases, Path folder) throws Exception {
-    System.err.printf("fidelity: simulating %d cases, and building their clusters%n", cases.size());
+    PrintStream table = new PrintStream(System.out, true, StandardCharsets.UTF_8);
+    table.println("| Case | Measure | Simulated | Hadoop | Difference | Verdict |");
+    table.println("|---|---|---|---|---|---|");
+    int passed = 0;
+    for (String batch : cases.stream().map(Case::batch).distinct().toList()) {
+      for (Suite each : start(cases.stream().filter(c -> c.batch().equals(batch)).toList(), folder)) {
+        passed += each.report(table) ? 1 : 0;
+        if (each.cluster instanceof StubMasters) {
+          each.cluster.close();
+        }
+      }
+    }
+    table.printf("%n%d of %d cases passed.%n", passed, cases.size());
+    return passed == cases.size();
+  }
+
+  /** All that takes the processor comes first. Then the cases, which mostly sleep, run together. */
+  private static List<Suite> start(List<Case> cases, Path folder) throws Exception {
     List<Suite> runs = new ArrayList<>();
     for (Case each : cases) {
       runs.add(new Suite(each, folder));
@@ -138,19 +154,17 @@ public final class Suite {
         System.err.println("fidelity: " + each.name() + " has " + each.drawn());
       }
     }
-    System.err.println("fidelity: running them on Hadoop");
+    Clock.reserveThreads(100);
+    System.gc();
     for (Suite each : runs.stream().sorted(Comparator.comparing(Suite::length).reversed()).toList()) {
       each.start();
       Thread.sleep(STAGGER_MS);
     }
-    PrintStream table = new PrintStream(System.out, true, StandardCharsets.UTF_8);
-    table.println("| Case | Measure | Simulated | Hadoop | Difference | Verdict |");
-    table.println("|---|---|---|---|---|---|");
-    int passed = 0;
     for (Suite each : runs) {
-      passed += each.report(table) ? 1 : 0;
+      while (!each.playing.isDone()) {
+        Thread.sleep(200);
+      }
     }
-    table.printf("%n%d of %d cases passed.%n", passed, runs.size());
-    return passed == runs.size();
+    return runs;
   }
 }

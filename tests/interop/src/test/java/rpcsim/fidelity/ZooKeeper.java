@@ -14,6 +14,7 @@ final class ZooKeeper implements Closeable {
   private final ServerCnxnFactory connections;
 
   ZooKeeper(Path folder, int sessionTimeoutMs) throws IOException, InterruptedException {
+    System.setProperty("zookeeper.forceSync", "no"); // the disk is not what is measured
     File data = Files.createDirectories(folder.resolve("zk")).toFile();
     connections = ServerCnxnFactory.createFactory(port.address(), 0);
     connections.startup(new ZooKeeperServer(data, data, sessionTimeoutMs / 5));
