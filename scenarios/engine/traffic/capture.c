@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <netinet/ip.h>
 #include <netinet/tcp.h>
-#include <pcap/pcap.h>
+#include <stdio.h>
 
 #include "scenarios/engine/traffic/internal.h"
 
@@ -12,7 +12,10 @@ enum {
     SEGMENT_BYTES = 1448, /* as the simulator splits them */
     ACK_EVERY_BYTES = 16 * SEGMENT_BYTES,
     WINDOW_SHIFT = 7,
+    LINK_TYPE_RAW_IP = 101,
 };
+
+#define MAGIC_OF_NANOSECONDS 0xa1b23c4dU
 
 typedef struct packet {
     struct ip ip;
@@ -23,31 +26,39 @@ typedef struct packet {
 struct capture {
     const rpc_loop *loop;
     const char *path;
-    pcap_t *source;
-    pcap_dumper_t *file;
+    FILE *file;
 };
+
+/* pcap-savefile(5). Linking libpcap for these two headers would load D-Bus and systemd into every
+ * command. */
+static const struct {
+    uint32_t magic;
+    uint16_t major_version, minor_version;
+    uint32_t unused[2], most_packet_bytes, link_type;
+} file_header = {MAGIC_OF_NANOSECONDS, 2, 4, {0}, sizeof(packet), LINK_TYPE_RAW_IP};
+
+typedef struct packet_header {
+    uint32_t seconds, nanoseconds, kept_bytes, sent_bytes;
+} packet_header;
 
 capture *capture_open(rpc_heap *heap, const rpc_loop *loop, const char *path, rpc_problem *problem)
 {
+    FILE *file = fopen(path, "we");
+    if (!file) {
+        rpc_fail(problem, RPC_EXIT_MACHINE, "%s: cannot write: %s", path, strerror(errno));
+        return NULL;
+    }
+    fwrite(&file_header, sizeof file_header, 1, file);
     capture *self = RPC_NEW(heap, capture);
-    *self = (capture){.loop = loop, .path = path};
-    self->source =
-        pcap_open_dead_with_tstamp_precision(DLT_RAW, sizeof(packet), PCAP_TSTAMP_PRECISION_NANO);
-    self->file = self->source ? pcap_dump_open(self->source, path) : NULL;
-    if (self->file)
-        return self;
-    rpc_fail(problem, RPC_EXIT_MACHINE, "%s: cannot write: %s", path, strerror(errno));
-    if (self->source)
-        pcap_close(self->source);
-    return NULL;
+    *self = (capture){.loop = loop, .path = path, .file = file};
+    return self;
 }
 
 void capture_close(capture *self, rpc_problem *problem)
 {
-    if (pcap_dump_flush(self->file) != 0 || ferror(pcap_dump_file(self->file)))
+    bool has_failed = ferror(self->file);
+    if (fclose(self->file) != 0 || has_failed)
         rpc_fail(problem, RPC_EXIT_MACHINE, "%s: cannot write: %s", self->path, strerror(errno));
-    pcap_dump_close(self->file);
-    pcap_close(self->source);
 }
 
 /* RFC 1071. */
@@ -97,9 +108,10 @@ static void write_packet(capture *self, flow *way, uint8_t flags, rpc_bytes data
     way->next_seq += (uint32_t)data.size + (flags & (TH_SYN | TH_FIN) ? 1 : 0);
     way->back->acknowledged_seq = way->back->next_seq;
     int64_t now_ns = self->loop->epoch_ms * RPC_MS + self->loop->now_ns;
-    struct pcap_pkthdr header = {
-        {now_ns / RPC_SECOND, now_ns % RPC_SECOND}, (bpf_u_int32)size, (bpf_u_int32)size};
-    pcap_dump((u_char *)self->file, &header, (const u_char *)&made);
+    packet_header header = {(uint32_t)(now_ns / RPC_SECOND), (uint32_t)(now_ns % RPC_SECOND),
+                            (uint32_t)size, (uint32_t)size};
+    fwrite(&header, sizeof header, 1, self->file);
+    fwrite(&made, size, 1, self->file);
 }
 
 static void write_data(capture *self, flow *way, rpc_bytes bytes)
