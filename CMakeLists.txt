@@ -14,24 +14,31 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(RPCSIM_TESTS "Build the tests and the examples" ${is_top_level})
+option(RPCSIM_INSTALL "Build what `cmake --install` needs" ${is_top_level})
 option(RPCSIM_BENCH "Build the SimGrid side of the benchmark" OFF)
 option(RPCSIM_SANITIZE "Build with ASan and UBSan" OFF)
 option(RPCSIM_WERROR "Treat warnings as errors" OFF)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
-pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(UUID REQUIRED IMPORTED_TARGET uuid)
-pkg_check_modules(AUTH REQUIRED IMPORTED_TARGET libsasl2 krb5-gssapi nettle)
-pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
-pkg_check_modules(MD REQUIRED IMPORTED_TARGET libmd)
-pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
-pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(XML REQUIRED IMPORTED_TARGET libxml-2.0)
-pkg_check_modules(PCAP REQUIRED IMPORTED_TARGET libpcap)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+# Finds modules as PkgConfig::NAME, and notes which installed library needs them.
+macro(rpcsim_require library name)
+  pkg_check_modules(${name} REQUIRED IMPORTED_TARGET ${ARGN})
+  list(APPEND ${library}_modules ${ARGN})
+endmacro()
+set(rpc_modules libprotobuf-c)
+set(cli_modules "")
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL ${rpc_modules})
+rpcsim_require(rpc UV libuv)
+rpcsim_require(rpc XXHASH libxxhash)
+rpcsim_require(rpc UUID uuid)
+rpcsim_require(rpc AUTH libsasl2 krb5-gssapi nettle)
+rpcsim_require(cli ISAL libisal)
+rpcsim_require(cli MD libmd)
+rpcsim_require(cli ZLIB zlib)
+rpcsim_require(cli SQLITE sqlite3)
+rpcsim_require(cli YAML yaml-0.1)
+rpcsim_require(cli XML libxml-2.0)
+rpcsim_require(cli JANSSON jansson)
 
 add_compile_definitions(_GNU_SOURCE RPCSIM_VERSION="${PROJECT_VERSION}")
 if(RPCSIM_SANITIZE)
@@ -74,8 +81,8 @@ add_layer(sim sim rpcsim_rpc)
 add_layer(nodes nodes rpcsim_rpc rpcsim_proto_cluster PkgConfig::ISAL PkgConfig::MD
           PkgConfig::ZLIB)
 add_layer(reports reports rpcsim_rpc PkgConfig::SQLITE PkgConfig::YAML m)
-add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConfig::YAML PkgConfig::XML
-  PkgConfig::PCAP)
+add_layer(engine scenarios/engine rpcsim_sim rpcsim_nodes rpcsim_reports PkgConfig::YAML
+          PkgConfig::XML)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_subdirectory(scenarios/conformance)
@@ -84,6 +91,17 @@ add_library(rpcsim_cli STATIC ${cli_sources} ${PROJECT_BINARY_DIR}/scenarios/con
 target_link_libraries(rpcsim_cli PUBLIC rpcsim_engine PkgConfig::JANSSON)
 add_executable(rpcsim cli/program.c)
 target_link_libraries(rpcsim rpcsim_cli)
+add_library(rpcsim::rpc ALIAS rpcsim_rpc)
+add_library(rpcsim::cli ALIAS rpcsim_cli)
+
+# The command finds its files from its own path.
+include(GNUInstallDirs)
+set(bundled_dir lib/rpcsim)
+file(RELATIVE_PATH bin_to_bundled ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX}/${bundled_dir})
+file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/rpcsim)
+set_property(SOURCE cli/installed.c PROPERTY COMPILE_DEFINITIONS
+             BIN_TO_BUNDLED="${bin_to_bundled}" BIN_TO_SCENARIOS="${bin_to_data}/scenarios")
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenarios ${PROJECT_BINARY_DIR}/shipped-scenarios SYMBOLIC)
 
 if(is_top_level)
   # The interop tests find it beside the optimised rpcsim.
@@ -95,6 +113,11 @@ pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(CMOCKA_FOUND)
   add_library(rpcsim_test STATIC EXCLUDE_FROM_ALL tests/public/rpcsim_test.c)
   target_link_libraries(rpcsim_test PUBLIC rpcsim_engine PkgConfig::CMOCKA)
+  add_library(rpcsim::test ALIAS rpcsim_test)
+endif()
+
+if(RPCSIM_INSTALL)
+  include(cli/package/install.cmake)
 endif()
 
 # For the interop tests, which use the build without tests.

@@ -23,6 +23,8 @@ int command_conform(int argc, char **argv, const node_catalog *catalog);
 int command_replay(int argc, char **argv, const node_catalog *catalog);
 int command_merge(int argc, char **argv, const node_catalog *catalog);
 int command_compare(int argc, char **argv, const node_catalog *catalog);
+int command_scenarios(int argc, char **argv, const node_catalog *catalog);
+int command_schema(int argc, char **argv, const node_catalog *catalog);
 int command_report(int argc, char **argv, const node_catalog *catalog);
 
 /* Both print to stderr and return the status. */
@@ -49,6 +51,10 @@ typedef struct scenario_set {
     vary varied;
     rpc_buffer scenarios; /* of const scenario * */
 } scenario_set;
+
+/* `argument` itself if it is a path, or else the path of the shipped scenario that it names, on
+ * `heap`. NULL if it is neither. */
+const char *resolve_scenario(rpc_heap *heap, const char *argument, rpc_problem *problem);
 
 void scenario_set_override(scenario_set *set, const char *assignment);
 /* Loads files, and the .yaml and .yml files under folders. Every problem and ignored key goes to

@@ -16,7 +16,7 @@ static const char help[] =
     "threshold, and 2 if there is nothing to compare.\n"
     "\n"
     "  --threshold PERCENT   the rise that is allowed (default 10%)\n"
-    "  -o FILE               also write the comparison as .html, .md or .csv\n"
+    "  -o, --output FILE     also write the comparison as .html, .md or .csv\n"
     "\n"
     "Example: rpcsim compare main.db branch.db --threshold 5%\n";
 

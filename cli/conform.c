@@ -28,7 +28,9 @@ static const char help[] =
     "  --json           print one object for each case\n"
     "\n"
     "Cases: refused, silent, frozen, reset, standby-first, both-standby, safe-mode, retriable,\n"
-    "idle-close, lost-reply. It exits with 1 if any failed.\n";
+    "idle-close, lost-reply. It exits with 1 if any failed.\n"
+    "\n"
+    "Example: rpcsim conform --only refused,lost-reply -- ./my-client\n";
 
 typedef struct suite {
     serving place; /* only its heap and directory */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/installed.h"
 #include "cli/rpcsim.h"
 
 static const char help[] =
@@ -21,9 +22,13 @@ static const char help[] =
     "  serve [SCENARIO]        run a cluster on loopback for real clients\n"
     "  ctl REQUEST             inject a fault into a served cluster, ask about it, or stop it\n"
     "  conform -- COMMAND...   test an HDFS client against each way that a NameNode fails\n"
+    "  scenarios [SCENARIO]    list the shipped scenarios, or print the path of one\n"
+    "  schema                  print the JSON Schema of a scenario, for editors\n"
     "\n"
     "`rpcsim COMMAND --help` lists a command's options; `rpcsim --version` gives the version.\n"
-    "Exit status: 0 all held, 1 a check failed, 2 bad usage or input, 3 the machine failed.\n";
+    "Exit status: 0 all held, 1 a check failed, 2 bad usage or input, 3 the machine failed.\n"
+    "\n"
+    "Example: rpcsim run rm-failover && rpcsim report\n";
 
 int complain(const rpc_problem *problem)
 {
@@ -72,11 +77,13 @@ static int dispatch(int argc, char **argv, const node_catalog *catalog)
     static const struct {
         const char *name;
         int (*run)(int argc, char **argv, const node_catalog *catalog);
-    } commands[] = {
-        {"run", command_run},       {"check", command_check}, {"report", command_report},
-        {"replay", command_replay}, {"merge", command_merge}, {"shrink", command_shrink},
-        {"serve", command_serve},   {"ctl", command_ctl},     {"conform", command_conform},
-        {"conf", command_conf},     {"init", command_init},   {"compare", command_compare}};
+    } commands[] = {{"run", command_run},         {"check", command_check},
+                    {"report", command_report},   {"replay", command_replay},
+                    {"merge", command_merge},     {"shrink", command_shrink},
+                    {"serve", command_serve},     {"ctl", command_ctl},
+                    {"conform", command_conform}, {"conf", command_conf},
+                    {"init", command_init},       {"compare", command_compare},
+                    {"schema", command_schema},   {"scenarios", command_scenarios}};
 
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < RPC_COUNT(commands); i++)
@@ -100,6 +107,7 @@ int rpcsim_main(int argc, char **argv, const node_catalog *additions)
 {
     rpc_heap heap = {0};
     rpc_problem problem;
+    installed_use_plugins();
     const node_catalog *catalog = catalog_extend(additions, &heap, &problem);
     int status = catalog ? dispatch(argc, argv, catalog) : complain(&problem);
     rpc_heap_sweep(&heap);

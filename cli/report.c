@@ -17,10 +17,10 @@ static const char help[] =
     "\n"
     "Explains stored runs: what broke, how long clients waited, and why.\n"
     "\n"
-    "  --db FILE      the database (default " DEFAULT_DATABASE ")\n"
-    "  --runs IDS     run ids, such as 3 or 1,4..6 (default: the latest command's runs)\n"
-    "  -o FILE        .html, which needs gnuplot; .md; or .csv (default " DEFAULT_REPORT ")\n"
-    "  --scripts DIR  also write each chart's gnuplot script, with its data\n"
+    "  --db FILE          the database (default " DEFAULT_DATABASE ")\n"
+    "  --runs IDS         run ids, such as 3 or 1,4..6 (default: the latest command's runs)\n"
+    "  -o, --output FILE  .html, which needs gnuplot; .md; or .csv (default " DEFAULT_REPORT ")\n"
+    "  --scripts DIR      also write each chart's gnuplot script, with its data\n"
     "\n"
     "Example: rpcsim report --runs 1..3 -o failover.html\n";
 

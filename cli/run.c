@@ -11,6 +11,7 @@ static const char help[] =
     "Usage: rpcsim run SCENARIO|DIR... [OPTIONS]\n"
     "\n"
     "Runs each scenario and its variants, prints what happened, and appends it to a database.\n"
+    "SCENARIO is a file, or a name that `rpcsim scenarios` lists.\n"
     "\n"
     "  --seed N              use this seed instead of the scenario's\n"
     "  --transport sim|tcp   simulate (the default), or use loopback TCP in real time\n"
@@ -33,7 +34,7 @@ static const char help[] =
     "  --junit FILE.xml      also write the results as JUnit XML\n"
     "  --watchdog SECONDS    fail a run whose time stands still this long (default 10; 0: never)\n"
     "\n"
-    "Example: rpcsim run scenarios/hdfs/namenode-freeze.yaml --set nodes.dn.count=100\n"
+    "Example: rpcsim run namenode-freeze --set nodes.dn.count=100\n"
     "         rpcsim run mine.yaml --vary ipc.client.rpc-timeout.ms=120000,10000 --seeds 1..50\n";
 
 enum {

@@ -50,10 +50,12 @@ static const scenario *load_setting(scenario_set *set, const char *path, const c
 
 int scenario_set_load_file(scenario_set *set, const char *path, const char *text)
 {
+    rpc_problem problem;
+    if (!text && !(path = resolve_scenario(&set->heap, path, &problem)))
+        return complain(&problem);
     const scenario *plans[VARY_MAX_SETTINGS] = {0};
     size_t setting_count = vary_setting_count(&set->varied);
     for (size_t i = 0; i < setting_count; i++) {
-        rpc_problem problem;
         if (!(plans[i] = load_setting(set, path, text, i, &problem)))
             return complain(&problem);
     }

@@ -25,7 +25,8 @@ static const char help[] =
     "  --variant NAME      only that variant\n"
     "\n"
     "Exit status: 0 if FILE was written, 2 if the seed does not fail.\n"
-    "Example: rpcsim shrink scenarios/chaos/lean.yaml --seed 17 -o small.yaml\n";
+    "Example: rpcsim shrink lean --set dfs.namenode.enable.retrycache=false --seed 8 "
+    "-o small.yaml\n";
 
 typedef struct request {
     scenario_set set;
@@ -146,7 +147,9 @@ static int shrink(request *self, int argc, char **argv)
         return complain_of_usage(argv[0], "name one scenario file");
     if (!self->output || !*self->output)
         return complain_of_usage(argv[0], "say where to write the small scenario, with -o FILE");
-    self->options.path = argv[optind];
+    rpc_problem problem;
+    if (!(self->options.path = resolve_scenario(&self->set.heap, argv[optind], &problem)))
+        return complain(&problem);
     status = check_output(self, argv[0]);
     if (status == RPC_EXIT_OK)
         status = scenario_set_load_file(&self->set, self->options.path, NULL);

@@ -16,6 +16,8 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+target_link_libraries(test_schema rpcsim_cli)
+
 foreach(function rpc_throw rpc_call rpc_call_for rpc_mark node_proxy_to_group edit_log_sync
                  namenode_replay)
   target_link_options(test_planted_bugs PRIVATE -Wl,--wrap=${function})

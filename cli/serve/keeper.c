@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/installed.h"
 #include "cli/serve/serve.h"
 
 static _Noreturn void give_up(const serving *self)
@@ -26,6 +27,7 @@ static _Noreturn void become_command(const serving *self, const sigset_t *mask)
     sigprocmask(SIG_SETMASK, mask, NULL);
     if (self->watches_input && !freopen("/dev/null", "r", stdin))
         give_up(self);
+    installed_hide_plugins();
     setenv("HADOOP_CONF_DIR", self->directory, true);
     setenv(DIRECTORY_VARIABLE, self->directory, true);
     execvp(self->command[0], self->command);

@@ -1,11 +1,19 @@
 cmake_minimum_required(VERSION 3.18)
 project(hdfs_stat LANGUAGES C)
 
-# This folder is a project of its own, and is also built with rpcsim's tests.
-if(NOT TARGET rpcsim_rpc)
-  add_subdirectory(../.. rpcsim EXCLUDE_FROM_ALL)
+# rpcsim comes from a git URL if you give one; or else is installed; or else is the checkout that
+# this folder is in. Its own tests also build this folder.
+if(RPCSIM_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(rpcsim GIT_REPOSITORY ${RPCSIM_GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(rpcsim)
+elseif(NOT TARGET rpcsim::rpc)
+  find_package(rpcsim 0.1 QUIET COMPONENTS rpc)
+  if(NOT rpcsim_FOUND)
+    add_subdirectory(../.. rpcsim EXCLUDE_FROM_ALL)
+  endif()
 endif()
 
 rpcsim_add_protos(namenode_protos namenode.proto)
 add_executable(hdfs_stat hdfs_stat.c)
-target_link_libraries(hdfs_stat rpcsim_rpc namenode_protos)
+target_link_libraries(hdfs_stat rpcsim::rpc namenode_protos)
