@@ -2,7 +2,7 @@
 #include "nodes/client/admin_ops.h"
 #include "nodes/client/hdfs_ops.h"
 #include "nodes/client/ops.h"
-#include "nodes/hdfs/namenode_security.h"
+#include "nodes/hdfs/namenode/security.h"
 #include "nodes/security/login.h"
 #include "proto/delegation.pb-c.h"
 

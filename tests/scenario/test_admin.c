@@ -1,5 +1,5 @@
 /* What an administrator asks of the masters, one call at a time. */
-#include "nodes/hdfs/namenode.h"
+#include "nodes/hdfs/namenode/namenode.h"
 #include "nodes/yarn/rm_security.h"
 #include "proto/admin.pb-c.h"
 #include "proto/delegation.pb-c.h"

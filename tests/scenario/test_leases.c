@@ -1,5 +1,5 @@
 /* Leases, append, truncate and block recovery, also across failovers and checkpoints. */
-#include "nodes/hdfs/namenode.h"
+#include "nodes/hdfs/namenode/namenode.h"
 #include "tests/support/block_calls.h"
 
 #define expect assert_string_equal

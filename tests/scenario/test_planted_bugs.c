@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "nodes/client/caller.h"
-#include "nodes/hdfs/namenode.h"
+#include "nodes/hdfs/namenode/namenode.h"
 #include "nodes/yarn/records.h"
 #include "scenarios/engine/shrink/shrink.h"
 #include "tests/support/running.h"

@@ -3,7 +3,7 @@
 #define NODES_HDFS_DATANODE_DATANODE_H
 
 #include "nodes/hadoop.h"
-#include "nodes/hdfs/counted.h"
+#include "nodes/hdfs/blocks/counted.h"
 #include "nodes/hdfs/datanode/replica.h"
 #include "nodes/hdfs/initial_image.h"
 #include "nodes/hdfs/transfer/requests.h"
