@@ -47,10 +47,17 @@ if(RPCSIM_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# Inlining across files gains a tenth. With tests it would be repeated for each of their programs.
+# These gain a sixth. With tests, the long link would be repeated for each of their programs.
 if(is_top_level AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT RPCSIM_TESTS)
   include(CheckIPOSupported)
   check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION LANGUAGES C)
+  set(CMAKE_C_FLAGS_RELEASE "-O3 -fno-plt")
+  # On x86, gcc would clear each struct with `rep stos`, which is slower than memset.
+  include(CheckCCompilerFlag)
+  check_c_compiler_flag(-mstringop-strategy=libcall has_stringop_strategy)
+  if(has_stringop_strategy)
+    string(APPEND CMAKE_C_FLAGS_RELEASE " -mstringop-strategy=libcall")
+  endif()
 endif()
 
 # Generated code comes before the strict warnings.

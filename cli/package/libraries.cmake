@@ -31,7 +31,10 @@ function(install_library name module description)
   set(archive ${PROJECT_BINARY_DIR}/package/librpcsim_${name}.a)
   list(TRANSFORM arg_PARTS REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE parts)
   if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
-    set(compiling ${CMAKE_C_COMPILE_OPTIONS_IPO} $<$<C_COMPILER_ID:GNU>:-flinker-output=nolto-rel>)
+    set(compiling ${CMAKE_C_COMPILE_OPTIONS_IPO})
+    if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+      list(APPEND compiling -flinker-output=nolto-rel)
+    endif()
   endif()
   add_custom_command(
     OUTPUT ${archive}
