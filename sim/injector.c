@@ -196,6 +196,9 @@ sim_injector *sim_injector_create(sim_network *network, sim_cluster *cluster)
     injector->network = network;
     injector->cluster = cluster;
     injector->holds_down = rpc_alloc(&injector->heap, network->host_count * sizeof(uint32_t));
+    for (uint32_t node = 0; node < network->host_count; node++)
+        if (network->members[node].host->machine != node)
+            sim_pointers_add(&injector->lodgers, &injector->heap, network->members[node].host);
     TAILQ_INIT(&injector->strikes);
     STAILQ_INIT(&injector->faults);
     STAILQ_INIT(&injector->watching_calls);

@@ -5,11 +5,7 @@
 
 #include "rpc/host.h"
 #include "sim/fault.h"
-
-enum {
-    SIM_SIDE_A = 1,
-    SIM_SIDE_B = 2
-};
+#include "sim/sides.h"
 
 /* Linux's retransmission timers. */
 #define SIM_RTO_MIN_NS (200 * RPC_MS)
@@ -18,19 +14,28 @@ enum {
 
 typedef struct sim_rule {
     fault_kind kind; /* partition, delay, loss, throttle or reset */
-    uint8_t *sides;  /* by host id: SIM_SIDE_A, SIM_SIDE_B, both or neither */
-    bool oneway;     /* only from A to B */
-    int64_t amount;  /* delay in ns, loss in ppm, or bytes per second */
+    sim_sides sides;
+    bool oneway;    /* only from A to B */
+    int64_t amount; /* delay in ns, loss in ppm, or bytes per second */
     rpc_random random;
     int64_t busy_until_ns[2]; /* a throttle is one bottleneck each way */
-    TAILQ_ENTRY(sim_rule) link;
+    uint32_t filed_side;      /* the links know it by the hosts on this side; 0: it is general */
 } sim_rule;
 
 typedef struct sim_links {
     int64_t latency_ns; /* one way */
     int64_t jitter_ns;  /* added or taken away, uniformly */
-    TAILQ_HEAD(, sim_rule) rules;
+    size_t host_count;  /* with the outside */
+    size_t rule_count;
+    /* Lists of sim_rule *, so that a packet meets only the rules that concern its two ends. */
+    rpc_buffer general;
+    rpc_buffer *by_host; /* NULL until the first rule */
 } sim_links;
+
+/* `rule` is borrowed until it is lifted, and its sides must not change meanwhile. The lists
+ * stay on `heap` until that is swept. */
+void sim_links_impose(sim_links *links, rpc_heap *heap, sim_rule *rule);
+void sim_links_lift(sim_links *links, const sim_rule *rule);
 
 bool sim_rule_covers(const sim_rule *rule, const rpc_host *from, const rpc_host *to);
 /* Whether a rule of `kind` covers this direction. */

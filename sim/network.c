@@ -14,7 +14,7 @@ void sim_network_init(sim_network *network, rpc_loop *loop, uint32_t host_count,
         (sim_member){&network->outside, rpc_random_stream(loop->seed, "jitter", "outside")};
     rpc_host_init(&network->outside, loop, &network->transport, "outside");
     network->outside.id = network->outside.machine = host_count;
-    TAILQ_INIT(&network->links.rules);
+    network->links.host_count = host_count + 1;
     TAILQ_INIT(&network->sockets);
 }
 

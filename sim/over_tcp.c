@@ -33,7 +33,7 @@ static void untap(end *self, rpc_stream_end how)
 static bool links_are_clear(const sim_socket *from)
 {
     const sim_links *links = &from->network->links;
-    return !from->first && !links->latency_ns && !links->jitter_ns && TAILQ_EMPTY(&links->rules);
+    return !from->first && !links->latency_ns && !links->jitter_ns && !links->rule_count;
 }
 
 static void free_end(end *self, rpc_close_mode mode)

@@ -130,7 +130,7 @@ static bool join_first(sim_socket *socket, rpc_bytes bytes)
     sim_segment *segment = socket->first;
     if (!segment || segment->next || segment->kind != SIM_DATA ||
         segment->left_ns != network->loop->now_ns || segment->size + bytes.size > JOIN_BYTES ||
-        !TAILQ_EMPTY(&network->links.rules))
+        network->links.rule_count)
         return false;
     segment =
         rpc_resize(&network->loop->heap, segment, sizeof *segment + segment->size + bytes.size);

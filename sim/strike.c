@@ -12,10 +12,12 @@ typedef struct victim {
 typedef struct strike {
     sim_strike record;
     sim_injector *injector;
+    fault_state *state;
     uint32_t origin;
     victim *victims;
     size_t victim_count;
-    sim_rule rule; /* in force while it has sides */
+    sim_rule rule;
+    bool has_rule;
     rpc_timer heal;
 
     /* An administrator's transitions go one node at a time. */
@@ -32,82 +34,13 @@ static rpc_host *host_at(const sim_injector *injector, uint32_t node)
     return injector->network->members[node].host;
 }
 
-static bool is_selected(sim_injector *injector, const fault_range *range, uint32_t node)
-{
-    return node - range->first < range->count &&
-           (!range->active_only || injector->cluster->is_active(injector->cluster, node));
-}
-
-bool sim_targets_include(sim_injector *injector, const fault_targets *targets, uint32_t node)
-{
-    for (size_t i = 0; i < targets->range_count; i++)
-        if (is_selected(injector, &targets->ranges[i], node))
-            return true;
-    return false;
-}
-
-/* A fault that a call sets off strikes the node that received it, not all that were watched. */
-static bool means_origin(const fault *spec, const fault_targets *targets)
-{
-    return targets->range_count && targets->ranges == spec->node.ranges;
-}
-
-static void mark(sim_injector *injector, const fault *spec, const fault_targets *targets,
-                 fault_origin origin, uint8_t *sides, uint8_t side)
-{
-    if (origin.node != FAULT_ANY_NODE && means_origin(spec, targets)) {
-        sides[origin.node] |= side;
-        return;
-    }
-    for (size_t i = 0; i < targets->range_count; i++) {
-        const fault_range *range = &targets->ranges[i];
-        for (uint32_t node = range->first; node < range->first + range->count; node++)
-            sides[node] |= is_selected(injector, range, node) ? side : 0;
-    }
-}
-
-/* Processes that were not named go with their machine's main process. */
-static void spread_over_machines(const sim_injector *injector, uint8_t *sides)
-{
-    for (uint32_t node = 0; node < injector->network->host_count; node++)
-        if (!sides[node])
-            sides[node] = sides[host_at(injector, node)->machine];
-}
-
-static uint8_t *new_sides(sim_injector *injector)
-{
-    return rpc_alloc(&injector->heap, injector->network->outside.id + 1);
-}
-
-static bool any_on_side(const sim_injector *injector, const uint8_t *sides, uint8_t side)
-{
-    for (uint32_t node = 0; node <= injector->network->outside.id; node++)
-        if (sides[node] & side)
-            return true;
-    return false;
-}
-
-/* Names the node if there is just one, as for `nn.active`; else gives the text as written. */
-static const char *describe(const sim_injector *injector, const fault_targets *targets,
-                            const uint8_t *sides, uint8_t side)
-{
-    const char *name = NULL;
-    for (uint32_t node = 0; node < injector->network->host_count; node++) {
-        if (!(sides[node] & side))
-            continue;
-        if (name)
-            return targets->text;
-        name = host_at(injector, node)->name;
-    }
-    return name ? name : targets->text;
-}
-
 static strike *new_strike(fault_state *state, fault_kind kind, fault_origin origin,
                           const char *target)
 {
     sim_injector *injector = state->injector;
     strike *self = RPC_NEW(&injector->heap, strike);
     self->injector = injector;
+    self->state = state;
     self->origin = origin.node;
     self->record = (sim_strike){
         .fault = state->fault,
@@ -119,18 +52,19 @@ static strike *new_strike(fault_state *state, fault_kind kind, fault_origin orig
         .hits = 1,
     };
     TAILQ_INSERT_TAIL(&injector->strikes, self, link);
+    sim_pointers_add(&state->strikes, &injector->heap, self);
     state->fired = true;
     return self;
 }
 
 static void lift_rule(strike *self)
 {
-    if (!self->rule.sides)
+    if (!self->has_rule)
         return;
-    TAILQ_REMOVE(&self->injector->network->links.rules, &self->rule, link);
+    sim_links_lift(&self->injector->network->links, &self->rule);
     sim_network_rules_changed(self->injector->network);
-    rpc_free(self->rule.sides);
-    self->rule.sides = NULL;
+    rpc_free(self->rule.sides.named);
+    self->has_rule = false;
 }
 
 static void finish(strike *self)
@@ -140,13 +74,14 @@ static void finish(strike *self)
     lift_rule(self);
     rpc_loop_cancel(injector->network->loop, &self->heal);
     TAILQ_REMOVE(&injector->strikes, self, link);
+    sim_pointers_remove(&self->state->strikes, self);
     rpc_free((char *)self->record.target);
     rpc_free((char *)self->record.trigger);
     rpc_free(self->victims);
     rpc_free(self);
 }
 
-static void impose_rule(strike *self, fault_kind kind, uint8_t *sides, bool oneway)
+static void impose_rule(strike *self, fault_kind kind, sim_sides sides, bool oneway)
 {
     const fault *spec = self->record.fault;
     self->rule = (sim_rule){
@@ -158,23 +93,29 @@ static void impose_rule(strike *self, fault_kind kind, uint8_t *sides, bool onew
                                        : spec->bytes_per_s,
         .random = rpc_random_stream(self->injector->network->loop->seed, "loss", spec->name),
     };
-    TAILQ_INSERT_TAIL(&self->injector->network->links.rules, &self->rule, link);
+    self->has_rule = true;
+    sim_network *network = self->injector->network;
+    sim_links_impose(&network->links, &network->loop->heap, &self->rule);
     sim_network_rules_changed(self->injector->network);
 }
 
 /* Multiplied afresh, because dividing a factor back out would round. */
-static void update_speeds(sim_injector *injector)
+static void update_speed(strike *self, uint32_t node)
 {
-    const strike *other;
-    TAILQ_FOREACH(other, &injector->strikes, link)
-        for (size_t i = 0; other->record.kind == FAULT_SLOW && i < other->victim_count; i++)
-            host_at(injector, other->victims[i].node)->work_ppm = RPC_PPM;
-    TAILQ_FOREACH(other, &injector->strikes, link) {
-        for (size_t i = 0;
-             other->record.kind == FAULT_SLOW && !other->healing && i < other->victim_count; i++) {
-            rpc_host *host = host_at(injector, other->victims[i].node);
-            host->work_ppm = rpc_scale(host->work_ppm, other->record.fault->factor_ppm);
-        }
+    sim_injector *injector = self->injector;
+    if (!injector->slowdowns)
+        injector->slowdowns =
+            rpc_alloc(&injector->heap, injector->network->host_count * sizeof(rpc_buffer));
+    rpc_buffer *slowdowns = &injector->slowdowns[node];
+    if (self->healing)
+        sim_pointers_remove(slowdowns, self);
+    else
+        sim_pointers_add(slowdowns, &injector->heap, self);
+    rpc_host *host = host_at(injector, node);
+    host->work_ppm = RPC_PPM;
+    for (size_t i = 0; i < sim_pointers_count(slowdowns); i++) {
+        const strike *each = sim_pointers_at(slowdowns, i);
+        host->work_ppm = rpc_scale(host->work_ppm, each->record.fault->factor_ppm);
     }
 }
 
@@ -191,6 +132,8 @@ static void afflict(strike *self, victim *one)
         rpc_host_freeze(host);
     } else if (kind == FAULT_PAUSE) {
         one->incarnation--; /* there is no process to freeze, and the next must not be thawed */
+    } else if (kind == FAULT_SLOW) {
+        update_speed(self, one->node);
     } else if (kind == FAULT_SKEW) {
         host->skew_ns += self->record.fault->by_ns;
     } else if (kind == FAULT_CONFIGURE) {
@@ -207,6 +150,8 @@ static void relieve(strike *self, const victim *one)
         injector->cluster->start(injector->cluster, one->node);
     else if (kind == FAULT_PAUSE && host->incarnation == one->incarnation)
         rpc_host_thaw(host);
+    else if (kind == FAULT_SLOW)
+        update_speed(self, one->node);
     else if (kind == FAULT_SKEW)
         host->skew_ns -= self->record.fault->by_ns;
 }
@@ -274,9 +219,15 @@ static void heal(void *context)
     lift_rule(self);
     for (size_t i = 0; i < self->victim_count; i++)
         relieve(self, &self->victims[i]);
-    if (self->record.kind == FAULT_SLOW)
-        update_speeds(self->injector);
     finish(self);
+}
+
+static bool has_both_sides(const sim_links *links, const sim_sides *sides)
+{
+    uint32_t taken = sides->count < links->host_count ? sides->others : 0;
+    for (size_t i = 0; i < sides->count; i++)
+        taken |= sides->named[i].side;
+    return taken == (SIM_SIDE_A | SIM_SIDE_B);
 }
 
 static void strike_links(fault_state *state, fault_kind kind, fault_origin origin)
@@ -284,21 +235,17 @@ static void strike_links(fault_state *state, fault_kind kind, fault_origin origi
     sim_injector *injector = state->injector;
     const fault *spec = state->fault;
     const fault_targets *a = &spec->between[0], *b = &spec->between[1];
-    uint8_t *sides = new_sides(injector);
-    mark(injector, spec, a, origin, sides, SIM_SIDE_A);
-    mark(injector, spec, b, origin, sides, SIM_SIDE_B);
-    const char *target =
-        a->rest && b->rest
-            ? "every link"
-            : rpc_arena_format(&injector->network->loop->arena, "%s %s %s",
-                               describe(injector, a, sides, SIM_SIDE_A), spec->oneway ? "->" : "|",
-                               describe(injector, b, sides, SIM_SIDE_B));
-    spread_over_machines(injector, sides);
-    for (uint32_t node = 0; node <= injector->network->outside.id; node++)
-        if (!sides[node])
-            sides[node] = (a->rest ? SIM_SIDE_A : 0) | (b->rest ? SIM_SIDE_B : 0);
-    if (!any_on_side(injector, sides, SIM_SIDE_A) || !any_on_side(injector, sides, SIM_SIDE_B)) {
-        rpc_free(sides);
+    sim_sides sides = {0};
+    const char *a_text = sim_targets_mark(state, a, origin, &sides, SIM_SIDE_A);
+    const char *b_text = sim_targets_mark(state, b, origin, &sides, SIM_SIDE_B);
+    const char *target = a->rest && b->rest
+                             ? "every link"
+                             : rpc_arena_format(&injector->network->loop->arena, "%s %s %s", a_text,
+                                                spec->oneway ? "->" : "|", b_text);
+    sim_targets_spread(injector, &sides);
+    sides.others = (a->rest ? SIM_SIDE_A : 0) | (b->rest ? SIM_SIDE_B : 0);
+    if (!has_both_sides(&injector->network->links, &sides)) {
+        rpc_free(sides.named);
         return;
     }
     strike *self = new_strike(state, kind, origin, target);
@@ -315,28 +262,25 @@ static void strike_links(fault_state *state, fault_kind kind, fault_origin origi
 static strike *choose_victims(fault_state *state, fault_kind kind, fault_origin origin)
 {
     sim_injector *injector = state->injector;
-    uint8_t *sides = new_sides(injector);
-    mark(injector, state->fault, &state->fault->node, origin, sides, SIM_SIDE_A);
-    const char *target = describe(injector, &state->fault->node, sides, SIM_SIDE_A);
+    sim_sides sides = {0};
+    const char *target = sim_targets_mark(state, &state->fault->node, origin, &sides, SIM_SIDE_A);
     if (kind == FAULT_POWEROFF || kind == FAULT_SKEW || kind == FAULT_CONFIGURE)
-        spread_over_machines(injector, sides);
-    rpc_buffer victims = {0};
-    for (uint32_t node = 0; node < injector->network->host_count; node++) {
-        victim one = {node, host_at(injector, node)->incarnation};
-        if (sides[node])
-            rpc_buffer_append(&victims, &injector->heap, &one, sizeof one);
-        sides[node] |= SIM_SIDE_B;
+        sim_targets_spread(injector, &sides);
+    if (!sides.count)
+        return NULL;
+    strike *self = new_strike(state, kind, origin, target);
+    self->victims = rpc_alloc(&injector->heap, sides.count * sizeof(victim));
+    self->victim_count = sides.count;
+    for (size_t i = 0; i < sides.count; i++) {
+        sim_named *each = &sides.named[i];
+        self->victims[i] = (victim){each->host, host_at(injector, each->host)->incarnation};
+        each->side |= SIM_SIDE_B; /* machines that are off do not reach each other either */
     }
-    sides[injector->network->outside.id] = SIM_SIDE_B;
-    strike *self = victims.size ? new_strike(state, kind, origin, target) : NULL;
-    if (self) {
-        self->victims = (victim *)(void *)victims.bytes;
-        self->victim_count = victims.size / sizeof(victim);
-    }
-    if (self && kind == FAULT_POWEROFF)
+    sides.others = SIM_SIDE_B;
+    if (kind == FAULT_POWEROFF)
         impose_rule(self, FAULT_PARTITION, sides, false);
     else
-        rpc_free(sides);
+        rpc_free(sides.named);
     return self;
 }
 
@@ -357,23 +301,24 @@ static void begin_transitions(strike *self, rpc_callback *done, void *context)
 static bool is_in_force(const fault_state *state, fault_kind kind, fault_origin origin)
 {
     const fault *spec = state->fault;
-    bool is_by_origin = !fault_is_on_network(kind) || means_origin(spec, &spec->between[0]);
-    const strike *other;
-    TAILQ_FOREACH(other, &state->injector->strikes, link)
-        if (other->record.fault == spec && other->record.kind == kind &&
-            (!is_by_origin || other->origin == origin.node))
+    bool is_by_origin =
+        !fault_is_on_network(kind) || sim_targets_mean_origin(spec, &spec->between[0]);
+    for (size_t i = 0; i < sim_pointers_count(&state->strikes); i++) {
+        const strike *other = sim_pointers_at(&state->strikes, i);
+        if (other->record.kind == kind && (!is_by_origin || other->origin == origin.node))
             return true;
+    }
     return false;
 }
 
 /* A transition makes calls of its own, and these must not set its fault off again without end. */
 static bool is_in_transition(const fault_state *state)
 {
-    const strike *other;
-    TAILQ_FOREACH(other, &state->injector->strikes, link)
-        if (other->record.fault == state->fault && fault_is_transition(other->record.kind) &&
-            (other->healing || !other->heal))
+    for (size_t i = 0; i < sim_pointers_count(&state->strikes); i++) {
+        const strike *other = sim_pointers_at(&state->strikes, i);
+        if (fault_is_transition(other->record.kind) && (other->healing || !other->heal))
             return true;
+    }
     return false;
 }
 
@@ -397,8 +342,6 @@ void sim_strike_nodes(fault_state *state, fault_kind kind, fault_origin origin, 
     if (self) {
         for (size_t i = 0; i < self->victim_count; i++)
             afflict(self, &self->victims[i]);
-        if (kind == FAULT_SLOW)
-            update_speeds(state->injector);
         if (kind == FAULT_CONFIGURE) {
             self->record.end_ns = self->record.start_ns;
             finish(self);

@@ -1,5 +1,7 @@
 #include "tests/support/testbed.h"
 
+#include "sim/pointers.h"
+
 #include <arpa/inet.h>
 #include <stdlib.h>
 
@@ -72,16 +74,20 @@ void testbed_run(testbed *bed, int64_t duration_ns)
 
 sim_rule *testbed_rule(testbed *bed, fault_kind kind)
 {
+    static const sim_named named[] = {{0, SIM_SIDE_A}, {1, SIM_SIDE_B}};
     sim_rule *rule = RPC_NEW(&bed->heap, sim_rule);
     rule->kind = kind;
-    rule->sides = rpc_copy(&bed->heap, (uint8_t[]){SIM_SIDE_A, SIM_SIDE_B, 0}, 3);
-    TAILQ_INSERT_TAIL(&bed->network->links.rules, rule, link);
+    rule->sides = (sim_sides){rpc_copy(&bed->heap, named, sizeof named), RPC_COUNT(named), 0};
+    sim_links_impose(&bed->network->links, &bed->loop->heap, rule);
     return rule;
 }
 
 void testbed_heal(testbed *bed)
 {
-    TAILQ_INIT(&bed->network->links.rules);
+    sim_links *links = &bed->network->links;
+    for (size_t host = 0; links->rule_count; host++)
+        while (sim_pointers_count(&links->by_host[host]))
+            sim_links_lift(links, sim_pointers_at(&links->by_host[host], 0));
 }
 
 static void count_callback(raw_peer *peer)
