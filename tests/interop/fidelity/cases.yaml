@@ -8,18 +8,18 @@
 #   seeds     simulated runs (3); `trials` is how many of them are also played on Hadoop (1)
 #   compare   the measures
 #   plant     wrong settings that only Hadoop gets; then each measure must differ
-#   quick     the case is in the part that CI runs
+#   quick     the measures that CI compares, which chance and a busy machine do not upset
 
 retry-standby-first:
   file: hdfs-pair
   set: {nodes.nn.active: nn2}
   compare: attempts
-  quick: true
+  quick: attempts
 retry-both-standby: &both-standby
   file: hdfs-pair
   set: {nodes.nn.active: none}
   compare: [attempts, stall]
-  quick: true
+  quick: attempts
 retry-both-down:
   file: hdfs-pair
   set: {faults: "[{at: 0s, do: crash, node: nn}]"}
@@ -27,11 +27,14 @@ retry-both-down:
 retry-retriable:
   file: hdfs-pair
   set:
+    duration: 12s
+    dfs.client.failover.sleep.base.millis: 500
+    dfs.client.failover.sleep.max.millis: 2400
     faults: >-
       [{when: {method: getFileInfo}, do: throw, node: nn1,
       exception: org.apache.hadoop.ipc.RetriableException}]
   compare: [attempts, stall]
-  quick: true
+  quick: attempts
 retry-not-on-other-errors:
   file: hdfs-pair
   set:
@@ -79,7 +82,7 @@ retry-yarn-both-standby:
   file: yarn-pair
   set: {nodes.rm.active: none}
   compare: [attempts, stall]
-  quick: true
+  quick: attempts
 retry-yarn-lone-down:
   file: yarn-lone
   set: {faults: "[{at: 0s, do: crash, node: rm}]"}
@@ -115,10 +118,11 @@ timeout-frozen:
   file: hdfs-pair
   set:
     nodes.nn.active: nn2
-    ipc.client.rpc-timeout.ms: 5000
+    duration: 15s
+    ipc.client.rpc-timeout.ms: 13000
     faults: "[{at: 0s, do: pause, node: nn1}]"
   compare: [attempts, stall]
-  quick: true
+  quick: [attempts, stall]
 timeout-rounds-up-to-a-ping:
   file: hdfs-lone
   set:
@@ -158,7 +162,8 @@ timeout-connect:
   file: hdfs-pair
   set:
     nodes.nn.active: nn2
-    ipc.client.connect.timeout: 1500
+    duration: 18s
+    ipc.client.connect.timeout: 5000
     dfs.client.failover.connection.retries.on.timeouts: 2
     faults: "[{at: 0s, do: poweroff, node: nn1}]"
   compare: [attempts, stall]

@@ -9,6 +9,7 @@ conf:
   ipc.client.connect.retry.interval: 3000
   ha.health-monitor.check-interval.ms: 2000
   ha.health-monitor.rpc-timeout.ms: 3000
+  dfs.ha.zkfc.nn.http.timeout.ms: 3000
   ha.failover-controller.graceful-fence.rpc-timeout.ms: 2000
   ha.zookeeper.session-timeout.ms: 5000
 nodes:

@@ -52,7 +52,7 @@ public final class Suite {
   }
 
   /** A case with a planted setting passes if each of its measures shows the difference. */
-  private boolean report(PrintStream table) throws InterruptedException {
+  private boolean report(PrintStream table, boolean isQuick) throws InterruptedException {
     try {
       playing.get();
     } catch (ExecutionException failure) {
@@ -62,7 +62,7 @@ public final class Suite {
     }
     boolean passed = true;
     String name = subject.name();
-    for (Object measure : subject.entry().list("compare")) {
+    for (Object measure : subject.entry().list(isQuick ? "quick" : "compare")) {
       Comparison.Row row = new Comparison(simulated, real).judge(measure.toString());
       String verdict = subject.plant().isEmpty() ? (row.agrees() ? "agrees" : "**differs**")
           : row.agrees() ? "**missed**" : "caught";
@@ -98,7 +98,7 @@ public final class Suite {
     try {
       setUpHadoop(log);
       warmUp(list, folder);
-      status = run(chosen, folder) ? 0 : 1;
+      status = run(chosen, folder, isQuick) ? 0 : 1;
     } catch (Exception | LinkageError failure) {
       failure.printStackTrace();
     } finally {
@@ -128,14 +128,14 @@ public final class Suite {
     }
   }
 
-  private static boolean run(List<Case> cases, Path folder) throws Exception {
+  private static boolean run(List<Case> cases, Path folder, boolean isQuick) throws Exception {
     PrintStream table = new PrintStream(System.out, true, StandardCharsets.UTF_8);
     table.println("| Case | Measure | Simulated | Hadoop | Difference | Verdict |");
     table.println("|---|---|---|---|---|---|");
     int passed = 0;
     for (String batch : cases.stream().map(Case::batch).distinct().toList()) {
       for (Suite each : start(cases.stream().filter(c -> c.batch().equals(batch)).toList(), folder)) {
-        passed += each.report(table) ? 1 : 0;
+        passed += each.report(table, isQuick) ? 1 : 0;
         if (each.cluster instanceof StubMasters) {
           each.cluster.close();
         }
