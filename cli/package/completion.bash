@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion for rpcsim, in bash, or in zsh after bashcompinit. It reads the program's own help.
+# Completion for rpcsim. It reads the program's own help.
 _rpcsim() {
     local program=${COMP_WORDS[0]} command=${COMP_WORDS[1]} word=${COMP_WORDS[COMP_CWORD]}
     local previous=${COMP_WORDS[COMP_CWORD - 1]} help words='' match

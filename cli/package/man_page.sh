@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Prints the man page of the rpcsim program that is its argument, from that program's own help.
+# shellcheck disable=SC2016 # the backquotes are for sed
 set -euo pipefail
 program=$1
 
