@@ -9,6 +9,8 @@ enum {
     SEGMENT_BYTES = 1448, /* Ethernet's, so that readers see frames split */
     FIRST_FREE_PORT = 32768,
     FREE_PORTS = 28232,
+    STILL_EVENTS = 2000000,
+    STILL_EVENTS_EACH = 200,
 };
 
 typedef struct simulated {
@@ -244,11 +246,35 @@ static bool give_address(sim_network *network, rpc_host *host, rpc_address *addr
     return true;
 }
 
+/* With no latency, no service time and no sleep, a retry or a poll can keep the clock still. */
+static void refuse_standstill(rpc_loop *loop, uint64_t events)
+{
+    loop->stopped = true;
+    rpc_fail(&loop->problem, RPC_EXIT_INPUT,
+             "time stands still at %lld us: %llu events in a row took none. Something repeats "
+             "with no pause; give `network` a `latency`, or the servers a `service_time`",
+             (long long)(loop->now_ns / RPC_US), (unsigned long long)events);
+}
+
 static void run(sim_network *network, int64_t until_ns)
 {
     rpc_loop *loop = network->loop;
-    while (rpc_loop_fire_next(loop, until_ns))
-        continue;
+    int64_t batch_began_ns = loop->now_ns;
+    uint64_t events = 0, batch = STILL_EVENTS;
+    while (rpc_loop_fire_next(loop, until_ns)) {
+        if (++events < batch)
+            continue;
+        /* Each host and each waiting timer may have work of its own at one instant. */
+        batch = STILL_EVENTS +
+                STILL_EVENTS_EACH *
+                    (network->host_count + loop->timers.slots.size / sizeof(rpc_timer_slot));
+        if (loop->now_ns != batch_began_ns) {
+            batch_began_ns = loop->now_ns;
+            events = 0;
+        } else if (events >= batch) {
+            refuse_standstill(loop, events);
+        }
+    }
     if (!loop->stopped)
         loop->now_ns = RPC_MAX(loop->now_ns, until_ns);
 }
