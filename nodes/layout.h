@@ -7,6 +7,7 @@
 #include "rpc/address.h"
 #include "rpc/caller_context.h"
 #include "rpc/distribution.h"
+#include "rpc/map.h"
 #include "rpc/protocol.h"
 #include "rpc/timer_queue.h"
 
@@ -180,6 +181,7 @@ typedef struct service_time {
 
 struct node_group {
     node_group *next;
+    const node_group *next_of_role;
     const char *name;
     const node_role *role;
     uint32_t index;      /* among the layout's groups; set by layout_complete */
@@ -254,14 +256,16 @@ typedef struct cluster_user {
 
 struct node_layout {
     node_group *groups; /* in the order written, then the implied ones */
+    node_group *last_group;
+    rpc_map by_name, by_role;
     uint32_t group_count;
     uint32_t node_count;
     const conf *conf; /* of the scenario as a whole */
     const struct node_catalog *catalog;
     const initial_file *files;
     size_t file_count;
-    uint64_t counted_blocks; /* of `data` */
-    const cluster_user *users;
+    uint64_t counted_blocks;   /* of `data` */
+    const cluster_user *users; /* see nodes/users.h */
     size_t user_count;
 };
 
@@ -288,8 +292,16 @@ node_group *layout_add_group(node_layout *layout, rpc_heap *heap, const char *na
 /* Adds what the roles imply, such as `zk` and `journal`, and numbers the nodes. */
 void layout_complete(node_layout *layout, rpc_heap *heap);
 
-/* The first group of `role`, or NULL. */
+/* The first group of `role`, or NULL. `next_of_role` leads to the others. */
 const node_group *layout_find_role(const node_layout *layout, const node_role *role);
+/* How many nodes of `role` a complete layout has, outside servers left out. */
+uint32_t layout_count_own(const node_layout *layout, const node_role *role);
+/* By name in any letter case, or NULL. Helpers are not found. */
+const node_group *layout_find_group(const node_layout *layout, const char *name);
+/* Likewise for a node: returns its group, and sets its index in that. */
+const node_group *layout_find_node(const node_layout *layout, const char *name, uint32_t *index);
+/* Where the number that ends a node's name can start at the earliest. */
+size_t layout_number_start(const char *name);
 
 /* nn1 for index 0 of `nn`; nn1.zkfc for index 0 of its helper group `zkfc`. */
 char *layout_node_name(rpc_heap *heap, const node_group *group, uint32_t index);

@@ -203,10 +203,19 @@ node *node_find(const node *self, const node_role *role)
     return group ? node_at(self, group, 0) : NULL;
 }
 
+node *node_named(const node *self, const char *name)
+{
+    uint32_t index;
+    const node_group *group = layout_find_node(self->cluster->layout, name, &index);
+    node *found = group ? node_at(self, group, index) : NULL;
+    return found && strcmp(found->host.name, name) == 0 ? found : NULL;
+}
+
 node *node_helper(const node *self, const node_role *role)
 {
-    for (const node_group *group = self->cluster->layout->groups; group; group = group->next)
-        if (group->owner == self->group && group->role == role)
+    for (const node_group *group = layout_find_role(self->cluster->layout, role); group;
+         group = group->next_of_role)
+        if (group->owner == self->group)
             return node_at(self, group, self->index);
     return NULL;
 }

@@ -133,6 +133,8 @@ bool node_starts_active(const node *self);
 node *node_at(const node *self, const node_group *group, uint32_t index);
 /* The first node of `role`, or NULL. */
 node *node_find(const node *self, const node_role *role);
+/* The node of exactly that name, or NULL. Helpers are not found. */
+node *node_named(const node *self, const char *name);
 /* The helper process of `role` that shares this node's machine, or NULL. */
 node *node_helper(const node *self, const node_role *role);
 /* The running master of `group` that says it is active, or NULL; of several, the newest. */

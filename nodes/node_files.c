@@ -1,7 +1,6 @@
 /* What an operator has changed on a node's machine since the run began. */
-#include <string.h>
-
 #include "nodes/node.h"
+#include "nodes/users.h"
 
 static node_files edited_or_first(const node *self, const node_files *edited)
 {
@@ -21,10 +20,7 @@ node_files node_files_at_start(const node *self)
 
 const cluster_user *node_files_user(const node_files *files, const char *name)
 {
-    for (size_t i = 0; i < files->user_count; i++)
-        if (strcmp(files->users[i].name, name) == 0)
-            return &files->users[i];
-    return NULL;
+    return cluster_users_find(files->users, files->user_count, name);
 }
 
 /* What a node's `files` points to. Earlier ones last too, since a process may still use them. */
@@ -59,5 +55,6 @@ void node_edit_files(node *self, const node_edit *edit)
             users[after.user_count++] = before.users[i];
     for (size_t i = 0; i < edit->user_count; i++)
         users[after.user_count++] = edit->users[i];
+    cluster_users_sort(users, after.user_count);
     self->files = rpc_copy(heap, &(edited_files){after, self->files, edit}, sizeof(edited_files));
 }

@@ -18,6 +18,7 @@ struct tally_series {
     rpc_map_entry entry;
     const char *client_group;
     const char *op;
+    tally_series *next_of_group;
     store_op_counts counts;
     latency *latencies; /* `sorted` distinct values in order, then newcomers */
     size_t sorted, size, capacity;
@@ -25,6 +26,36 @@ struct tally_series {
     bool gave_up;
     uint32_t *hints; /* in a long series, where a latency with those low bits was last found */
 };
+
+typedef struct group_series {
+    rpc_map_entry entry;
+    tally_series *first;
+} group_series;
+
+static void add_to_group(tally *ops, tally_series *series)
+{
+    size_t length = strlen(series->client_group);
+    group_series *group = rpc_map_find(&ops->groups, series->client_group, length);
+    if (!group) {
+        group = RPC_NEW(&ops->heap, group_series);
+        rpc_map_add(&ops->groups, &ops->heap, group, series->client_group, length);
+    }
+    series->next_of_group = group->first;
+    group->first = series;
+}
+
+/* The series of a group, or of all if that is NULL: the first for a NULL `series`, else the next.
+ */
+static tally_series *next_series(const tally *ops, const char *client_group,
+                                 const tally_series *series)
+{
+    if (!client_group)
+        return series ? rpc_map_next(series) : rpc_map_first(&ops->series);
+    if (series)
+        return series->next_of_group;
+    const group_series *group = rpc_map_find(&ops->groups, client_group, strlen(client_group));
+    return group ? group->first : NULL;
+}
 
 static bool matches(const tally_series *series, const char *client_group, const char *op)
 {
@@ -52,6 +83,7 @@ tally_series *tally_find_series(tally *ops, const char *client_group, const char
     ops->latest->client_group = key;
     ops->latest->op = key + group_size;
     rpc_map_add(&ops->series, &ops->heap, ops->latest, key, key_size);
+    add_to_group(ops, ops->latest);
     return ops->latest;
 }
 
@@ -156,7 +188,7 @@ void tally_add_to(tally *ops, tally_series *series, store_outcome outcome, int64
 store_op_counts tally_counts(const tally *ops, const char *client_group, const char *op)
 {
     store_op_counts sum = {0};
-    for (tally_series *each = rpc_map_first(&ops->series); each; each = rpc_map_next(each)) {
+    for (tally_series *each = NULL; (each = next_series(ops, client_group, each));) {
         if (!matches(each, client_group, op))
             continue;
         sum.count += each->counts.count;
@@ -176,10 +208,11 @@ int64_t tally_rank(int64_t count, int64_t rank_ppm)
 
 int64_t tally_latency_us(tally *ops, const char *client_group, const char *op, int64_t rank_ppm)
 {
-    tally_series **chosen = rpc_alloc(&ops->heap, rpc_map_count(&ops->series) * sizeof *chosen);
+    tally_series **chosen =
+        rpc_resize(&ops->heap, NULL, rpc_map_count(&ops->series) * sizeof *chosen);
     size_t chosen_count = 0;
     int64_t count = 0, low_us = 0, high_us = -1;
-    for (tally_series *each = rpc_map_first(&ops->series); each; each = rpc_map_next(each)) {
+    for (tally_series *each = NULL; (each = next_series(ops, client_group, each));) {
         if (!matches(each, client_group, op))
             continue;
         if (each->gave_up) {

@@ -11,6 +11,7 @@
 typedef struct tally {
     rpc_heap heap;
     rpc_map series; /* by client group and op */
+    rpc_map groups; /* the same series, by client group */
     struct tally_series *latest;
     size_t
         max_distinct; /* about how many latencies a series keeps before it gives up; 0: no limit */

@@ -19,9 +19,9 @@ typedef struct fs_limits {
     size_t max_xattrs;    /* per inode */
     size_t max_xattr_bytes;
     bool checks_permissions;
-    const char *superuser;  /* NULL: hdfs. It owns the root */
-    const char *supergroup; /* NULL: supergroup */
-    const cluster_user *users;
+    const char *superuser;     /* NULL: hdfs. It owns the root */
+    const char *supergroup;    /* NULL: supergroup */
+    const cluster_user *users; /* see nodes/users.h */
     size_t user_count;
     const conf *conf; /* for getServerDefaults */
 } fs_limits;

@@ -136,17 +136,6 @@ const char *yarn_reachable_host(const node *nm)
     return rpc_arena_format(rpc_scratch(&nm->host), "%s", rpc_ip_text(ip).text);
 }
 
-static node *find_by_name(const node *self, const node_group *group, const char *host)
-{
-    size_t length = strlen(group->name);
-    if (strncmp(host, group->name, length) != 0)
-        return NULL;
-    unsigned long number = strtoul(host + length, NULL, 10);
-    node *found =
-        number >= 1 && number <= group->count ? node_at(self, group, (uint32_t)number - 1) : NULL;
-    return found && strcmp(found->host.name, host) == 0 ? found : NULL;
-}
-
 static node *find_by_address(const node *self, const node_group *group, uint32_t ip, int32_t port)
 {
     node *first = node_at(self, group, 0);
@@ -163,11 +152,8 @@ static bool is_own_workers(const node_group *group)
 
 node *yarn_find_node_named(const node *self, const char *name)
 {
-    node *found = NULL;
-    for (const node_group *group = self->cluster->layout->groups; group && !found;
-         group = group->next)
-        found = is_own_workers(group) ? find_by_name(self, group, name) : NULL;
-    return found;
+    node *found = node_named(self, name);
+    return found && is_own_workers(found->group) ? found : NULL;
 }
 
 node *yarn_find_node(const node *self, const char *host, int32_t port)

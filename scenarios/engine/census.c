@@ -43,6 +43,7 @@ typedef struct group_census {
 struct census {
     const node_cluster *cluster;
     store *results;
+    const node_group **sampled; /* the groups of masters and of workers; NULL ends them */
     group_census groups[];
 };
 
@@ -52,7 +53,11 @@ census *census_create(rpc_heap *heap, const node_cluster *cluster, store *result
     census *counts = rpc_alloc(heap, sizeof *counts + layout->group_count * sizeof(group_census));
     counts->cluster = cluster;
     counts->results = results;
+    const node_group **sampled = counts->sampled =
+        (const node_group **)rpc_alloc(heap, (layout->group_count + 1) * sizeof *sampled);
     for (const node_group *group = layout->groups; group; group = group->next) {
+        if (group->role->traits & (ROLE_MASTER | ROLE_WORKER))
+            *sampled++ = group;
         group_census *tally = &counts->groups[group->index];
         if (group->role->traits & ROLE_WORKER) {
             tally->latencies = RPC_NEW(heap, histogram);
@@ -92,27 +97,11 @@ void census_forget_workers(census *counts, const node *master)
     memset(tally->workers, 0, counts->cluster->layout->group_count * sizeof *tally->workers);
 }
 
-/* A node's name is its group's and a number, and no two are alike. NULL for an outsider. */
-static const node *find_worker(const node *master, const char *name)
-{
-    for (const node_group *group = master->cluster->layout->groups; group; group = group->next) {
-        size_t length = strlen(group->name);
-        if (group->role->needs != master->group->role || strncmp(name, group->name, length) != 0)
-            continue;
-        unsigned long number = strtoul(name + length, NULL, 10);
-        const node *found =
-            number - 1 < group->count ? node_at(master, group, (uint32_t)number - 1) : NULL;
-        if (found && strcmp(found->host.name, name) == 0)
-            return found;
-    }
-    return NULL;
-}
-
 const node *census_worker_changed(census *counts, const node *master, const char *name,
                                   worker_state from, worker_state to)
 {
-    const node *worker = find_worker(master, name);
-    if (!worker)
+    const node *worker = node_named(master, name);
+    if (!worker || worker->group->role->needs != master->group->role)
         return NULL;
     int64_t *states = of_master(counts, master)->workers[worker->group->index];
     states[from]--;
@@ -249,7 +238,8 @@ static void sample_master(census *counts, int64_t at_ns, const node *master)
 
 void census_sample(census *counts, int64_t began_ns)
 {
-    for (const node_group *group = counts->cluster->layout->groups; group; group = group->next) {
+    for (const node_group **each = counts->sampled; *each; each++) {
+        const node_group *group = *each;
         group_census *tally = &counts->groups[group->index];
         for (uint32_t i = 0; tally->masters && i < group->count; i++)
             sample_master(counts, began_ns, node_at(counts->cluster->nodes, group, i));

@@ -67,6 +67,7 @@ typedef struct scenario {
     size_t fault_count;
     const expectation *expectations;
     size_t expectation_count;
+    bool has_audit_log;
     /* "file:line:column" of the first `address`, which only TCP can reach; or NULL. */
     const char *outside_place;
     /* Why it may only be simulated, starting with a place; or NULL. */

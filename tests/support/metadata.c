@@ -31,7 +31,7 @@ int metadata_set_up(void **state)
     (void)state;
     static const char *const groups[] = {"staff", "ops", "supergroup"};
     static const cluster_user users[] = {
-        {"alice", groups, 1}, {"bob", groups, 2}, {"admin", groups + 2, 1}};
+        {"admin", groups + 2, 1}, {"alice", groups, 1}, {"bob", groups, 2}};
     metadata_conf = conf_create(&conf_heap, NULL);
     fs_limits limits = {
         .max_directory_items = 100,

@@ -226,10 +226,7 @@ static bool holds_shares(const node_group *group)
 
 static uint64_t count_holders(const node_layout *layout)
 {
-    uint64_t count = 0;
-    for (const node_group *group = layout->groups; group; group = group->next)
-        count += holds_shares(group) ? group->count : 0;
-    return count;
+    return layout_count_own(layout, &datanode_role);
 }
 
 static uint64_t replication_of(const node_layout *layout)

@@ -57,18 +57,9 @@ size_t roster_live_racks(const roster *self)
 /* It stands for the topology script, which is also given a host's name. */
 static uint32_t resolve_rack(const roster *self, const char *host_name)
 {
-    const node_layout *layout = self->liveness.master->cluster->layout;
-    for (const node_group *group = layout->groups; group; group = group->next) {
-        size_t length = strlen(group->name);
-        if (!group->racks || group->role != &datanode_role ||
-            strncmp(host_name, group->name, length) != 0)
-            continue;
-        char *end;
-        unsigned long number = strtoul(host_name + length, &end, 10);
-        if (!*end && number >= 1 && number <= group->count)
-            return group_rack_of(group, (uint32_t)number - 1);
-    }
-    return 0;
+    const node *found = node_named(self->liveness.master, host_name);
+    return found && found->group->role == &datanode_role ? group_rack_of(found->group, found->index)
+                                                         : 0;
 }
 
 void roster_stop(roster *self)

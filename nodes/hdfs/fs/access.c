@@ -6,6 +6,7 @@
 #include "nodes/hdfs/fs/children.h"
 #include "nodes/hdfs/fs/exception.h"
 #include "nodes/hdfs/fs/xattr.h"
+#include "nodes/users.h"
 
 #define DENY(call, format, ...)                                                                    \
     FS_REFUSE(call, RPC_ACCESS_CONTROL_EXCEPTION, "Permission denied: user=%s" format,             \
@@ -14,14 +15,10 @@
 bool fs_is_member(const fs_call *call, const char *group)
 {
     const fs_limits *limits = &call->tree->limits;
-    for (size_t i = 0; i < limits->user_count; i++) {
-        const cluster_user *user = &limits->users[i];
-        if (strcmp(user->name, call->user) != 0)
-            continue;
-        for (size_t j = 0; j < user->group_count; j++)
-            if (strcmp(user->groups[j], group) == 0)
-                return true;
-    }
+    const cluster_user *user = cluster_users_find(limits->users, limits->user_count, call->user);
+    for (size_t i = 0; user && i < user->group_count; i++)
+        if (strcmp(user->groups[i], group) == 0)
+            return true;
     return false;
 }
 

@@ -4,6 +4,7 @@
 
 #include "nodes/client/audit/log.h"
 #include "nodes/hadoop.h"
+#include "nodes/users.h"
 #include "scenarios/engine/load/keys.h"
 
 static const char *checksum_text(loader *self, const audit_log *log)
@@ -50,14 +51,23 @@ void load_audit_log(loader *self, const fields *given, const node_group *group, 
 static void add_superusers(loader *self, const audit_log *log)
 {
     node_layout *layout = &self->loaded->layout;
-    const char **supergroup = LOAD_ARRAY(self, const char *, 1);
-    *supergroup = conf_text(layout_find_role(layout, &namenode_role)->conf, CONF_DFS_SUPERGROUP);
+    const char *supergroup =
+        conf_text(layout_find_role(layout, &namenode_role)->conf, CONF_DFS_SUPERGROUP);
     cluster_user *users =
         LOAD_ARRAY(self, cluster_user, layout->user_count + rpc_map_count(&log->users));
     for (size_t i = 0; i < layout->user_count; i++)
         users[i] = layout->users[i];
-    for (const audit_count *user = rpc_map_first(&log->users); user; user = rpc_map_next(user))
-        users[layout->user_count++] = (cluster_user){user->name, supergroup, 1};
+    size_t listed = layout->user_count;
+    for (const audit_count *each = rpc_map_first(&log->users); each; each = rpc_map_next(each)) {
+        cluster_user *user = (cluster_user *)cluster_users_find(users, listed, each->name);
+        user = user ? user : &users[layout->user_count++];
+        name_list groups = {0};
+        for (size_t i = 0; i < user->group_count; i++)
+            names_add(self->heap, &groups, user->groups[i]);
+        names_add(self->heap, &groups, supergroup);
+        *user = (cluster_user){each->name, groups.names, groups.count};
+    }
+    cluster_users_sort(users, layout->user_count);
     layout->users = users;
 }
 
@@ -90,6 +100,7 @@ const tree *load_admit_audit_logs(loader *self, const tree *root)
         for (size_t i = 0; i < group->workload_count; i++) {
             if (!group->workload[i].log)
                 continue;
+            self->loaded->has_audit_log = true;
             add_superusers(self, group->workload[i].log);
             root = with_checksum(self, root, group, i);
         }

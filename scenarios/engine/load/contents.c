@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodes/users.h"
 #include "scenarios/engine/load/keys.h"
 
 enum {
@@ -29,6 +30,7 @@ const cluster_user *load_users(loader *self, const tree_entry *entry, size_t *co
         }
         users[(*count)++] = (cluster_user){each->key->text, groups.names, groups.count};
     }
+    cluster_users_sort(users, *count);
     return users;
 }
 

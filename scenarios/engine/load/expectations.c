@@ -76,12 +76,10 @@ static bool is_percentile(const char *text)
 static const char *logged_op_at(const loader *load, const char *path)
 {
     size_t length = strcspn(path, ".");
-    for (const node_group *group = load->loaded->layout.groups; group; group = group->next)
-        for (size_t line = 0; line < group->workload_count; line++)
-            for (const audit_command *each = audit_commands;
-                 group->workload[line].log && each->logged_as; each++)
-                if (strncasecmp(each->op.name, path, length) == 0 && !each->op.name[length])
-                    return each->op.name;
+    for (const audit_command *each = audit_commands; load->loaded->has_audit_log && each->logged_as;
+         each++)
+        if (strncasecmp(each->op.name, path, length) == 0 && !each->op.name[length])
+            return each->op.name;
     return NULL;
 }
 

@@ -160,7 +160,6 @@ static const node_group *declare_group(loader *self, const tree_entry *entry)
         load_refuse(self, role_entry->value, "a cluster has one %s group, and `%s` is already that",
                     role->name, rival->name);
     node_group *group = layout_add_group(layout, self->heap, entry->key->text, role);
-    names_claim(self->heap, &self->groups, group->name, group);
 
     const tree_entry *count = given.of[KEY_COUNT];
     if (count)
@@ -225,7 +224,7 @@ const node_group *load_index_groups(loader *self)
             group_list_add(self, &self->helpers, group);
             continue;
         }
-        const node_group *clash = names_claim(self->heap, &self->groups, group->name, group);
+        const node_group *clash = find_group(self, group->name);
         if (clash && clash != group)
             return clash;
     }

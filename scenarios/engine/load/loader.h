@@ -20,7 +20,6 @@ struct loader {
     bool faults_may_be_now;
 
     scenario *loaded;
-    rpc_map groups;        /* by name; helper groups are not here */
     rpc_buffer servers;    /* pointers to the groups that serve a protocol */
     rpc_buffer helpers;    /* pointers to the groups that have an owner */
     rpc_map ignored_index; /* of unmodelled Hadoop keys */

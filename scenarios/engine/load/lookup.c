@@ -1,12 +1,10 @@
 #include "scenarios/engine/load/lookup.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     MOST_NODES_ADVISED = 5,
-    MOST_NODE_DIGITS = 9,
 };
 
 void group_list_add(loader *self, rpc_buffer *list, const node_group *group)
@@ -21,33 +19,12 @@ group_list group_list_of(const rpc_buffer *list)
 
 const node_group *find_group(loader *self, const char *name)
 {
-    return names_owner(self->heap, &self->groups, name);
+    return layout_find_group(&self->loaded->layout, name);
 }
 
-/* Where the digits that end `name` start. */
-static size_t number_start(const char *name)
-{
-    size_t length = strlen(name);
-    size_t start = length;
-    while (start && length - start < MOST_NODE_DIGITS && isdigit((unsigned char)name[start - 1]))
-        start--;
-    return start;
-}
-
-/* A group's own name may end in digits, so each split is tried. */
 const node_group *find_node(loader *self, const char *name, uint32_t *index)
 {
-    for (size_t split = number_start(name); name[split]; split++) {
-        char *prefix = rpc_format(self->heap, "%.*s", (int)split, name);
-        const node_group *group = find_group(self, prefix);
-        rpc_free(prefix);
-        unsigned long number = strtoul(name + split, NULL, 10);
-        if (group && name[split] != '0' && number <= group->count) {
-            *index = (uint32_t)number - 1;
-            return group;
-        }
-    }
-    return NULL;
+    return layout_find_node(&self->loaded->layout, name, index);
 }
 
 name_list group_names(loader *self, unsigned traits)
@@ -64,7 +41,7 @@ void add_node_names(loader *self, name_list *names, const node_group *group, con
     uint32_t first = 0;
     uint32_t last = group->count - 1;
     if (group->count > MOST_NODES_ADVISED) {
-        unsigned long number = strtoul(typed + number_start(typed), NULL, 10);
+        unsigned long number = strtoul(typed + layout_number_start(typed), NULL, 10);
         first = last = (uint32_t)RPC_MIN(RPC_MAX(number, 1), group->count) - 1;
     }
     for (uint32_t i = first; i <= last; i++)
