@@ -1,4 +1,5 @@
 /* A DataNode's data transfer port. */
+#include "rpc/transport.h"
 #include "tests/support/testbed.h"
 #include "tests/support/transferring.h"
 
@@ -182,6 +183,52 @@ static void reads_whole_chunks_and_keeps_the_connection(void **state)
     assert_int_equal(talk_open(2, OP_READ_BLOCK, &request)->answer->status, HDFS__STATUS__ERROR);
 }
 
+/* Simulated clients cannot close only their half, so the DataNode's stream is told of it. */
+static talk *ask_and_half_close(transfer_op op, const void *request)
+{
+    rpc_host *host = &stepping_node("dn1")->host;
+    rpc_host_freeze(host);
+    talk *asker = talk_open(1, op, request);
+    rpc_stream *stream;
+    TAILQ_FOREACH(stream, &host->streams, link)
+        if (stream->owes_accept)
+            rpc_stream_on_end(stream, RPC_END_EOF);
+    rpc_host_thaw(host);
+    stepping_wait(RPC_SECOND);
+    return asker;
+}
+
+static void answers_a_client_that_has_closed_its_half(void **state)
+{
+    transferring_start("");
+    write_test_block("1", 1500000, true);
+    Hdfs__OpReadBlock request = read_request(1, 0, 1500000);
+    const talk *reader = ask_and_half_close(OP_READ_BLOCK, &request);
+    assert_int_equal(reader->data.size, 1500000);
+    assert_true(reader->got_last);
+    assert_string_equal(reader->failure, "EOFException");
+
+    Hdfs__OpTransferBlock copy = HDFS__OP_TRANSFER_BLOCK__INIT;
+    copy.header = request.header;
+    copy.targets = datanode_infos("2");
+    copy.n_targets = 1;
+    assert_non_null(ask_and_half_close(OP_TRANSFER_BLOCK, &copy)->answer);
+    assert_replica_reads(2, 1, 1500000);
+}
+
+static void lets_go_of_a_reader_that_has_left(void **state)
+{
+    transferring_start("");
+    write_test_block("1", 1500000, true);
+    node *server = stepping_node("dn1");
+    rpc_host_freeze(&server->host);
+    Hdfs__OpReadBlock request = read_request(1, 0, 1500000);
+    talk_close(talk_open(1, OP_READ_BLOCK, &request));
+    rpc_host_thaw(&server->host);
+    stepping_wait(61 * RPC_SECOND);
+    assert_int_equal(((const datanode *)server->state)->job_count, 0);
+}
+
 static void checksums_a_block_or_its_start(void **state)
 {
     transferring_start("");
@@ -245,6 +292,8 @@ int main(void)
         TRANSFER_TEST(keeps_nothing_of_a_bad_packet),
         TRANSFER_TEST(stops_at_its_capacity),
         TRANSFER_TEST(reads_whole_chunks_and_keeps_the_connection),
+        TRANSFER_TEST(answers_a_client_that_has_closed_its_half),
+        TRANSFER_TEST(lets_go_of_a_reader_that_has_left),
         TRANSFER_TEST(checksums_a_block_or_its_start),
         TRANSFER_TEST(closes_only_the_connection_that_sent_nonsense),
     };

@@ -278,6 +278,15 @@ static void reports_and_evicts_writers_on_request(void **state)
     assert_non_null(writer->failure);
 }
 
+static void an_evicted_copy_leaves_nothing_behind(void **state)
+{
+    start();
+    talk_send(talk_write("1", WRITE_STAGE(TRANSFER_FINALIZED), 1, 0, 0), 0, 0, 700, false);
+    assert_int_equal(test_replica(1)->size_bytes, 700);
+    administer("evictWriters", &(Hdfs__EvictWritersRequest)HDFS__EVICT_WRITERS_REQUEST__INIT);
+    assert_null(test_replica(1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -285,6 +294,7 @@ int main(void)
         TRANSFER_TEST(lists_open_and_finalized_replicas),
         TRANSFER_TEST(obeys_only_the_latest_active),
         TRANSFER_TEST(reports_and_evicts_writers_on_request),
+        TRANSFER_TEST(an_evicted_copy_leaves_nothing_behind),
         TRANSFER_TEST(copies_a_replica_down_a_chain),
         TRANSFER_TEST(recovers_to_the_shortest_of_the_best_replicas),
         TRANSFER_TEST(truncates_in_place_or_into_a_copy),

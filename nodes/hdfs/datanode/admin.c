@@ -22,8 +22,7 @@ static bool is_superuser_or_throw(const datanode *dn, rpc_incoming *call)
 {
     if (is_superuser(dn->self, rpc_incoming_user(call)))
         return true;
-    rpc_throw(call, RPC_HADOOP "security.AccessControlException", "%s is not a superuser",
-              rpc_incoming_user(call));
+    rpc_throw(call, RPC_ACCESS_CONTROL_EXCEPTION, "%s is not a superuser", rpc_incoming_user(call));
     return false;
 }
 
@@ -92,10 +91,13 @@ void datanode_evict_writers(void *context, rpc_incoming *call, const void *reque
     datanode *dn = context;
     if (!is_superuser_or_throw(dn, call))
         return;
-    /* Stopping the writer of a copy deletes its replica. */
     for (replica *held = rpc_map_first(&dn->store->replicas), *next; held; held = next) {
         next = rpc_map_next(held);
-        datanode_stop_writer(held);
+        /* Nothing can finish a copy that was cut off. */
+        if (held->state == REPLICA_STATE(TEMPORARY))
+            datanode_delete(dn, held);
+        else
+            datanode_stop_writer(held);
     }
     rpc_reply_empty(call);
 }

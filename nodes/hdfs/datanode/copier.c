@@ -80,6 +80,7 @@ void copier_start_for_client(datanode *dn, channel *client, const Hdfs__OpTransf
                          request->targets, request->n_targets);
     self->client = client;
     channel_take_over(client, on_failed, self);
+    channel_pause(client);
     channel_expect_messages(self->target, &hdfs__block_op_response__descriptor, on_answer);
 }
 

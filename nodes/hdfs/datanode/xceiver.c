@@ -9,6 +9,7 @@ typedef struct xceiver {
     datanode_job job;
     channel *client;
     replica_sender sender;
+    bool has_client_finished; /* it has closed its half, so no read status will come */
 } xceiver;
 
 static channel_got_op on_op;
@@ -46,13 +47,24 @@ static void on_read_status(void *context, const void *status)
     channel_expect_op(self->client, on_op);
 }
 
+/* The reader may have gone altogether, so it no longer gets the long write timeout. */
+static void on_half_closed(void *context)
+{
+    xceiver *self = context;
+    self->has_client_finished = true;
+    if (node_conf(self->job.datanode->self, CONF_DFS_SOCKET_TIMEOUT))
+        set_timeout(self, CONF_DFS_SOCKET_TIMEOUT);
+}
+
 static void send_more(void *context)
 {
     xceiver *self = context;
-    if (!replica_sender_continue(&self->sender, self->client)) {
+    if (!replica_sender_continue(&self->sender, self->client) ||
+        (self->sender.is_done && self->has_client_finished)) {
         end(self);
     } else if (self->sender.is_done) {
         channel_watch_drain(self->client, NULL);
+        channel_watch_half_close(self->client, NULL);
         set_timeout(self, CONF_DFS_SOCKET_TIMEOUT);
         channel_expect_messages(self->client, &hdfs__client_read_status__descriptor,
                                 on_read_status);
@@ -109,6 +121,7 @@ static void read_block(xceiver *self, const Hdfs__OpReadBlock *request)
     response.read_op_checksum_info = &info;
     set_timeout(self, CONF_DFS_SOCKET_WRITE_TIMEOUT);
     channel_watch_drain(self->client, send_more);
+    channel_watch_half_close(self->client, on_half_closed);
     channel_send_message(self->client, &response);
     send_more(self);
 }

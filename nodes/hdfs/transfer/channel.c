@@ -23,7 +23,7 @@ struct channel {
     rpc_stream *stream; /* NULL if there was no address to connect to */
     void *context;
     channel_failed *failed;
-    rpc_callback *drained;
+    rpc_callback *drained, *half_closed;
     expectation expects;
     const ProtobufCMessageDescriptor *type;
     union {
@@ -217,7 +217,11 @@ static void on_ended(void *context, rpc_stream_end why)
         [RPC_END_TIMED_OUT] = {RPC_SOCKET_EXCEPTION, "Connection timed out", false},
         [RPC_END_UNREACHABLE] = {RPC_NO_ROUTE_EXCEPTION, "No route to host", false},
     };
-    fail(context, errors[why].class_name, errors[why].message);
+    channel *self = context;
+    if (why == RPC_END_EOF && self->half_closed && !self->has_failed)
+        self->half_closed(self->context);
+    else
+        fail(self, errors[why].class_name, errors[why].message);
 }
 
 static void flush(void *context)
@@ -330,6 +334,11 @@ void channel_pause(channel *self)
     channel_expect_nothing(self);
     self->paused = true;
     rpc_stream_pause(self->stream);
+}
+
+void channel_watch_half_close(channel *self, rpc_callback *half_closed)
+{
+    self->half_closed = half_closed;
 }
 
 static void check_silence(void *context)

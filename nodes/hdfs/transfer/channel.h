@@ -59,6 +59,9 @@ void channel_expect_nothing(channel *self);
  */
 void channel_pause(channel *self);
 
+/* From now on a clean end is no failure, and calls this instead: the peer may still be listening.
+ * If it has gone altogether, only the timeout tells. NULL stops it. */
+void channel_watch_half_close(channel *self, rpc_callback *half_closed);
 /* Fails after this long, from now, in which nothing arrives and nothing drains. 0: never. */
 void channel_set_timeout(channel *self, int64_t timeout_ns);
 
