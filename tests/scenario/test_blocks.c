@@ -122,6 +122,29 @@ static void a_repaired_pipeline_leaves_the_old_generation_behind(void **state)
     expect(deletions('a'), "");
 }
 
+static void assert_pending_deletions(uint64_t count)
+{
+    const Hdfs__GetFsStatsResponse *all =
+        client_call("getFsStats", &(Hdfs__GetFsStatusRequest)HDFS__GET_FS_STATUS_REQUEST__INIT);
+    Hdfs__GetFsReplicatedBlockStatsRequest request =
+        HDFS__GET_FS_REPLICATED_BLOCK_STATS_REQUEST__INIT;
+    const Hdfs__GetFsReplicatedBlockStatsResponse *replicated =
+        client_call("getFsReplicatedBlockStats", &request);
+    assert_int_equal(all->pending_deletion_blocks, count);
+    assert_int_equal(replicated->pending_deletion_blocks, count);
+}
+
+static void a_deletion_is_pending_until_it_is_ordered(void **state)
+{
+    blocks_start(1, "", "ab");
+    write_file("/f", 1001);
+    assert_pending_deletions(0);
+    delete_file("/f");
+    assert_pending_deletions(4);
+    heartbeat('a');
+    assert_pending_deletions(2);
+}
+
 static void only_blocks_known_to_be_deleted_are_deleted(void **state)
 {
     blocks_start(1, "", "a");
@@ -275,6 +298,7 @@ int main(void)
         BLOCKS_TEST(blocks_avoid_excluded_full_and_stale_datanodes),
         BLOCKS_TEST(a_repaired_pipeline_leaves_the_old_generation_behind),
         BLOCKS_TEST(only_blocks_known_to_be_deleted_are_deleted),
+        BLOCKS_TEST(a_deletion_is_pending_until_it_is_ordered),
         BLOCKS_TEST(full_reports_come_in_two_encodings),
         BLOCKS_TEST(bad_and_dead_replicas_are_not_offered),
         BLOCKS_TEST(concat_moves_blocks),

@@ -224,6 +224,19 @@ size_t block_map_take_useless(block_map *self, known_datanode *datanode, reporte
     return count;
 }
 
+uint64_t block_map_count_useless(const block_map *self)
+{
+    int64_t now_ns = rpc_now_ns(&self->datanodes->liveness.master->host);
+    uint64_t count = self->counted ? counted_planned_deletions(self->counted) : 0;
+    for (const known_datanode *datanode = rpc_map_first(&self->datanodes->liveness.workers);
+         datanode; datanode = rpc_map_next(datanode))
+        for (const known_replica *replica = LIST_FIRST(&datanode->useless); replica;
+             replica = LIST_NEXT(replica, among_useless))
+            count += now_ns >= replica->deletion_deadline_ns &&
+                     roster_is_alive(self->datanodes, datanode);
+    return count;
+}
+
 static bool is_readable(const known_replica *replica, const fs_block *block)
 {
     if (block->state == FS_BLOCK_COMPLETE)

@@ -45,6 +45,9 @@ void block_map_mark_corrupt(block_map *self, const known_datanode *datanode,
 size_t block_map_take_useless(block_map *self, known_datanode *datanode, reported_replica *taken,
                               size_t limit);
 
+/* How many replicas wait for that order, on DataNodes that are alive. */
+uint64_t block_map_count_useless(const block_map *self);
+
 /* Counts of complete blocks. It takes time in proportion to them. */
 typedef struct block_census {
     uint64_t total, missing, missing_with_one_copy, corrupt, under_replicated;

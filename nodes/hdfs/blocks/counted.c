@@ -154,6 +154,11 @@ void counted_plan_round(counted_blocks *self, uint64_t limit)
         self->racks[i].replaced = self->racks[i].absent;
 }
 
+uint64_t counted_planned_deletions(const counted_blocks *self)
+{
+    return self->deletions_planned;
+}
+
 static uint64_t take(uint64_t *planned, uint64_t limit)
 {
     uint64_t taken = RPC_MIN(*planned, limit);

@@ -40,6 +40,7 @@ void counted_add_to_census(const counted_blocks *self, block_census *census);
 
 /* Decides how many to copy, at most `limit`, or to delete until the next round. */
 void counted_plan_round(counted_blocks *self, uint64_t limit);
+uint64_t counted_planned_deletions(const counted_blocks *self);
 /* These give a DataNode its part of that. */
 uint64_t counted_take_copies(counted_blocks *self, const known_datanode *datanode, uint64_t limit);
 uint64_t counted_take_deletions(counted_blocks *self, const known_datanode *datanode,

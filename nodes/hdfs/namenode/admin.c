@@ -13,6 +13,12 @@ bool namenode_is_superuser_or_throw(namenode *nn, rpc_incoming *call)
     return is_superuser;
 }
 
+/* Only the active has deletions to order. */
+static uint64_t count_pending_deletions(const namenode *nn)
+{
+    return nn->serves_clients ? block_map_count_useless(&nn->blocks) : 0;
+}
+
 void namenode_get_fs_stats(void *context, rpc_incoming *call, const void *request)
 {
     (void)request;
@@ -30,7 +36,8 @@ void namenode_get_fs_stats(void *context, rpc_incoming *call, const void *reques
     response.under_replicated = census.under_replicated;
     response.corrupt_blocks = census.corrupt;
     response.missing_blocks = census.missing;
-    response.has_missing_repl_one_blocks = true;
+    response.has_missing_repl_one_blocks = response.has_pending_deletion_blocks = true;
+    response.pending_deletion_blocks = count_pending_deletions(nn);
     response.missing_repl_one_blocks = census.missing_with_one_copy;
     rpc_reply(call, &response);
 }
@@ -45,6 +52,7 @@ void namenode_get_replicated_stats(void *context, rpc_incoming *call, const void
     Hdfs__GetFsReplicatedBlockStatsResponse response =
         HDFS__GET_FS_REPLICATED_BLOCK_STATS_RESPONSE__INIT;
     response.low_redundancy = census.under_replicated;
+    response.pending_deletion_blocks = count_pending_deletions(nn);
     response.corrupt_blocks = census.corrupt;
     response.missing_blocks = census.missing;
     response.missing_repl_one_blocks = census.missing_with_one_copy;
