@@ -5,6 +5,7 @@
 
 #include "nodes/ha/ha_target.h"
 
+/* It is the context of zkfc_protocol. */
 typedef struct elector elector;
 
 /* The first two are steps: each leads, later, to `done(step, succeeded)`, one at a time. */
@@ -34,7 +35,5 @@ void elector_set_candidate(elector *self, bool is_candidate);
 void elector_rejoin(elector *self, int64_t pause_ns);
 /* The role that it last gave its master; neutral while it is unsure or in the middle of a step. */
 elector_role elector_settled_role(const elector *self);
-
-/* The elector is the context of zkfc_protocol. */
 
 #endif

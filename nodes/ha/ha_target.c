@@ -19,8 +19,8 @@ static void begin_change(void *context)
 
 void ha_target_settle(ha_target *target, bool active)
 {
-    ha_change change = *STAILQ_FIRST(&target->changes);
     ha_change *first = STAILQ_FIRST(&target->changes);
+    ha_change change = *first;
     STAILQ_REMOVE_HEAD(&target->changes, link);
     rpc_free(first);
     node_set_active(target->self, active);

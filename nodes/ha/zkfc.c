@@ -6,6 +6,10 @@
 #define PAUSE_AFTER_MISMATCH_NS RPC_SECOND
 #define THREAD_DUMP_POLL_NS (100 * RPC_MS)
 
+enum {
+    HANDLER_COUNT = 3 /* as in ZKFCRpcServer */
+};
+
 typedef struct zkfc {
     node *self, *namenode;
     rpc_server *server;
@@ -154,7 +158,7 @@ static void *start(node *self)
     *controller = (zkfc){
         .self = self,
         .namenode = namenode,
-        .server = node_create_server(self, 0, 3),
+        .server = node_create_server(self, 0, HANDLER_COUNT),
         .client = client,
         .health = ha_health_proxy_to(client, health, namenode),
         .activation =

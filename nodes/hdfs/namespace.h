@@ -31,13 +31,10 @@ fs_namespace *fs_namespace_create(rpc_heap *heap, const fs_limits *limits, int64
 /* NULL is allowed. */
 void fs_namespace_destroy(fs_namespace *tree);
 
-/* Puts a directory or a closed, empty file in an initial image, with any missing parents. Does
- * nothing if the path exists or cannot. */
-void fs_namespace_preload(fs_namespace *tree, const char *path, const char *owner,
-                          bool is_directory, int64_t now_ms);
-/* Does the same, and gives it all that `file` states, which must include its owner, replication and
- * block size. Its blocks use up their ids even if it cannot be made. */
-void fs_namespace_preload_as(fs_namespace *tree, const initial_file *file, int64_t now_ms);
+/* Puts a directory or a closed file in an initial image, with any missing parents, unless a file is
+ * there or the path cannot exist. `file` must state its owner, and a file's replication and block
+ * size. Its blocks use up their ids even if it cannot be made. */
+void fs_namespace_preload(fs_namespace *tree, const initial_file *file, int64_t now_ms);
 
 /* Appends a checkpoint image of the whole tree to `image`, which lives on `heap`. */
 void fs_namespace_save(const fs_namespace *tree, rpc_buffer *image, rpc_heap *heap);

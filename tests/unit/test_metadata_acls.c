@@ -90,13 +90,13 @@ static void test_defaults_are_inherited_with_the_unmasked_mode(void **state)
 {
     (void)state;
     EXPECT("ok", MODIFY("/d", "U:eve:7"));
-    fs_acl_inherit(metadata_call.tree, metadata_add("/d/g", "bob", 0600), 0666);
-    fs_acl_inherit(metadata_call.tree, metadata_add("/d/e/", "bob", 0700), 01777);
+    fs_acl_inherit(&metadata_call, metadata_add("/d/g", "bob", 0600), 0666);
+    fs_acl_inherit(&metadata_call, metadata_add("/d/e/", "bob", 0700), 01777);
     assert_string_equal(shown("/d/g"), "664 u:eve:7 g::5");
     assert_string_equal(shown("/d/e"), "1775 u:eve:7 g::5 U::7 U:eve:7 G::5 M::7 O::5");
     EXPECT("ok", SET("/d", "u::7 u:bob:7 g::5 o::5"));
     EXPECT("ok", RUN("alice", fs_remove_default_acl, RemoveDefaultAcl, .src = "/d"));
-    fs_acl_inherit(metadata_call.tree, metadata_add("/d/h", "bob", 0600), 0666);
+    fs_acl_inherit(&metadata_call, metadata_add("/d/h", "bob", 0600), 0666);
     assert_string_equal(shown("/d/h"), "600");
 }
 

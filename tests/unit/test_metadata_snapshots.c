@@ -131,7 +131,7 @@ static void test_a_snapshot_keeps_the_blocks_of_a_deleted_file(void **state)
                          .size_bytes = 2500,
                          .replication = 2,
                          .block_bytes = 1024};
-    fs_namespace_preload_as(metadata_call.tree, &file, 1);
+    fs_namespace_preload(metadata_call.tree, &file, 1);
     EXPECT("ok", ALLOW("hdfs", "/d"));
     EXPECT("ok", TAKE("alice", "/d", "s"));
     EXPECT("ok", metadata_delete("alice", "/d/big"));

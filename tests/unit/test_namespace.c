@@ -4,6 +4,7 @@
 
 #include "nodes/hdfs/namespace.h"
 #include "proto/hdfs_client.pb-c.h"
+#include "tests/support/preloading.h"
 #include "tests/support/testing.h"
 
 #define IO "java.io.IOException"
@@ -43,7 +44,7 @@ static int set_up(void **state)
     call = (fs_call){.arena = &arena, .user = "alice", .now_ms = 100};
     call.tree = fs_namespace_create(&heap, &limits, 7);
     permission.perm = 0755;
-    fs_namespace_preload(call.tree, "/d/f", "bob", false, 10); /* inodes 16386 and 16387 */
+    preload_plain(call.tree, "/d/f", "bob", false, 10); /* inodes 16386 and 16387 */
     return 0;
 }
 
@@ -176,11 +177,11 @@ static char *repeat(const char *part, size_t count, const char *end)
 static void test_preload(void **state)
 {
     (void)state;
-    fs_namespace_preload(call.tree, "/d/f", "eve", true, 20);
-    fs_namespace_preload(call.tree, "/d/f", "eve", false, 20);
-    fs_namespace_preload(call.tree, "/d/f/g", "eve", false, 20);
-    fs_namespace_preload(call.tree, "relative", "eve", true, 20);
-    fs_namespace_preload(call.tree, "/d/e", "eve", true, 30);
+    preload_plain(call.tree, "/d/f", "eve", true, 20);
+    preload_plain(call.tree, "/d/f", "eve", false, 20);
+    preload_plain(call.tree, "/d/f/g", "eve", false, 20);
+    preload_plain(call.tree, "relative", "eve", true, 20);
+    preload_plain(call.tree, "/d/e", "eve", true, 30);
     expect(info("/"), "dir 16385 755 hdfs:supergroup time=10/0 children=1");
     expect(info("/d/f"), "file 16387 644 bob:supergroup time=10/10 children=0");
     expect(info("/d/e"), "dir 16388 755 eve:supergroup time=30/0 children=0");

@@ -5,6 +5,7 @@
 #include "nodes/hdfs/fs/children.h"
 #include "proto/hdfs_client.pb-c.h"
 #include "rpc/random.h"
+#include "tests/support/preloading.h"
 #include "tests/support/testing.h"
 
 static const fs_limits limits = {.max_name_bytes = 9, .max_directory_items = 4, .listing_items = 2};
@@ -145,8 +146,8 @@ static void test_an_image_keeps_every_attribute(void **state)
 {
     (void)state;
     fs_namespace *tree = fs_namespace_create(&heap, &limits, 5);
-    fs_namespace_preload(tree, "/file", "alice", false, 6);
-    fs_namespace_preload(tree, "/gone", "alice", false, 7);
+    preload_plain(tree, "/file", "alice", false, 6);
+    preload_plain(tree, "/gone", "alice", false, 7);
     fs_inode_remove(tree, fs_inode_find(tree, 16387));
     fs_inode *file = fs_inode_find(tree, 16386);
     file->modified_ms = 8;
@@ -172,8 +173,8 @@ static void test_damaged_images_are_refused_or_sound(void **state)
 {
     (void)state;
     fs_namespace *tree = fs_namespace_create(&heap, &limits, 5);
-    fs_namespace_preload(tree, "/a/b", "alice", false, 6);
-    fs_namespace_preload(tree, "/a/c", "bob", true, 7);
+    preload_plain(tree, "/a/b", "alice", false, 6);
+    preload_plain(tree, "/a/c", "bob", true, 7);
     rpc_buffer image = image_of(tree);
     fs_namespace_destroy(tree);
     for (size_t size = 0; size < image.size; size++)

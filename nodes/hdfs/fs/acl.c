@@ -96,20 +96,18 @@ static void add_defaults(fs_acl *acl, const Hdfs__ImageAcl *parent, fs_acl_scope
     }
 }
 
-void fs_acl_inherit(fs_namespace *tree, fs_inode *inode, uint32_t unmasked_mode)
+void fs_acl_inherit(fs_call *call, fs_inode *inode, uint32_t unmasked_mode)
 {
     if (!inode->parent->acl)
         return;
-    fs_acl acl = {.arena = RPC_NEW(tree->heap, rpc_arena)};
+    fs_acl acl = {.arena = call->arena};
     const Hdfs__ImageAcl *parent = fs_acl_stored(acl.arena, inode->parent);
     add_defaults(&acl, parent, FS_ACL_ACCESS);
     if (inode->is_directory)
         add_defaults(&acl, parent, FS_ACL_DEFAULT);
     if (acl.count) {
         inode->mode = FS_STICKY_BIT;
-        fs_acl_write(tree, inode, &acl);
+        fs_acl_write(call->tree, inode, &acl);
         inode->mode &= (uint16_t)unmasked_mode;
     }
-    rpc_arena_reset(acl.arena);
-    rpc_free(acl.arena);
 }

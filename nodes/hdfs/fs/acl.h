@@ -46,6 +46,6 @@ void fs_acl_write(fs_namespace *tree, fs_inode *inode, const fs_acl *acl);
 /* Gives an inode that has just been added the default ACL of its parent, if that has one.
  * `unmasked_mode` is the request's `unmasked`, or else the inode's own mode. Directories made on
  * the way get the former from mkdirs, and the latter from create. */
-void fs_acl_inherit(fs_namespace *tree, fs_inode *inode, uint32_t unmasked_mode);
+void fs_acl_inherit(fs_call *call, fs_inode *inode, uint32_t unmasked_mode);
 
 #endif

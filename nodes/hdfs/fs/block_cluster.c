@@ -1,29 +1,25 @@
 #include "nodes/hdfs/fs/block_cluster.h"
 
-#include <arpa/inet.h>
 #include <string.h>
 
 #include "nodes/hdfs/fs/inode.h"
-#include "rpc/message.h"
+#include "nodes/hdfs/fs/record.h"
 
-/* NULL, and the replay has gone astray, if the edit does not hold so much. */
-static const uint8_t *take_answer(fs_answers *answers, size_t size)
+static bool replay_decision(fs_answers *answers)
 {
-    const uint8_t *bytes = answers->to_replay.bytes;
-    if (answers->to_replay.size < size || !bytes) {
+    if (!answers->to_replay.size) {
         answers->is_astray = true;
-        return NULL;
+        return false;
     }
-    answers->to_replay = rpc_bytes_after(answers->to_replay, size);
-    return bytes;
+    bool recorded = *answers->to_replay.bytes;
+    answers->to_replay = rpc_bytes_after(answers->to_replay, 1);
+    return recorded;
 }
 
 bool fs_decide(fs_call *call, bool answer)
 {
-    if (call->answers.is_replay) {
-        const uint8_t *recorded = take_answer(&call->answers, 1);
-        return recorded && *recorded;
-    }
+    if (call->answers.is_replay)
+        return replay_decision(&call->answers);
     *rpc_buffer_extend(&call->answers.given, &call->arena->overflow, 1) = answer;
     return answer;
 }
@@ -31,20 +27,12 @@ bool fs_decide(fs_call *call, bool answer)
 Hdfs__LocatedBlock *fs_decide_locations(fs_call *call, Hdfs__LocatedBlock *answer)
 {
     fs_answers *answers = &call->answers;
-    uint32_t size = 0;
     if (!answers->is_replay) {
-        size = htonl((uint32_t)hdfs__located_block__get_packed_size(answer));
-        rpc_buffer_append(&answers->given, &call->arena->overflow, &size, sizeof size);
-        rpc_message_append(&answers->given, &call->arena->overflow, answer);
+        fs_record_append(&answers->given, &call->arena->overflow, answer);
         return answer;
     }
-    const uint8_t *prefix = take_answer(answers, sizeof size);
-    if (prefix)
-        memcpy(&size, prefix, sizeof size);
-    rpc_bytes encoded = {take_answer(answers, ntohl(size)), ntohl(size)};
     Hdfs__LocatedBlock *recorded =
-        encoded.bytes ? rpc_message_decode(call->arena, &hdfs__located_block__descriptor, encoded)
-                      : NULL;
+        fs_record_take(&answers->to_replay, call->arena, &hdfs__located_block__descriptor);
     answers->is_astray |= !recorded;
     return recorded ? recorded : answer;
 }

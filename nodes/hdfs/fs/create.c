@@ -50,7 +50,7 @@ static fs_inode *add_child(fs_call *call, fs_inode *parent, rpc_bytes name, uint
     fs_inode_touch(parent, call->now_ms);
     call->changed = true;
     fs_inode *inode = fs_inode_add(call->tree, parent, &attributes);
-    fs_acl_inherit(call->tree, inode, unmasked ? unmasked->perm : inode->mode);
+    fs_acl_inherit(call, inode, unmasked ? unmasked->perm : inode->mode);
     return inode;
 }
 

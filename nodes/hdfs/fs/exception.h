@@ -9,7 +9,7 @@
 #define FS_ILLEGAL_ARGUMENT "java.lang.IllegalArgumentException"
 #define FS_NULL_POINTER "java.lang.NullPointerException"
 #define FS_NOT_FOUND "java.io.FileNotFoundException"
-#define FS_RESERVED_NAME RPC_HADOOP "HadoopIllegalArgumentException"
+#define FS_BAD_ARGUMENT RPC_HADOOP "HadoopIllegalArgumentException"
 #define FS_ALREADY_EXISTS RPC_HADOOP "fs.FileAlreadyExistsException"
 #define FS_INVALID_PATH RPC_HADOOP "fs.InvalidPathException"
 #define FS_NOT_EMPTY RPC_HADOOP "fs.PathIsNotEmptyDirectoryException"

@@ -8,7 +8,6 @@
 
 #define FS_NOT_REPLICATED_YET RPC_HADOOP "hdfs.server.namenode.NotReplicatedYetException"
 #define FS_RECOVERY_IN_PROGRESS RPC_HADOOP "hdfs.protocol.RecoveryInProgressException"
-#define FS_BAD_ARGUMENT RPC_HADOOP "HadoopIllegalArgumentException"
 
 enum {
     FS_LAZY_PERSIST_POLICY = 15 /* HdfsConstants.MEMORY_STORAGE_POLICY_ID */

@@ -1,18 +1,11 @@
 /* Checkpoints, laid out as proto/hdfs_image.proto says. Inodes are saved in listing order, so equal
  * trees give equal bytes however they were built. */
-#include <arpa/inet.h>
 #include <string.h>
 
 #include "nodes/hdfs/fs/children.h"
+#include "nodes/hdfs/fs/record.h"
 #include "proto/hdfs_image.pb-c.h"
 #include "rpc/message.h"
-
-static void append_record(rpc_buffer *image, rpc_heap *heap, const void *record)
-{
-    uint32_t length = htonl((uint32_t)protobuf_c_message_get_packed_size(record));
-    rpc_buffer_append(image, heap, &length, sizeof length);
-    rpc_message_append(image, heap, record);
-}
 
 static void *unpack(rpc_arena *arena, const ProtobufCMessageDescriptor *type,
                     const fs_packed *packed)
@@ -41,7 +34,7 @@ static void save_inode(const fs_namespace *tree, rpc_buffer *image, rpc_heap *he
     record.has_is_frozen = record.is_frozen = inode->is_frozen;
     record.has_snapshot_id = fs_inode_is_snapshot(inode);
     record.snapshot_id = inode->snapshot_id;
-    append_record(image, heap, &record);
+    fs_record_append(image, heap, &record);
     rpc_arena_reset(arena);
 }
 
@@ -68,7 +61,7 @@ void fs_namespace_save(const fs_namespace *tree, rpc_buffer *image, rpc_heap *he
     header.next_snapshot_id = tree->next_snapshot_id;
     header.next_inode_id = tree->next_inode_id;
     header.formatted_ms = tree->formatted_ms;
-    append_record(image, heap, &header);
+    fs_record_append(image, heap, &header);
     for (const fs_inode *inode = tree->root; inode; inode = next_in_image(tree, inode))
         save_inode(tree, image, heap, arena, inode);
     rpc_free(arena);
@@ -78,17 +71,8 @@ void fs_namespace_save(const fs_namespace *tree, rpc_buffer *image, rpc_heap *he
 static const void *take_record(rpc_bytes *image, rpc_arena *arena,
                                const ProtobufCMessageDescriptor *type)
 {
-    uint32_t length;
-    if (image->size < sizeof length)
-        return NULL;
-    memcpy(&length, image->bytes, sizeof length);
-    rpc_bytes record = {image->bytes + sizeof length, ntohl(length)};
-    size_t available = image->size - sizeof length;
-    if (record.size > available)
-        return NULL;
-    *image = (rpc_bytes){record.bytes + record.size, available - record.size};
     rpc_arena_reset(arena);
-    return rpc_message_decode(arena, type, record);
+    return fs_record_take(image, arena, type);
 }
 
 static bool has_place(const fs_namespace *tree, const fs_inode *parent, const fs_attributes *inode)

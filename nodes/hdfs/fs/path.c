@@ -266,7 +266,7 @@ bool fs_check_new_child(fs_call *call, const fs_path *path, const fs_inode *dire
 {
     const fs_limits *limits = &call->tree->limits;
     if (directory == call->tree->root && fs_name_is(name, FS_DOT_RESERVED))
-        return FS_REFUSE(call, FS_RESERVED_NAME, "The name /" FS_DOT_RESERVED " is reserved");
+        return FS_REFUSE(call, FS_BAD_ARGUMENT, "The name /" FS_DOT_RESERVED " is reserved");
     if (limits->max_name_bytes && name.size > limits->max_name_bytes && !call->is_trusted)
         return FS_REFUSE(call, FS_NAME_TOO_LONG, "A name in %s has %zu bytes; the limit is %zu",
                          path->text, name.size, limits->max_name_bytes);
@@ -275,6 +275,6 @@ bool fs_check_new_child(fs_call *call, const fs_path *path, const fs_inode *dire
                          "No room for %s: its directory has %zu items; the limit is %zu",
                          path->text, items, limits->max_directory_items);
     if (fs_name_is(name, FS_DOT_SNAPSHOT))
-        return FS_REFUSE(call, FS_RESERVED_NAME, "The name " FS_DOT_SNAPSHOT " is reserved");
+        return FS_REFUSE(call, FS_BAD_ARGUMENT, "The name " FS_DOT_SNAPSHOT " is reserved");
     return true;
 }

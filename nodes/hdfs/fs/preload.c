@@ -48,7 +48,7 @@ static void fill_file(fs_contents *contents, fs_file *file, const initial_file *
     }
 }
 
-void fs_namespace_preload_as(fs_namespace *tree, const initial_file *file, int64_t now_ms)
+void fs_namespace_preload(fs_namespace *tree, const initial_file *file, int64_t now_ms)
 {
     uint64_t first_new_inode = tree->next_inode_id, first_block = tree->contents->next_block_id;
     if (file->size_bytes)
@@ -73,16 +73,4 @@ void fs_namespace_preload_as(fs_namespace *tree, const initial_file *file, int64
     }
     rpc_arena_reset(arena);
     rpc_free(arena);
-}
-
-void fs_namespace_preload(fs_namespace *tree, const char *path, const char *owner,
-                          bool is_directory, int64_t now_ms)
-{
-    initial_file file = {.path = path,
-                         .owner = owner,
-                         .mode = -1,
-                         .is_directory = is_directory,
-                         .replication = REPLICATION,
-                         .block_bytes = BLOCK_BYTES};
-    fs_namespace_preload_as(tree, &file, now_ms);
 }

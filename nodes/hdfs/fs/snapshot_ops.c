@@ -88,7 +88,7 @@ static bool check_given(fs_call *call, const char *name)
 static bool check_name(fs_call *call, const fs_path *path, const char *name)
 {
     if (strchr(name, '/'))
-        return FS_REFUSE(call, FS_RESERVED_NAME, "The snapshot name %s holds a slash", name);
+        return FS_REFUSE(call, FS_BAD_ARGUMENT, "The snapshot name %s holds a slash", name);
     return fs_check_new_child(call, path, NULL, 0, fs_text_bytes(name));
 }
 

@@ -107,14 +107,14 @@ static bool check_size(fs_call *call, const Hdfs__XAttr *xattr)
     size_t size = strlen(xattr->name) + xattr->value.len;
     size_t limit = call->tree->limits.max_xattr_bytes;
     return size <= limit || call->is_trusted ||
-           FS_REFUSE(call, FS_RESERVED_NAME,
+           FS_REFUSE(call, FS_BAD_ARGUMENT,
                      "The xattr's name and value have %zu bytes; the limit is %zu", size, limit);
 }
 
 static bool check_flags(fs_call *call, uint32_t flags, const char *name, bool exists)
 {
     if (!(flags & (HDFS__XATTR_SET_FLAG__XATTR_CREATE | HDFS__XATTR_SET_FLAG__XATTR_REPLACE)))
-        return FS_REFUSE(call, FS_RESERVED_NAME, "Setting an xattr needs CREATE or REPLACE");
+        return FS_REFUSE(call, FS_BAD_ARGUMENT, "Setting an xattr needs CREATE or REPLACE");
     if (exists)
         return (flags & HDFS__XATTR_SET_FLAG__XATTR_REPLACE) ||
                FS_REFUSE(call, RPC_IO_EXCEPTION, "The xattr %s exists, and REPLACE is not set",

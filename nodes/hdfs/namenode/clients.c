@@ -1,5 +1,4 @@
 /* ClientProtocol's table, and the methods that are more than a namespace operation. */
-#include "nodes/hdfs/fs/access.h"
 #include "nodes/hdfs/fs/file_ops.h"
 #include "nodes/hdfs/namenode/namenode.h"
 #include "proto/hdfs_client.pb-c.h"
@@ -39,7 +38,7 @@ static void msync(void *context, rpc_incoming *call, const void *request)
 static void renew_lease(void *context, rpc_incoming *call, const void *request)
 {
     namenode *nn = context;
-    if (!namenode_is_active_or_throw(nn, call) || !namenode_is_out_of_safe_mode_or_throw(nn, call))
+    if (!namenode_may_write_or_throw(nn, call))
         return;
     fs_lease_renew(nn->tree->contents, ((const Hdfs__RenewLeaseRequest *)request)->client_name,
                    rpc_now_ns(&nn->self->host));
@@ -50,16 +49,15 @@ static void set_safe_mode(void *context, rpc_incoming *call, const void *message
 {
     namenode *nn = context;
     const Hdfs__SetSafeModeRequest *request = message;
-    if (request->checked && !(request->action == HDFS__SAFE_MODE_ACTION__SAFEMODE_GET
-                                  ? namenode_may_read_or_throw(nn, call)
-                                  : namenode_is_active_or_throw(nn, call)))
+    bool only_asks = request->action == HDFS__SAFE_MODE_ACTION__SAFEMODE_GET;
+    if (request->checked &&
+        !(only_asks ? namenode_may_read_or_throw(nn, call) : namenode_is_active_or_throw(nn, call)))
         return;
-    if (request->action != HDFS__SAFE_MODE_ACTION__SAFEMODE_GET &&
-        !namenode_is_superuser_or_throw(nn, call))
+    if (!only_asks && !namenode_is_superuser_or_throw(nn, call))
         return;
     safe_mode wanted = request->action == HDFS__SAFE_MODE_ACTION__SAFEMODE_ENTER ? SAFE_MODE_MANUAL
                                                                                  : SAFE_MODE_OFF;
-    if (request->action != HDFS__SAFE_MODE_ACTION__SAFEMODE_GET)
+    if (!only_asks)
         namenode_set_safe_mode(nn, wanted);
     Hdfs__SetSafeModeResponse response = HDFS__SET_SAFE_MODE_RESPONSE__INIT;
     response.result = nn->safe_mode != SAFE_MODE_OFF;

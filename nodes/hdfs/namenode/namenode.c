@@ -27,7 +27,7 @@ static fs_limits limits_of(node *self)
 static void preload(void *context, const initial_file *file)
 {
     namenode *nn = context;
-    fs_namespace_preload_as(nn->tree, file, nn->self->host.loop->epoch_ms);
+    fs_namespace_preload(nn->tree, file, nn->self->host.loop->epoch_ms);
 }
 
 /* Every NameNode builds the same one, in every incarnation. */

@@ -81,6 +81,8 @@ void namenode_destroy_servers(namenode *nn);
 
 /* roles.c */
 bool namenode_is_active_or_throw(const namenode *nn, rpc_incoming *call);
+/* Active, and out of safe mode. */
+bool namenode_may_write_or_throw(const namenode *nn, rpc_incoming *call);
 bool namenode_may_read_or_throw(const namenode *nn, rpc_incoming *call);
 /* An observer may know of a block before it knows where that is, and then leaves it to the active.
  */

@@ -1,6 +1,7 @@
 /* NamenodeProtocol, for standbys, checkpointers and balancers. */
 #include "nodes/hdfs/blocks/block_list.h"
 #include "nodes/hdfs/blocks/known_replica.h"
+#include "nodes/hdfs/fs/exception.h"
 #include "nodes/hdfs/namenode/namenode.h"
 #include "proto/hdfs_client.pb-c.h"
 #include "proto/namenode.pb-c.h"
@@ -15,11 +16,6 @@ static bool admit(void *context, rpc_incoming *call)
 {
     return rpc_incoming_method(call)->handler == namenode_version_request ||
            namenode_is_superuser_or_throw(context, call);
-}
-
-static bool is_in_service_or_throw(namenode *nn, rpc_incoming *call)
-{
-    return namenode_is_active_or_throw(nn, call) && namenode_is_out_of_safe_mode_or_throw(nn, call);
 }
 
 /* Holds the call's answer until the new segment is durable. */
@@ -40,7 +36,7 @@ static Hdfs__CheckpointSignature *roll(namenode *nn, rpc_incoming *call)
 static void roll_edit_log(void *context, rpc_incoming *call, const void *request)
 {
     (void)request;
-    if (!is_in_service_or_throw(context, call))
+    if (!namenode_may_write_or_throw(context, call))
         return;
     Hdfs__RollEditLogResponse response = HDFS__ROLL_EDIT_LOG_RESPONSE__INIT;
     response.signature = roll(context, call);
@@ -50,7 +46,8 @@ static void roll_edit_log(void *context, rpc_incoming *call, const void *request
 void namenode_roll_edits(void *context, rpc_incoming *call, const void *request)
 {
     (void)request;
-    if (!namenode_is_superuser_or_throw(context, call) || !is_in_service_or_throw(context, call))
+    if (!namenode_is_superuser_or_throw(context, call) ||
+        !namenode_may_write_or_throw(context, call))
         return;
     Hdfs__RollEditsResponse response = HDFS__ROLL_EDITS_RESPONSE__INIT;
     response.new_segment_txid = roll(context, call)->segment_txid;
@@ -74,7 +71,7 @@ static void start_checkpoint(void *context, rpc_incoming *call, const void *requ
                   "%s belongs to another namespace", asker->rpc_address);
         return;
     }
-    if (!rpc_retry_cache_admit(nn->retry_cache, call) || !is_in_service_or_throw(nn, call))
+    if (!rpc_retry_cache_admit(nn->retry_cache, call) || !namenode_may_write_or_throw(nn, call))
         return;
     Hdfs__CheckpointCommand checkpoint = HDFS__CHECKPOINT_COMMAND__INIT;
     Hdfs__NamenodeCommand command = HDFS__NAMENODE_COMMAND__INIT;
@@ -100,7 +97,7 @@ static void end_checkpoint(void *context, rpc_incoming *call, const void *reques
     namenode *nn = context;
     const Hdfs__CheckpointSignature *signature =
         ((const Hdfs__EndCheckpointRequest *)request)->signature;
-    if (!rpc_retry_cache_admit(nn->retry_cache, call) || !is_in_service_or_throw(nn, call))
+    if (!rpc_retry_cache_admit(nn->retry_cache, call) || !namenode_may_write_or_throw(nn, call))
         return;
     if (is_own_storage(nn, signature->storage_info) &&
         signature->storage_info->layout_version == namenode_storage_info(nn)->layout_version &&
@@ -176,15 +173,14 @@ static void get_blocks(void *context, rpc_incoming *call, const void *message)
     namenode *nn = context;
     const Hdfs__GetBlocksRequest *request = message;
     if ((int64_t)request->size <= 0 || (int64_t)request->min_block_size < 0) {
-        rpc_throw(call, "java.lang.IllegalArgumentException", "A size is not positive");
+        rpc_throw(call, FS_ILLEGAL_ARGUMENT, "A size is not positive");
         return;
     }
-    if (!is_in_service_or_throw(nn, call))
+    if (!namenode_may_write_or_throw(nn, call))
         return;
     const known_datanode *datanode = roster_find(&nn->datanodes, request->datanode->datanode_uuid);
     if (!datanode) {
-        rpc_throw(call, RPC_HADOOP "HadoopIllegalArgumentException", "Datanode %s not found.",
-                  request->datanode->host_name);
+        rpc_throw(call, FS_BAD_ARGUMENT, "Datanode %s not found.", request->datanode->host_name);
         return;
     }
     Hdfs__BlocksWithLocations list = HDFS__BLOCKS_WITH_LOCATIONS__INIT;

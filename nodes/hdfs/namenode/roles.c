@@ -1,5 +1,4 @@
 /* What each role lets a NameNode serve, and its state ids (Hadoop's GlobalStateIdContext). */
-#include "nodes/hdfs/fs/access.h"
 #include "nodes/hdfs/namenode/namenode.h"
 #include "nodes/hdfs/observer_reads.h"
 #include "proto/hdfs_attributes.pb-c.h"
@@ -21,6 +20,11 @@ static bool refuse(const namenode *nn, rpc_incoming *call, const char *category)
 bool namenode_is_active_or_throw(const namenode *nn, rpc_incoming *call)
 {
     return nn->serves_clients || refuse(nn, call, "WRITE");
+}
+
+bool namenode_may_write_or_throw(const namenode *nn, rpc_incoming *call)
+{
+    return namenode_is_active_or_throw(nn, call) && namenode_is_out_of_safe_mode_or_throw(nn, call);
 }
 
 bool namenode_may_read_or_throw(const namenode *nn, rpc_incoming *call)
@@ -115,12 +119,8 @@ bool namenode_starts_observing(const node *self)
 
 bool namenode_authorize_ha(ha_target *target, rpc_incoming *call)
 {
-    fs_call check = namenode_new_call((namenode *)target, rpc_incoming_user(call));
-    if (strcmp(rpc_incoming_method(call)->name, "getServiceStatus") == 0 ||
-        fs_check_superuser(&check))
-        return true;
-    rpc_throw(call, check.exception.class_name, "%s", check.exception.message);
-    return false;
+    return strcmp(rpc_incoming_method(call)->name, "getServiceStatus") == 0 ||
+           namenode_is_superuser_or_throw((namenode *)target, call);
 }
 
 const char *namenode_why_not_ready(ha_target *target)

@@ -1,3 +1,4 @@
+#include "nodes/hdfs/fs/record.h"
 #include "nodes/hdfs/namenode/namenode.h"
 #include "nodes/security/login.h"
 #include "rpc/message.h"
@@ -66,16 +67,11 @@ void namenode_accept_tokens(namenode *nn)
     guard_accept_tokens(nn->self, NAMENODE_SERVICE_PORT, find_token, nn, false);
 }
 
-static bool may_write_or_throw(const namenode *nn, rpc_incoming *call)
-{
-    return namenode_is_active_or_throw(nn, call) && namenode_is_out_of_safe_mode_or_throw(nn, call);
-}
-
 /* Without security Hadoop answers with no token, which its clients expect. */
 void namenode_get_token(void *context, rpc_incoming *call, const void *request)
 {
     namenode *nn = context;
-    if (!may_write_or_throw(nn, call))
+    if (!namenode_may_write_or_throw(nn, call))
         return;
     if (login_is_secure(nn->self) || node_conf(nn->self, CONF_DFS_TOKEN_ALWAYS))
         delegation_get(&nn->tokens, call, request);
@@ -85,13 +81,13 @@ void namenode_get_token(void *context, rpc_incoming *call, const void *request)
 
 void namenode_renew_token(void *context, rpc_incoming *call, const void *request)
 {
-    if (may_write_or_throw(context, call))
+    if (namenode_may_write_or_throw(context, call))
         delegation_renew(&((namenode *)context)->tokens, call, request);
 }
 
 void namenode_cancel_token(void *context, rpc_incoming *call, const void *request)
 {
-    if (may_write_or_throw(context, call))
+    if (namenode_may_write_or_throw(context, call))
         delegation_cancel(&((namenode *)context)->tokens, call, request);
 }
 
@@ -99,22 +95,12 @@ void namenode_save_tokens(const namenode *nn, rpc_buffer *image, rpc_heap *heap)
 {
     rpc_buffer saved = {0};
     delegation_save(&nn->tokens, &saved, heap);
-    uint32_t length = htonl((uint32_t)saved.size);
-    rpc_buffer_append(image, heap, &length, sizeof length);
-    if (saved.size)
-        rpc_buffer_append(image, heap, saved.bytes, saved.size);
+    fs_record_append_bytes(image, heap, rpc_buffer_bytes(&saved));
     rpc_buffer_free(&saved);
 }
 
 bool namenode_load_tokens(namenode *nn, rpc_bytes *image)
 {
-    uint32_t length;
-    if (image->size < sizeof length)
-        return false;
-    memcpy(&length, image->bytes, sizeof length);
-    rpc_bytes saved = {image->bytes + sizeof length, ntohl(length)};
-    if (saved.size > image->size - sizeof length)
-        return false;
-    *image = rpc_bytes_after(*image, sizeof length + saved.size);
-    return delegation_load(&nn->tokens, saved);
+    rpc_bytes saved;
+    return fs_record_take_bytes(image, &saved) && delegation_load(&nn->tokens, saved);
 }

@@ -2,7 +2,6 @@
  * receivers is kept, until the process ends. */
 #include <inttypes.h>
 
-#include "nodes/hdfs/fs/access.h"
 #include "nodes/hdfs/namenode/namenode.h"
 #include "proto/admin.pb-c.h"
 
