@@ -70,6 +70,9 @@ struct rpc_recorder {
      * until it or the op is ended. The op spent the time as the branch that it awaited did. */
     rpc_op *(*branch_began)(rpc_recorder *self, rpc_op *op);
     void (*branch_ended)(rpc_recorder *self, rpc_op *branch, bool was_awaited);
+    /* Optional. A server's load has come to rest, and is not that of its last step. The load of
+     * RPC_CALL_QUEUED does not count, as a free handler may be about to take the call. */
+    void (*load_changed)(rpc_recorder *self, rpc_host *host, rpc_server_load load);
 };
 
 #endif

@@ -205,6 +205,8 @@ void rpc_server_destroy(rpc_server *server)
     rpc_timer_stop(server->host, &server->dispatch);
     rpc_timer_stop(server->host, &server->requeue);
     rpc_server_end_queue(server);
+    server->load.queued_calls = server->load.busy_handlers = 0;
+    rpc_server_record_load(server);
     rpc_free(server);
 }
 

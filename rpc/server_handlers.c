@@ -14,8 +14,21 @@ void rpc_server_record(rpc_incoming *call, rpc_server_step step)
 {
     rpc_server *server = server_of(call);
     rpc_recorder *recorder = server->host->loop->recorder;
+    if (step != RPC_CALL_QUEUED)
+        server->recorded_load = server->load;
     if (recorder)
         recorder->server_step(recorder, server->host, &call->identity, step, server->load);
+}
+
+void rpc_server_record_load(rpc_server *server)
+{
+    if (server->load.queued_calls == server->recorded_load.queued_calls &&
+        server->load.busy_handlers == server->recorded_load.busy_handlers)
+        return;
+    server->recorded_load = server->load;
+    rpc_recorder *recorder = server->host->loop->recorder;
+    if (recorder && recorder->load_changed)
+        recorder->load_changed(recorder, server->host, server->load);
 }
 
 static void unlock(rpc_incoming *call)
@@ -191,6 +204,12 @@ static void dispatch(void *context)
     rpc_server *server = context;
     while (!server->host->halted && (grant_lock(server->lock) || take_any_call(server)))
         continue;
+    if (server->host->halted)
+        return;
+    rpc_server *sharer = server;
+    do
+        rpc_server_record_load(sharer);
+    while ((sharer = sharer->next_sharer) != server);
 }
 
 void rpc_server_share_lock(rpc_server *server, rpc_server *owner)

@@ -118,7 +118,7 @@ struct rpc_server {
     rpc_timer idle_scan, purge;
     LIST_HEAD(, rpc_incoming) calls;
 
-    rpc_server_load load;
+    rpc_server_load load, recorded_load;
     server_queue *queue, *oldest_queue; /* they differ while a replaced one has calls */
     rpc_scheduler *scheduler;           /* or NULL */
     server_lock own_lock, *lock;
@@ -172,6 +172,7 @@ void rpc_server_release_handler(rpc_incoming *call);
 void rpc_server_wait_in_handler(rpc_incoming *call);
 void rpc_server_run_again(rpc_incoming *call);
 void rpc_server_record(rpc_incoming *call, rpc_server_step step);
+void rpc_server_record_load(rpc_server *server);
 
 /* server_responder.c */
 void rpc_server_write(server_connection *connection, rpc_bytes bytes);

@@ -13,6 +13,7 @@ enum {
 typedef struct port_census {
     int64_t calls;
     rpc_server_load peak;
+    rpc_server_load latest; /* the next interval starts from it, as it may see no step at all */
 } port_census;
 
 /* Of times, in microseconds. */
@@ -84,6 +85,9 @@ static master_census *of_master(const census *counts, const node *master)
 void census_role_changed(census *counts, const node *master)
 {
     group_census *tally = &counts->groups[master->group->index];
+    master_census *own = of_master(counts, master);
+    for (size_t i = 0; own && !master->state && i < own->port_count; i++)
+        own->ports[i].latest = (rpc_server_load){.port = own->ports[i].peak.port};
     if (!master->active)
         return;
     tally->failovers += tally->last_active && tally->last_active != master;
@@ -160,15 +164,27 @@ static void add_load(port_census *to, int64_t calls, rpc_server_load load)
     to->peak.busy_handlers = RPC_MAX(to->peak.busy_handlers, load.busy_handlers);
 }
 
-void census_server_step(census *counts, const node *server, rpc_server_step step,
-                        rpc_server_load load)
+static void note_load(census *counts, const node *server, int64_t calls, rpc_server_load load)
 {
     master_census *tally = of_master(counts, server);
     if (!tally)
         return;
+    port_census *port = of_port(tally, load.port);
+    add_load(port, calls, load);
+    port->latest = load;
+}
+
+void census_server_step(census *counts, const node *server, rpc_server_step step,
+                        rpc_server_load load)
+{
     /* A call that finds a free handler passes through the queue without waiting. */
-    load.queued_calls -= step == RPC_CALL_QUEUED && load.queued_calls == 1;
-    add_load(of_port(tally, load.port), step == RPC_CALL_ANSWERED, load);
+    if (step != RPC_CALL_QUEUED)
+        note_load(counts, server, step == RPC_CALL_ANSWERED, load);
+}
+
+void census_load_changed(census *counts, const node *server, rpc_server_load load)
+{
+    note_load(counts, server, 0, load);
 }
 
 int64_t census_count_workers(const census *counts, const node_group *workers, worker_state state)
@@ -231,7 +247,8 @@ static void sample_master(census *counts, int64_t at_ns, const node *master)
                         rpc_arena_format(&master->host.loop->arena, "%s:%u", master->host.name,
                                          each->peak.port),
                         each);
-        *each = (port_census){.peak.port = each->peak.port};
+        each->calls = 0;
+        each->peak = each->latest;
     }
     sample_load(counts, at_ns, master->host.name, &all);
 }

@@ -19,6 +19,7 @@ const node *census_worker_changed(census *counts, const node *master, const char
 void census_heartbeat(census *counts, const node *worker, int64_t latency_ns);
 void census_server_step(census *counts, const node *server, rpc_server_step step,
                         rpc_server_load load);
+void census_load_changed(census *counts, const node *server, rpc_server_load load);
 
 /* How many of a group are in `state`, as the active master sees them or the last one did. */
 int64_t census_count_workers(const census *counts, const node_group *workers, worker_state state);

@@ -119,6 +119,11 @@ static void server_step(rpc_recorder *recorder, rpc_host *host, const rpc_call_i
         outside_call_taken(self->outside, RPC_OWNER(host, node, host), call);
 }
 
+static void load_changed(rpc_recorder *recorder, rpc_host *host, rpc_server_load load)
+{
+    census_load_changed(of_recorder(recorder)->census, RPC_OWNER(host, node, host), load);
+}
+
 static void add_event(recording *self, event_count *events, const rpc_host *host, const char *text)
 {
     if (events->count++ < EVENT_ROWS_PER_KIND)
@@ -257,7 +262,7 @@ recording *recording_start(rpc_heap *heap, rpc_loop *loop, node_cluster *cluster
     recording *self = RPC_NEW(heap, recording);
     *self = (recording){
         .recorder = {attempt_began, attempt_sent, attempt_ended, server_step, mark, write_log,
-                     call_answered, branch_began, branch_ended},
+                     call_answered, branch_began, branch_ended, load_changed},
         .observer = {op_began, op_sleeps, op_waits, op_ended, op_never_began, role_changed,
                      node_died, workers_forgotten, worker_changed, heartbeat_answered,
                      writes_committed, read_served, note, told},

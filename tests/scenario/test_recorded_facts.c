@@ -51,6 +51,35 @@ static void load_is_sampled_by_port_and_gaps_by_group(void **state)
         "SELECT sum(count) FROM buckets WHERE name = 'heartbeat_gap' AND upper_us > 4000000", "1");
 }
 
+/* Its first and last interval in ms, how many intervals have it, and its peak. */
+#define LEVELS(name)                                                                               \
+    "SELECT min(at_us) / 1000, max(at_us) / 1000, count(*), max(value) FROM samples "              \
+    "WHERE subject = 'nn1' AND name = '" name "'"
+
+static void run_slow_calls(const char *faults)
+{
+    run_sim("duration: 12s\nconf: {dfs.namenode.handler.count: 1}\n"
+            "nodes: {nn: {role: namenode, service_time: {getFileInfo: 3s}},\n"
+            "  app: {role: client, count: 2, workload: [{op: getFileInfo, at: 1500ms}]}}\n"
+            "faults: [%s]",
+            faults);
+}
+
+static void a_load_is_sampled_for_as_long_as_it_lasts(void **state)
+{
+    (void)state;
+    run_slow_calls("");
+    assert_rows(LEVELS("queue_depth"), "1500 4500 31 1");
+    assert_rows(LEVELS("busy_handlers"), "1500 7500 61 1");
+    run_slow_calls("{at: 2550ms, do: crash, node: nn1}");
+    assert_rows(LEVELS("queue_depth"), "1500 2500 11 1");
+    assert_rows(LEVELS("busy_handlers"), "1500 2500 11 1");
+    /* The queued call of a client that has gone is dropped unanswered. */
+    run_slow_calls("{at: 2550ms, do: crash, node: app}");
+    assert_rows(LEVELS("queue_depth"), "1500 4500 31 1");
+    assert_rows(LEVELS("busy_handlers"), "1500 4500 31 1");
+}
+
 static void a_violation_is_proved_by_its_op_and_moments(void **state)
 {
     (void)state;
@@ -84,6 +113,7 @@ int main(void)
         cmocka_unit_test(sleeps_add_up_to_an_ops_backoff),
         cmocka_unit_test(service_times_say_where_they_came_from),
         cmocka_unit_test(load_is_sampled_by_port_and_gaps_by_group),
+        cmocka_unit_test(a_load_is_sampled_for_as_long_as_it_lasts),
         cmocka_unit_test(a_violation_is_proved_by_its_op_and_moments),
         cmocka_unit_test(a_failed_expectation_names_an_op),
     };
