@@ -9,6 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "nodes/security/ip_range.h"
 #include "nodes/security/short_name.h"
 
 /* Sites write Long.MAX_VALUE for "never". No run outlasts this, and its multiples still fit. */
@@ -317,6 +318,21 @@ static bool parse_list(rpc_heap *heap, const key_row *row, conf_value *value, rp
     return true;
 }
 
+/* A mistyped address would match nobody, and so would block nobody. */
+static bool parse_hosts(rpc_heap *heap, const key_row *row, conf_value *value, rpc_problem *problem)
+{
+    value->count = conf_split(heap, value->text, &value->names);
+    for (size_t i = 0; i < value->count; i++) {
+        const char *host = value->names[i];
+        bool is_numeric = strchr(host, '.') && !host[strspn(host, "0123456789.* ")];
+        if ((is_numeric || strchr(host, '/')) && !ip_range_parse(host, &(ip_range){0}))
+            return refuse(row,
+                          "names, IPv4 addresses and ranges such as 10.0.0.0/8, between commas",
+                          host, problem);
+    }
+    return true;
+}
+
 bool conf_parse(rpc_heap *heap, const key_row *row, const char *text, conf_value *value,
                 rpc_problem *problem)
 {
@@ -330,6 +346,8 @@ bool conf_parse(rpc_heap *heap, const key_row *row, const char *text, conf_value
         return true;
     case TYPE_LIST:
         return parse_list(heap, row, value, problem);
+    case TYPE_HOSTS:
+        return parse_hosts(heap, row, value, problem);
     case TYPE_RETRY_SPEC:
         return parse_retry_spec(heap, row, value->text, value, problem);
     case TYPE_NAME_RULES:

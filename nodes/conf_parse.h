@@ -22,6 +22,7 @@ typedef enum key_type {
     TYPE_RETRY_SPEC,
     TYPE_FENCING,
     TYPE_NAME_RULES,
+    TYPE_HOSTS,
 } key_type;
 
 #define TYPE_CHOICE(names) TYPE_ONE_OF, .choices = (names)

@@ -1,7 +1,8 @@
 #include "nodes/security/lists.h"
 
-#include <stdlib.h>
 #include <strings.h>
+
+#include "nodes/security/ip_range.h"
 
 typedef struct items {
     const char *const *names;
@@ -51,18 +52,6 @@ bool acl_allows(const node *self, const node_files *known, const char *acl, cons
     return names_allow(self, known, users, groups, who);
 }
 
-static bool range_includes(char *range, uint32_t ip)
-{
-    struct in_addr base;
-    if (inet_pton(AF_INET, strsep(&range, "/"), &base) != 1)
-        return false;
-    char *end = NULL;
-    long bits = range ? strtol(range, &end, 10) : 32;
-    if ((range && (end == range || *end)) || bits < 0 || bits > 32)
-        return false;
-    return (uint64_t)(ntohl(base.s_addr) ^ ip) >> (32 - bits) == 0;
-}
-
 static bool is_called(const node *member, const char *name)
 {
     return strcasecmp(name, member->host.name) == 0 || strcasecmp(name, member->group->name) == 0;
@@ -86,9 +75,10 @@ static bool name_includes(const node *self, const char *name, uint32_t ip)
 bool hosts_include(const node *self, const char *hosts, uint32_t ip)
 {
     items list = items_of(self, hosts);
+    ip_range range;
     for (size_t i = 0; i < list.count; i++)
-        if (range_includes(rpc_arena_format(rpc_scratch(&self->host), "%s", list.names[i]), ip) ||
-            name_includes(self, list.names[i], ip))
+        if (ip_range_parse(list.names[i], &range) ? ip_range_includes(range, ip)
+                                                  : name_includes(self, list.names[i], ip))
             return true;
     return is_wildcard(list);
 }

@@ -191,6 +191,26 @@ static void each_tells_what_was_set_and_hides_fencing_arguments(void **state)
                                  "dfs.ha.fencing.methods=sshfence\nshell;");
 }
 
+static void a_mistyped_address_in_a_list_of_hosts_is_refused(void **state)
+{
+    (void)state;
+    static const char *const keys[] = {
+        "security.client.protocol.hosts", "security.client.protocol.hosts.blocked",
+        "hadoop.proxyuser.hive.hosts", "yarn.resourcemanager.proxyuser.hive.hosts"};
+    static const char *const mistakes[] = {
+        "10.0.0.0/33",         "10.0.0.0/", "10.0.0/8",   "10.0.0.0/-0", "10.0.0.0/8x",
+        "10.0.0.0/4294967304", "nn1/8",     "10.0.0.256", "10.0.0.*",    "10.0.0.1 10.0.0.2"};
+    for (size_t k = 0; k < RPC_COUNT(keys); k++) {
+        conf *settings =
+            with(NULL, keys[k], "*, 0.0.0.0/0, 10.0.0.1/32, 10.0.0.2, 1a.example, nn1");
+        for (size_t i = 0; i < RPC_COUNT(mistakes); i++) {
+            const char *list = rpc_format(&heap, "nn1, %s", mistakes[i]);
+            assert_int_equal(conf_set(settings, keys[k], list, &problem), CONF_REFUSED);
+            assert_contains(problem.text, rpc_format(&heap, "not `%s`", mistakes[i]));
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +220,7 @@ int main(void)
         cmocka_unit_test(keys_match_in_any_case_and_others_are_ignored),
         cmocka_unit_test(a_port_overrides_the_portless_key_in_its_own_copy),
         cmocka_unit_test(lists_are_parsed),
+        cmocka_unit_test(a_mistyped_address_in_a_list_of_hosts_is_refused),
         cmocka_unit_test(suffixes_name_a_nameservice_and_a_node),
         cmocka_unit_test(lists_take_any_type_of_item),
         cmocka_unit_test(each_tells_what_was_set_and_hides_fencing_arguments),
