@@ -17,6 +17,7 @@ option(RPCSIM_TESTS "Build the tests and the examples" ${is_top_level})
 option(RPCSIM_INSTALL "Build what `cmake --install` needs" ${is_top_level})
 option(RPCSIM_BENCH "Build the SimGrid side of the benchmark" OFF)
 option(RPCSIM_SANITIZE "Build with ASan and UBSan" OFF)
+option(RPCSIM_FUZZ "Build the libFuzzer targets; needs clang and RPCSIM_SANITIZE" OFF)
 option(RPCSIM_WERROR "Treat warnings as errors" OFF)
 
 find_package(PkgConfig REQUIRED)
@@ -45,6 +46,9 @@ if(RPCSIM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(RPCSIM_FUZZ)
+  add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link)
 endif()
 
 # These gain a sixth. With tests, the long link would be repeated for each of their programs.
@@ -138,6 +142,10 @@ if(RPCSIM_TESTS)
   add_subdirectory(tests)
   add_subdirectory(examples/jobs)
   add_subdirectory(examples/hdfs_stat)
+endif()
+
+if(RPCSIM_TESTS OR RPCSIM_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(RPCSIM_BENCH)

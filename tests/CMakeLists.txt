@@ -27,6 +27,10 @@ endforeach()
 add_executable(flawed_client cli/flawed_client.c)
 target_link_libraries(flawed_client rpcsim_nodes PkgConfig::JANSSON)
 
+# An outside client with many connections, for cli/test_limits.sh and bench/soak.sh.
+add_executable(rough_client cli/rough_client.c)
+target_link_libraries(rough_client rpcsim_rpc)
+
 # rpcsim with nodes that crash and spin, for cli/test_sweep.sh.
 add_executable(unruly_nodes cli/unruly_nodes.c)
 target_link_libraries(unruly_nodes rpcsim_cli)
