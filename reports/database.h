@@ -106,6 +106,7 @@ struct store {
 
     store_staged staged[TABLE_COUNT];
     rpc_buffer staged_run; /* STORE_STAGED_COLUMNS; empty until store_set_run */
+    rpc_map totals; /* the staged ones by name, from when one is asked for until they change */
     struct op_packer *packer;
     int64_t packed_settings_id; /* of the last parcel */
     bool is_stage_only;

@@ -23,8 +23,8 @@ static bool draw_percentiles(plot *chart, profile *self, bool by_user)
         double last = (double)RPC_MIN(RPC_MAX(worst[i].count, 2), RPC_PPM);
         chart_series(chart, MARK_LINE, chart_colour(i), worst[i].key);
         for (double x = 1; x < last;) {
-            int64_t us =
-                tally_latency_us(&self->latencies, user, op, RPC_PPM - (int64_t)(RPC_PPM / x));
+            int64_t us = tally_latency_us(by_user ? &self->latencies : &self->pooled, user, op,
+                                          RPC_PPM - (int64_t)(RPC_PPM / x));
             plot_data(chart, "%f %lld\n", x, (long long)RPC_MAX(us, 1));
             x *= 1.05;
         }

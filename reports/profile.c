@@ -61,6 +61,9 @@ static void visit(void *context, const store_op *op)
     profile_class *named = find_class(&run->heap, &self->ops, op->op ? op->op : "");
     pairing *pair = find_pairing(self, named, op->user ? op->user : "");
     tally_add_to(&self->latencies, pair->series, op->outcome, op->attempts - op->calls, latency_us);
+    if (!named->pooled)
+        named->pooled = tally_find_series(&self->pooled, NULL, named->key);
+    tally_add_to(&self->pooled, named->pooled, op->outcome, 0, latency_us);
     count_in(named, latency_us);
     count_in(pair->user, latency_us);
     size_t bin = 0;
@@ -68,7 +71,8 @@ static void visit(void *context, const store_op *op)
         bin++;
     named->by_attempts[bin] += op->attempts > 0;
 
-    scatter_add(self->points, run->shown_us, (scatter_point){op->outcome, op->start_us, latency_us});
+    scatter_add(self->points, run->shown_us,
+                (scatter_point){op->outcome, op->start_us, latency_us});
     self->due[story_column_at(run, op->start_us)]++;
     self->calls[story_column_at(run, op->start_us + op->wait_us)] += op->calls;
     if (op->outcome != STORE_PENDING)
@@ -91,6 +95,7 @@ bool profile_read(profile *self, store *results, int64_t run_id, rpc_problem *pr
 void profile_free(profile *self)
 {
     tally_clear(&self->latencies);
+    tally_clear(&self->pooled);
     story_free(&self->run);
 }
 

@@ -20,6 +20,7 @@ typedef struct profile_class {
     int64_t count, max_us;
     int64_t by_attempts[ATTEMPT_BINS]; /* of an op's name */
     rpc_map series;                    /* of an op's name: its users' series in the tally */
+    tally_series *pooled;              /* of an op's name */
 } profile_class;
 
 typedef struct slow_op {
@@ -30,6 +31,7 @@ typedef struct slow_op {
 typedef struct profile {
     story run;
     tally latencies; /* by user and op */
+    tally pooled;    /* by op alone, so that its percentiles need not visit every user */
     rpc_map ops, users;
     scatter *points;
     int64_t due[STORY_COLUMNS], ended[STORE_PENDING][STORY_COLUMNS];

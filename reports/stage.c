@@ -48,8 +48,15 @@ int64_t store_stage_row(store *results, store_table_id table, const cell *cells,
     return seq;
 }
 
+static void forget_total_index(store *results)
+{
+    rpc_map_clear(&results->totals, rpc_free);
+}
+
 void store_forget_table(store *results, store_table_id id)
 {
+    if (id == TABLE_TOTALS)
+        forget_total_index(results);
     store_staged *staged = &results->staged[id];
     const store_table *table = &store_tables[id];
     if (staged->chunked_bytes)
@@ -103,6 +110,7 @@ void store_add_bucket(store *results, const store_bucket *row)
 
 void store_add_total(store *results, const store_total *row)
 {
+    forget_total_index(results);
     STORE_STAGE(results, TABLE_TOTALS, cell_text(row->name), CELL_NUMBER(row->value));
 }
 
@@ -201,16 +209,29 @@ void store_each_total(store *results, void (*visit)(void *context, const char *n
     store_each_chunk(results, TABLE_TOTALS, 0, visit_totals, &(total_visitor){visit, context});
 }
 
-static void take_if_wanted(void *context, const char *name, int64_t value)
+typedef struct indexed_total {
+    rpc_map_entry entry;
+    int64_t value;
+    char name[];
+} indexed_total;
+
+static void index_total(void *context, const char *name, int64_t value)
 {
-    store_total *wanted = context;
-    if (strcmp(name, wanted->name) == 0)
-        wanted->value = value;
+    store *results = context;
+    size_t length = strlen(name);
+    indexed_total *total = rpc_map_find(&results->totals, name, length);
+    if (!total) {
+        total = rpc_alloc(&results->heap, sizeof *total + length + 1);
+        memcpy(total->name, name, length + 1);
+        rpc_map_add(&results->totals, &results->heap, total, total->name, length);
+    }
+    total->value = value;
 }
 
 int64_t store_get_total(store *results, const char *name)
 {
-    store_total wanted = {name, 0};
-    store_each_total(results, take_if_wanted, &wanted);
-    return wanted.value;
+    if (!rpc_map_count(&results->totals))
+        store_each_total(results, index_total, results);
+    const indexed_total *total = rpc_map_find(&results->totals, name, strlen(name));
+    return total ? total->value : 0;
 }

@@ -41,7 +41,8 @@ const char *story_word(story *run, sqlite3_stmt *query, int column)
 
 int64_t story_total(story *run, const char *name)
 {
-    sqlite3_stmt *query = story_query(run, "SELECT value FROM file.totals WHERE run_id = ?1 AND name = ?2");
+    sqlite3_stmt *query =
+        story_query(run, "SELECT value FROM file.totals WHERE run_id = ?1 AND name = ?2");
     sqlite3_bind_text(query, 2, name, -1, SQLITE_STATIC);
     return store_finish(run->results, query);
 }
@@ -70,27 +71,50 @@ static void read_heading(story *run)
             run->facts = rpc_format(heap, "Run %lld never reached its end", (long long)run->run_id);
         else if (run->is_summary)
             run->facts = rpc_format(
-                heap,
-                "%s. Only its summary was kept; `rpcsim replay %lld` gives the rest.",
+                heap, "%s. Only its summary was kept; `rpcsim replay %lld` gives the rest.",
                 run->facts, (long long)run->run_id);
+    }
+}
+
+typedef struct histogram {
+    rpc_map_entry entry;
+    sheet_cell cells[3];
+    size_t found;
+} histogram;
+
+/* All in one pass, since a run may have thousands of groups. */
+static void read_histograms(story *run)
+{
+    static const int64_t ranks_ppm[] = {500000, 990000, RPC_PPM};
+    sqlite3_stmt *bucket = story_query(
+        run, "SELECT name || ' ' || subject, upper_us, sum(count) OVER (one ORDER BY upper_us), "
+             "sum(count) OVER one FROM file.buckets WHERE run_id = ?1 AND count > 0 "
+             "AND name || subject NOT NULL WINDOW one AS (PARTITION BY name, subject) "
+             "ORDER BY name, subject, upper_us");
+    while (store_step(run->results, bucket)) {
+        const char *key = (const char *)sqlite3_column_text(bucket, 0);
+        histogram *times = rpc_map_find(&run->histograms, key, strlen(key));
+        if (!times) {
+            times = RPC_NEW(&run->heap, histogram);
+            rpc_map_add(&run->histograms, &run->heap, times, rpc_copy_text(&run->heap, key),
+                        strlen(key));
+        }
+        while (times->found < RPC_COUNT(ranks_ppm) &&
+               sqlite3_column_int64(bucket, 2) >=
+                   tally_rank(sqlite3_column_int64(bucket, 3), ranks_ppm[times->found]))
+            times->cells[times->found++] = CELL_AT_MOST(sqlite3_column_int64(bucket, 1));
     }
 }
 
 void story_histogram_cells(story *run, const char *subject, const char *name, sheet_cell cells[3])
 {
-    static const int64_t ranks_ppm[] = {500000, 990000, RPC_PPM};
-    sqlite3_stmt *bucket =
-        story_query(run, "SELECT upper_us, sum(count) OVER (ORDER BY upper_us), sum(count) OVER () "
-                         "FROM file.buckets WHERE run_id = ?1 AND subject = ?2 "
-                         "AND name = ?3 AND count > 0 ORDER BY upper_us");
-    sqlite3_bind_text(bucket, 2, subject, -1, SQLITE_STATIC);
-    sqlite3_bind_text(bucket, 3, name, -1, SQLITE_STATIC);
-    size_t found = 0;
-    while (store_step(run->results, bucket))
-        while (found < RPC_COUNT(ranks_ppm) && sqlite3_column_int64(bucket, 1) >= tally_rank(sqlite3_column_int64(bucket, 2), ranks_ppm[found]))
-            cells[found++] = CELL_AT_MOST(sqlite3_column_int64(bucket, 0));
-    while (found < RPC_COUNT(ranks_ppm))
-        cells[found++] = CELL_TEXT("-");
+    if (!rpc_map_count(&run->histograms))
+        read_histograms(run);
+    char *key = rpc_format(&run->heap, "%s %s", name, subject);
+    const histogram *times = rpc_map_find(&run->histograms, key, strlen(key));
+    for (size_t i = 0; i < RPC_COUNT(times->cells); i++)
+        cells[i] = times && i < times->found ? times->cells[i] : CELL_TEXT("-");
+    rpc_free(key);
 }
 
 typedef struct worker_group {
@@ -154,7 +178,7 @@ static void read_totals(story *run)
                       CELL_COUNT(value));
     }
     for (worker_group *group = rpc_map_first(&groups); group; group = rpc_map_next(group)) {
-story_histogram_cells(run, group->name, "heartbeat_latency", group->row.cells + 6);
+        story_histogram_cells(run, group->name, "heartbeat_latency", group->row.cells + 6);
         *ARRAY_ADD(&workers->rows, heap, sheet_row) = group->row;
     }
 }

@@ -130,6 +130,7 @@ typedef struct story {
     int64_t retries[STORY_COLUMNS]; /* by when they began */
     rpc_map waits;                  /* see waits.c */
     rpc_map groups;                 /* see story_setup.c */
+    rpc_map histograms;             /* by name and subject; read when first needed */
     rpc_map words;                  /* see story_word */
 
     sheet findings; /* the plain sentences, a cell each */
