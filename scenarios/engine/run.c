@@ -281,8 +281,12 @@ bool run_end(run *self, run_result *result, rpc_problem *problem)
     if (self->outside)
         check_outside(self, &result->verdict);
     shut_down(self);
-    if (!release(self, self->cluster.network, problem))
-        return false;
+    if (!release(self, self->cluster.network, problem)) {
+        rpc_problem cause = *problem;
+        return cause.status == RPC_EXIT_INPUT && self->options->transport == RUN_SIMULATED &&
+               rpc_fail(problem, cause.status, "%s: seed %" PRIu64 ": %s", plan->path, plan->seed,
+                        cause.text);
+    }
     store_set_run(self->results, &result->row);
     for (size_t i = 0; i < plan->expectation_count; i++)
         if (plan->expectations[i].metric != METRIC_VIOLATIONS)
