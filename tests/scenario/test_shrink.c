@@ -21,7 +21,9 @@ static int sweep_heap(void **state)
 
 static shrink_result shrink_with(shrink_options options, const char *text)
 {
-    scenario_source source = {.path = "s.yaml", .text = text, .catalog = options.catalog};
+    scenario_source source = {.path = "s.yaml",
+                              .text = text,
+                              .catalog = options.catalog ? options.catalog : &hadoop_catalog};
     rpc_problem problem;
     const scenario *plan = scenario_load(&source, &heap, &problem);
     shrink_result result = {0};
@@ -108,6 +110,16 @@ static void a_smaller_cluster_must_need_the_same_faults(void **state)
     assert_contains(result.text, "count: 2");
 }
 
+static void values_may_be_quoted_with_spaces(void **state)
+{
+    shrink_result result =
+        shrink_with((shrink_options){0},
+                    "duration: ' 1m'\nnodes:\n  nn: {role: namenode}\n"
+                    "  app: {role: client, count: ' 3', workload: {op: mkdirs, at: ' 1s'}}\n"
+                    "expect: ops.ok == 0");
+    assert_int_equal(result.after.callers, 1);
+}
+
 static void a_run_that_passes_gives_nothing(void **state)
 {
     shrink_result result = shrink_with((shrink_options){.catalog = &hadoop_catalog}, CLUSTER);
@@ -154,6 +166,7 @@ int main(void)
         cmocka_unit_test(a_check_of_the_end_keeps_the_calm_before_it),
         cmocka_unit_test(a_shortfall_must_come_from_the_faults),
         cmocka_unit_test(a_smaller_cluster_must_need_the_same_faults),
+        cmocka_unit_test(values_may_be_quoted_with_spaces),
         cmocka_unit_test(a_run_that_passes_gives_nothing),
         cmocka_unit_test(a_crash_is_shrunk_and_a_spin_is_not_taken_for_it),
     };

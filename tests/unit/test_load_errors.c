@@ -112,6 +112,9 @@ static void bad_groups(void **state)
         {ALONE("nn: {role: namenode, failover: ^auto}"), "use automatic or manual"},
         {ALONE("nn: {role: namenode, fencing: [shell, ^sshfense]}"), "did you mean `sshfence`?"},
         {ALONE("nn: {role: namenode, service_time: {^mkdir: 1ms}}"), "did you mean `mkdirs`?"},
+        {ALONE("nn: {role: namenode, service_time: ^'p0=1ms,5ms p100=9ms'}"), "unknown unit"},
+        {ALONE("nn: {role: namenode, service_time: ^'p0=1ms, p100 9ms'}"),
+         "write a service time as"},
         {ALONE("nn: {role: namenode, address: ^nn.invalid:8020}"), "IPv4"},
         {ALONE("nn: {role: namenode, address: ^localhost:65536}"), "with a port"},
         {ALONE("nn: {role: namenode, count: 2, address: ^localhost:1}"), "list as many"},
@@ -156,6 +159,8 @@ static void bad_contents(void **state)
 {
     (void)state;
     static const bad_input cases[] = {
+        {ALONE("rm: {role: resourcemanager}\n^data: {blocks: 1}"), "`data` needs NameNodes"},
+        {ALONE("nn: {role: namenode}\ndata: {^blocks: 1}"), "`blocks` need DataNodes"},
         {CLUSTER "files: [^a]", "not an absolute path"},
         {CLUSTER "files: [^/a//b]", "not a name that HDFS allows"},
         {CLUSTER "files: [^/a/../b]", "not a name that HDFS allows"},
@@ -179,6 +184,9 @@ static void bad_faults(void **state)
     (void)state;
     static const bad_input cases[] = {
         {FAULT("{at: 1s, do: ^drop_reply}"), "did you mean `drop-reply`?"},
+        {FAULT("{at: 1s, do: [crash, ^crash]}"), "lists `crash` twice"},
+        {FAULT("^{at: 1s, do: configure, node: nn}"), "needs `conf` or `users`"},
+        {FAULT("{at: 1s, do: configure, node: nn, users: {a: b}, ^for: 1s}"), "takes no `for`"},
         {FAULT("^{do: crash, node: nn}"), "`at` or `when`"},
         {FAULT("^{at: 1s, do: crash}"), "`crash` needs `node`"},
         {FAULT("^{at: 1s, do: partition}"), "`between` or `node`"},

@@ -107,6 +107,66 @@ static void paths_add_change_and_remove(void **state)
     }
 }
 
+static void every_list_has_positions(void **state)
+{
+    (void)state;
+    const scenario *loaded =
+        load(CLUSTER "  rm: {role: resourcemanager, count: 2, port: [9001, 9002]}\n"
+                     "chaos: {faults: 1, kinds: [crash], nodes: [dn1]}",
+             OVERRIDES("nodes.rm.port.2=9003", "chaos.kinds.1=pause", "chaos.nodes.1=dn7"));
+    assert_int_equal(group_named(loaded, "rm")->fixed_addresses[1].of[0].port, 9003);
+    assert_string_equal(loaded->faults->name, "pause dn7");
+}
+
+static void the_resolved_text_holds_no_secret_of_a_fault(void **state)
+{
+    (void)state;
+    static const char *const around[][2] = {{"", ""}, {"[", "]"}};
+    for (size_t i = 0; i < RPC_COUNT(around); i++) {
+        const char *resolved =
+            load(rpc_format(&heap,
+                            CLUSTER
+                            "faults: %s{at: 1s, do: configure, node: nn, conf: "
+                            "{my.password: hunter2, dfs.ha.fencing.methods: shell(hunter2)}}%s",
+                            around[i][0], around[i][1]),
+                 NULL)
+                ->resolved;
+        assert_contains(resolved, "dfs.ha.fencing.methods");
+        assert_null(strstr(resolved, "hunter2"));
+    }
+}
+
+static const scenario *load_with_site(const char *file, const char *key, const char *value,
+                                      const char *groups)
+{
+    scratch_file(file, rpc_format(&heap,
+                                  "<configuration><property name='%s' value='%s'/></configuration>",
+                                  key, value));
+    return load(rpc_format(&heap, CLUSTER "%shadoop_conf: %s", groups, scratch_path(".")), NULL);
+}
+
+static void another_seed_still_keeps_from_the_sites_realm(void **state)
+{
+    (void)state;
+    const scenario *plan =
+        load_with_site("core-site.xml", "hadoop.security.authentication", "kerberos", "");
+    const scenario *reseeded = scenario_reseed(plan, 7, &heap, &problem);
+    assert_int_equal(reseeded->seed, 7);
+    assert_non_null(reseeded->why_not_over_tcp);
+    assert_string_equal(reseeded->why_not_over_tcp, plan->why_not_over_tcp);
+}
+
+static void a_client_that_mixes_yarn_ops_reads_yarns_file(void **state)
+{
+    (void)state;
+    const scenario *loaded =
+        load_with_site("yarn-site.xml", "ipc.ping.interval", "3",
+                       "  rm: {role: resourcemanager}\n"
+                       "  y: {role: client, workload: {mix: {getNewApplication: 1}, every: 1s}}\n");
+    assert_int_equal(ping_ms(loaded, "y"), 3);
+    assert_int_equal(ping_ms(loaded, "app"), 60000);
+}
+
 static void the_resolved_text_loads_to_the_same_scenario(void **state)
 {
     (void)state;
@@ -200,6 +260,10 @@ int main(void)
         cmocka_unit_test(only_a_bare_hadoop_key_wins_over_groups),
         cmocka_unit_test(a_change_through_an_alias_stays_in_one_place),
         cmocka_unit_test(paths_add_change_and_remove),
+        cmocka_unit_test(every_list_has_positions),
+        cmocka_unit_test(the_resolved_text_holds_no_secret_of_a_fault),
+        cmocka_unit_test(another_seed_still_keeps_from_the_sites_realm),
+        cmocka_unit_test(a_client_that_mixes_yarn_ops_reads_yarns_file),
         cmocka_unit_test(the_resolved_text_loads_to_the_same_scenario),
         cmocka_unit_test(bad_overrides_are_placed_at_the_argument),
         cmocka_unit_test(a_damaged_file_is_refused_with_a_place_or_resolves_stably),

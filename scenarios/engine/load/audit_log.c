@@ -71,27 +71,20 @@ static void add_superusers(loader *self, const audit_log *log)
     layout->users = users;
 }
 
-static const tree *with_value(loader *self, const tree *map, const char *key, const tree *value)
-{
-    return tree_put(self, map, (tree_entry){tree_text(self, key, map->place), value});
-}
-
 static const tree *with_checksum(loader *self, const tree *root, const node_group *group,
                                  size_t index)
 {
-    const tree *groups = tree_find(root, key_name(KEY_NODES))->value;
+    const tree *groups = key_value(root, KEY_NODES);
     const tree_entry *written = tree_find(groups, group->name);
     const tree_entry *workload = tree_find(written->value, key_name(KEY_WORKLOAD));
     const tree *line = load_item(workload, index).value;
-    line =
-        with_value(self, line, key_name(KEY_CHECKSUM),
+    line = key_put(self, line, KEY_CHECKSUM,
                    tree_text(self, checksum_text(self, group->workload[index].log), line->place));
     const tree *lines = workload->value->kind == TREE_LIST
                             ? tree_replace(self, workload->value, index, (tree_entry){NULL, line})
                             : line;
-    const tree *changed = with_value(self, written->value, key_name(KEY_WORKLOAD), lines);
-    return with_value(self, root, key_name(KEY_NODES),
-                      with_value(self, groups, group->name, changed));
+    tree_entry changed = {written->key, key_put(self, written->value, KEY_WORKLOAD, lines)};
+    return key_put(self, root, KEY_NODES, tree_put(self, groups, changed));
 }
 
 const tree *load_admit_audit_logs(loader *self, const tree *root)

@@ -1,7 +1,6 @@
 /* `chaos`: what it may do in this cluster, and to whom. chaos_draw.c picks from that. */
 #include "scenarios/engine/load/chaos.h"
 
-#include <string.h>
 #include <strings.h>
 
 #include "scenarios/engine/load/selector.h"
@@ -127,9 +126,8 @@ const tree *load_chaos(loader *self, const tree *root, const fields *sections)
     load_targets(self, given.of[KEY_NODES], &plan);
     load_kinds(self, given.of[KEY_KINDS], &plan);
 
-    const char *yaml = chaos_draw(self, &plan);
-    const tree *drawn = tree_read(self, (tree_place){.origin = load_place(self, entry->key)},
-                                  (rpc_bytes){(const uint8_t *)yaml, strlen(yaml)});
+    const tree *drawn = tree_read_text(self, (tree_place){.origin = load_place(self, entry->key)},
+                                       chaos_draw(self, &plan));
     size_t written = load_item_count(sections->of[KEY_FAULTS]);
     tree *faults = tree_create(self, TREE_LIST, entry->key->place);
     faults->count = written + drawn->count;
@@ -138,7 +136,5 @@ const tree *load_chaos(loader *self, const tree *root, const fields *sections)
         items[i].value = i < written ? load_item(sections->of[KEY_FAULTS], i).value
                                      : drawn->entries[i - written].value;
     faults->entries = items;
-    root = tree_put(self, root, (tree_entry){entry->key, NULL});
-    return tree_put(self, root,
-                    (tree_entry){tree_text(self, key_name(KEY_FAULTS), faults->place), faults});
+    return key_put(self, key_put(self, root, KEY_CHAOS, NULL), KEY_FAULTS, faults);
 }

@@ -91,7 +91,6 @@ static const char *const key_names[KEY_LIMIT] = {
     [KEY_ROLLING] = "rolling",
     [KEY_BATCH] = "batch",
     [KEY_GAP] = "gap",
-
 };
 
 __extension__ typedef unsigned __int128 key_set;
@@ -141,6 +140,19 @@ static const struct {
 const char *key_name(key_id key)
 {
     return key_names[key];
+}
+
+const tree *key_value(const tree *map, key_id key)
+{
+    return tree_value(map, key_names[key]);
+}
+
+const tree *key_put(loader *self, const tree *map, key_id key, const tree *value)
+{
+    const tree_entry *old = tree_find(map, key_names[key]);
+    return tree_put(
+        self, map,
+        (tree_entry){old ? old->key : tree_text(self, key_names[key], map->place), value});
 }
 
 static bool shape_has(map_shape shape, size_t key)

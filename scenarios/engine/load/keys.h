@@ -143,6 +143,9 @@ const tree *load_site(loader *self, const tree *root, const char *scenario_path)
 const tree *load_without_secrets(loader *self, const tree *root);
 
 const char *key_name(key_id key);
+/* tree_value and tree_put for one of these keys. A NULL `value` takes the key out. */
+const tree *key_value(const tree *map, key_id key);
+const tree *key_put(loader *self, const tree *map, key_id key, const tree *value);
 name_list shape_keys(loader *self, map_shape shape);
 
 #endif

@@ -25,8 +25,12 @@ typedef struct change {
 static level level_under(const char *key, const tree *value)
 {
     static const char *const dotted[] = {"conf", "set", "users"};
-    static const char *const lists[] = {"faults",  "expect",  "workload", "steps",  "between", "do",
-                                        "address", "fencing", "node",     "method", "files"};
+    /* These are lists even where they are absent, or written as one value. */
+    static const char *const lists[] = {"faults", "expect",  "workload", "steps", "between",
+                                        "do",     "address", "fencing",  "node",  "method",
+                                        "files",  "kinds",   "observers"};
+    if (value && value->kind == TREE_LIST)
+        return LEVEL_ITEMS;
     if (strcasecmp(key, key_name(KEY_NODES)) == 0)
         return LEVEL_GROUPS;
     if (strcasecmp(key, key_name(KEY_VARIANTS)) == 0)
@@ -35,9 +39,7 @@ static level level_under(const char *key, const tree *value)
         return LEVEL_METHODS;
     if (names_have(NAME_LIST(dotted), key))
         return LEVEL_DOTTED;
-    bool is_mixed_list =
-        strcasecmp(key, key_name(KEY_MIX)) == 0 && value && value->kind == TREE_LIST;
-    return is_mixed_list || names_have(NAME_LIST(lists), key) ? LEVEL_ITEMS : LEVEL_KEYS;
+    return names_have(NAME_LIST(lists), key) ? LEVEL_ITEMS : LEVEL_KEYS;
 }
 
 static bool is_empty(const tree *value)
@@ -47,8 +49,8 @@ static bool is_empty(const tree *value)
 
 static const tree *child_of(const tree *map, const char *key)
 {
-    const tree_entry *entry = tree_find(map, key);
-    return entry && !is_empty(entry->value) ? entry->value : NULL;
+    const tree *value = tree_value(map, key);
+    return is_empty(value) ? NULL : value;
 }
 
 /* What follows the first `length` bytes of `path` and a dot, or NULL. */
@@ -189,7 +191,7 @@ static const tree *change_hadoop_key(const change *self, const tree *root)
         if (own && tree_find(own, self->at->text))
             entries[i].value = change_child(&in_conf, entries[i].value, LEVEL_KEYS, path);
     }
-    return tree_put(load, root, (tree_entry){tree_find(root, key_name(KEY_NODES))->key, changed});
+    return key_put(load, root, KEY_NODES, changed);
 }
 
 static bool starts_a_modelled_key(const char *word)
@@ -265,6 +267,5 @@ tree_entry override_parse(loader *self, const char *option, const char *argument
         load_refuse_at(self, place, "write KEY=VALUE, such as duration=5m");
     const char *key = load_trim(self, argument, (size_t)(equals - argument));
     const char *value = load_skip_spaces(equals + 1);
-    return (tree_entry){tree_text(self, key, place),
-                        tree_read(self, place, (rpc_bytes){(const uint8_t *)value, strlen(value)})};
+    return (tree_entry){tree_text(self, key, place), tree_read_text(self, place, value)};
 }

@@ -4,22 +4,15 @@
 #include "nodes/ports.h"
 #include "nodes/queue_settings.h"
 #include "scenarios/engine/load/keys.h"
-#include "scenarios/engine/load/loader.h"
-
-static const tree *value_in(const tree *map, const char *key)
-{
-    const tree_entry *entry = map && map->kind == TREE_MAP ? tree_find(map, key) : NULL;
-    return entry ? entry->value : NULL;
-}
 
 /* Where a Hadoop key was set for the group; failing that, the group. */
 static const tree *place_of(const loader *self, const node_group *group, const char *key)
 {
     const tree *root = self->loaded->written;
     const tree *written_group =
-        value_in(value_in(root, key_name(KEY_NODES)), (group->owner ? group->owner : group)->name);
-    const tree *places[] = {value_in(value_in(written_group, key_name(KEY_CONF)), key),
-                            value_in(value_in(root, key_name(KEY_CONF)), key), written_group};
+        tree_value(key_value(root, KEY_NODES), (group->owner ? group->owner : group)->name);
+    const tree *places[] = {tree_value(key_value(written_group, KEY_CONF), key),
+                            tree_value(key_value(root, KEY_CONF), key), written_group};
     for (size_t i = 0; i < RPC_COUNT(places); i++)
         if (places[i])
             return places[i];

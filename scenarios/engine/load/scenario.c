@@ -155,11 +155,6 @@ static const char served_nodes[] = "nodes:\n"
                                    "  rm: {role: resourcemanager, count: 2}\n"
                                    "  nm: {role: nodemanager, count: 3}\n";
 
-static const tree *read_text(loader *self, tree_place start, const char *text)
-{
-    return tree_read(self, start, (rpc_bytes){(const uint8_t *)text, strlen(text)});
-}
-
 static origin read_origin(loader *blank, const scenario_source *source)
 {
     tree_place start = {rpc_copy_text(blank->heap, source->path), 1, 1};
@@ -170,7 +165,7 @@ static origin read_origin(loader *blank, const scenario_source *source)
     if (root->kind == TREE_NULL)
         load_refuse_at(blank, start, "the file is empty; a scenario needs `duration` and `nodes`");
     if (source->is_for_serving && !tree_find(root, key_name(KEY_NODES)))
-        root = tree_put(blank, root, read_text(blank, start, served_nodes)->entries[0]);
+        root = tree_put(blank, root, tree_read_text(blank, start, served_nodes)->entries[0]);
     tree_entry *overrides = LOAD_ARRAY(blank, tree_entry, source->override_count);
     size_t set_count = source->override_count - source->varied_count;
     for (size_t i = 0; i < source->override_count; i++)
@@ -226,7 +221,10 @@ scenario *scenario_reseed(const scenario *plan, uint64_t seed, rpc_heap *heap, r
                    .variant = plan->variant};
     tree_entry change =
         override_parse(&self, OPTION_SET, rpc_format(heap, "seed=%llu", (unsigned long long)seed));
-    return load_one(&self, override_apply(&self, plan->written, change), plan->path);
+    scenario *reseeded = load_one(&self, override_apply(&self, plan->written, change), plan->path);
+    /* The site files that this came from are not read again. */
+    reseeded->why_not_over_tcp = plan->why_not_over_tcp;
+    return reseeded;
 }
 
 bool scenario_read_time(const char *option, const char *text, int64_t *time_ns, rpc_heap *heap,
@@ -264,8 +262,8 @@ const fault *scenario_load_fault(const scenario *plan, const node_catalog *catal
     loader self = resume(plan, catalog, heap, problem, &refused);
     /* On a command line the braces are easily left out. */
     bool is_bare = *load_skip_spaces(text) != '{' && !strchr(text, '\n');
-    const tree *map = read_text(&self, (tree_place){.origin = "fault"},
-                                is_bare ? rpc_format(heap, "{%s}", text) : text);
+    const tree *map = tree_read_text(&self, (tree_place){.origin = "fault"},
+                                     is_bare ? rpc_format(heap, "{%s}", text) : text);
     return load_lone_fault(&self, map);
 }
 
@@ -278,7 +276,7 @@ const expectation *scenario_load_expectation(const scenario *plan, const char *t
     loader self = resume(plan, plan->catalog, heap, problem, &refused);
     tree_place place = {.origin = "expectation"};
     tree_entry entry = {tree_text(&self, key_name(KEY_EXPECT), place),
-                        read_text(&self, place, text)};
+                        tree_read_text(&self, place, text)};
     load_expectations(&self, &entry);
     if (self.loaded->expectation_count != 1)
         load_refuse_at(&self, place, "give one, such as `ops.failed == 0`");

@@ -49,7 +49,11 @@ static rpc_distribution parse_percentiles(loader *self, const tree *at, const ch
         const char *share = load_trim(self, text + 1, (size_t)(equals - text - 1));
         rpc_percentile *added = &table[count];
         added->share_ppm = strcmp(share, "0") == 0 ? 0 : parse_percentile_ppm(self, at, share);
-        added->time_ns = parse_part_ns(self, at, equals + 1, strcspn(equals + 1, ",pP"));
+        size_t length = strcspn(equals + 1, ",pP");
+        const char *comma = equals + 1 + length;
+        bool ends_entry = *comma != ',' || load_skip_spaces(comma + 1) == end;
+        added->time_ns =
+            parse_part_ns(self, at, equals + 1, ends_entry ? length : (size_t)(end - equals - 1));
         if (count &&
             (added->share_ppm <= added[-1].share_ppm || added->time_ns < added[-1].time_ns))
             load_refuse(self, at, "percentiles and their times must rise, and p%.20s does not",

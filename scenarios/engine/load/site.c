@@ -11,22 +11,18 @@ typedef struct merger {
     const tree *root;
 } merger;
 
-static const tree *child_of(const tree *map, key_id key)
-{
-    const tree_entry *entry = tree_find(map, key_name(key));
-    return entry ? entry->value : NULL;
-}
-
 static bool has_role(const tree *group, const node_role *role)
 {
-    const tree *named = child_of(group, KEY_ROLE);
+    const tree *named = key_value(group, KEY_ROLE);
     return named && named->kind == TREE_TEXT && strcasecmp(named->text, role->name) == 0;
 }
 
 static bool calls(const loader *self, const tree *workload, const node_role *server)
 {
+    /* A `mix` has its ops as keys. */
     for (size_t i = 0; workload && i < workload->count; i++)
-        if (calls(self, workload->entries[i].value, server))
+        if (calls(self, workload->entries[i].key, server) ||
+            calls(self, workload->entries[i].value, server))
             return true;
     if (!workload || workload->kind != TREE_TEXT)
         return false;
@@ -38,7 +34,7 @@ static bool calls(const loader *self, const tree *workload, const node_role *ser
 
 static site_side side_of_group(const loader *self, const tree *group)
 {
-    const tree *workload = child_of(group, KEY_WORKLOAD);
+    const tree *workload = key_value(group, KEY_WORKLOAD);
     bool is_yarn =
         has_role(group, &resourcemanager_role) || has_role(group, &nodemanager_role) ||
         (calls(self, workload, &resourcemanager_role) && !calls(self, workload, &namenode_role));
@@ -89,7 +85,7 @@ static const tree *with_settings(const merger *self, const tree_entry *group, si
 {
     loader *load = self->loader;
     const tree *owner = group ? group->value : self->root;
-    const tree *own = child_of(owner, KEY_CONF);
+    const tree *own = key_value(owner, KEY_CONF);
     if (owner->kind != TREE_MAP || (own && (own->kind == TREE_TEXT || own->kind == TREE_LIST)))
         return owner;
     rpc_buffer entries = {0};
@@ -97,7 +93,7 @@ static const tree *with_settings(const merger *self, const tree_entry *group, si
         const site_setting *setting = &self->site->settings[i];
         const char *name = setting->side == side ? name_in_group(self, setting, group) : NULL;
         if (!name || overrides(load, own, setting, name) ||
-            overrides(load, child_of(self->root, KEY_CONF), setting, name))
+            overrides(load, key_value(self->root, KEY_CONF), setting, name))
             continue;
         if (setting->refusal)
             load_refuse_at(load, (tree_place){.origin = setting->place}, "%s", setting->refusal);
@@ -114,8 +110,7 @@ static const tree *with_settings(const merger *self, const tree_entry *group, si
     tree *merged = tree_create(load, TREE_MAP, owner->place);
     merged->entries = (const void *)entries.bytes;
     merged->count = entries.size / sizeof(tree_entry);
-    return tree_put(load, owner,
-                    (tree_entry){tree_text(load, key_name(KEY_CONF), owner->place), merged});
+    return key_put(load, owner, KEY_CONF, merged);
 }
 
 /* Returns `root` with each group or fault of the section replaced by what `change` makes of it. */
@@ -211,5 +206,8 @@ const tree *load_without_secrets(loader *self, const tree *root)
     merger merging = {.loader = self};
     root = without_secrets(&merging, &(tree_entry){NULL, root});
     root = change_each(&merging, root, KEY_NODES, without_secrets);
+    const tree_entry *faults = tree_find(root, key_name(KEY_FAULTS));
+    if (faults && faults->value->kind == TREE_MAP) /* a lone one, outside a list */
+        return key_put(self, root, KEY_FAULTS, without_secrets(&merging, faults));
     return change_each(&merging, root, KEY_FAULTS, without_secrets);
 }

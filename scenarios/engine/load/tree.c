@@ -25,6 +25,12 @@ const tree_entry *tree_find(const tree *map, const char *key)
     return NULL;
 }
 
+const tree *tree_value(const tree *map, const char *key)
+{
+    const tree_entry *entry = map ? tree_find(map, key) : NULL;
+    return entry ? entry->value : NULL;
+}
+
 const tree *tree_replace(loader *self, const tree *parent, size_t index, tree_entry entry)
 {
     tree *copy = rpc_copy(self->heap, parent, sizeof *parent);

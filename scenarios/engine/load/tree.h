@@ -44,6 +44,7 @@ struct tree {
 
 /* Reads one document and applies its `<<` merges. Places start from `origin`'s line. */
 const tree *tree_read(loader *self, tree_place origin, rpc_bytes yaml);
+const tree *tree_read_text(loader *self, tree_place origin, const char *yaml);
 const char *tree_write(loader *self, const tree *root);
 
 tree *tree_create(loader *self, tree_kind kind, tree_place place);
@@ -51,6 +52,8 @@ const tree *tree_text(loader *self, const char *text, tree_place place);
 
 /* The entry of `map` with that key in any case; NULL if it has none, or is not a map. */
 const tree_entry *tree_find(const tree *map, const char *key);
+/* That entry's value, or NULL. `map` may be NULL too. */
+const tree *tree_value(const tree *map, const char *key);
 /* A copy of `parent` with `entry` at `index`, which may be one past the end. An entry without a
  * value takes the old one out. */
 const tree *tree_replace(loader *self, const tree *parent, size_t index, tree_entry entry);

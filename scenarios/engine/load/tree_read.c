@@ -260,3 +260,8 @@ const tree *tree_read(loader *self, tree_place origin, rpc_bytes yaml)
     close_reader(&input);
     return root;
 }
+
+const tree *tree_read_text(loader *self, tree_place origin, const char *yaml)
+{
+    return tree_read(self, origin, (rpc_bytes){(const uint8_t *)yaml, strlen(yaml)});
+}

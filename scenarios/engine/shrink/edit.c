@@ -4,10 +4,9 @@
 
 #include "scenarios/engine/shrink/shrinker.h"
 
-const tree *value_of(const tree *map, key_id key)
+const char *trimmed_text(loader *self, const tree *value)
 {
-    const tree_entry *entry = tree_find(map, key_name(key));
-    return entry ? entry->value : NULL;
+    return load_trim(self, value->text, strlen(value->text));
 }
 
 const tree *path_get(const tree *root, tree_path path)

@@ -57,7 +57,7 @@ static void remove_items(shrinker *self, const char *pattern, bool may_be_empty)
         remove_from(self, lists.paths[i], may_be_empty);
 }
 
-/* The last first, so that the paths to the others stay right. */
+/* Each is in a map of its own, so taking one out leaves the paths to the others right. */
 static void remove_keys(shrinker *self, const char *pattern)
 {
     path_list keys = paths_matching(self->loader, self->best, pattern);
@@ -67,15 +67,14 @@ static void remove_keys(shrinker *self, const char *pattern)
 
 static const tree *without_unused_parameters(loader *load, const tree *item)
 {
-    const tree *actions = value_of(item, KEY_DO);
+    const tree *actions = key_value(item, KEY_DO);
     name_list names = load_action_names(load, ~0U);
     unsigned set = 0;
     for (size_t i = 0; i < actions->count; i++)
-        set |= 1U << names_find(names, actions->entries[i].value->text);
+        set |= 1U << names_find(names, trimmed_text(load, actions->entries[i].value));
     for (key_id key = 0; key < KEY_LIMIT; key++)
         if (load_parameter_users(key) && !(load_parameter_users(key) & set))
-            item = tree_put(load, item,
-                            (tree_entry){tree_text(load, key_name(key), item->place), NULL});
+            item = key_put(load, item, key, NULL);
     return item;
 }
 
@@ -88,7 +87,7 @@ static void remove_actions(shrinker *self)
         tree_path owner = actions.paths[i];
         owner.depth -= 2;
         const tree *item = path_get(root, owner);
-        if (!value_of(item, KEY_DO)->count)
+        if (!key_value(item, KEY_DO)->count)
             continue;
         /* The keys of this fault may have moved, so the paths are found again. */
         if (shrinker_try(self,
@@ -135,7 +134,7 @@ static bool try_count(shrinker *self, tree_path path, int64_t count, const char 
 static void lower_count(shrinker *self, tree_path path, int64_t least, const char *group)
 {
     const tree *written = path_get(self->best, path);
-    int64_t failing = parse_count(self->loader, written, written->text);
+    int64_t failing = parse_count(self->loader, written, trimmed_text(self->loader, written));
     for (int64_t count = least; count < failing; count = least + (failing - least) / 2) {
         if (try_count(self, path, count, group))
             failing = count;
@@ -155,7 +154,7 @@ static void remove_nodes(shrinker *self)
 {
     path_list counts = paths_matching(self->loader, self->best, "nodes.*.count");
     for (size_t i = 0; i < counts.count; i++) {
-        const tree *groups = value_of(self->best, KEY_NODES);
+        const tree *groups = key_value(self->best, KEY_NODES);
         const char *name = groups->entries[counts.paths[i].steps[1]].key->text;
         bool is_master = false;
         for (const node_group *group = self->original->layout.groups; group; group = group->next)

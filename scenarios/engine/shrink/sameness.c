@@ -69,7 +69,7 @@ static bool also_fails(shrinker *self, const tree *control)
 
 bool is_heal(const tree *item)
 {
-    const tree *action = value_of(item, KEY_DO);
+    const tree *action = key_value(item, KEY_DO);
     if (action && action->kind == TREE_LIST && action->count)
         action = action->entries[0].value;
     return action && action->kind == TREE_TEXT &&

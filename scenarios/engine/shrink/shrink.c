@@ -1,7 +1,5 @@
 /* The order of the passes, and the text that goes in and comes out. */
-#include <libgen.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "scenarios/engine/shrink/shrinker.h"
 
@@ -24,13 +22,12 @@ static const tree *with_lists(loader *load, const tree *root, const char *patter
 static const tree *with_whole_paths(loader *load, const tree *root, const char *scenario_path,
                                     const char *pattern)
 {
-    const char *folder = dirname(rpc_copy_text(load->heap, scenario_path));
     path_list found = paths_matching(load, root, pattern);
     for (size_t i = 0; i < found.count; i++) {
         const tree *value = path_get(root, found.paths[i]);
         char *whole = *value->text == '/'
                           ? NULL
-                          : realpath(rpc_format(load->heap, "%s/%s", folder, value->text), NULL);
+                          : realpath(load_beside(load, scenario_path, value->text), NULL);
         if (whole)
             root = path_set(load, root, found.paths[i],
                             tree_text(load, rpc_copy_text(load->heap, whole), value->place));
@@ -44,15 +41,12 @@ static const tree *read_original(const shrinker *self)
     static const char *const lists[] = {"faults", "expect", "files", "nodes.*.workload",
                                         "nodes.*.workload.*.steps"};
     loader *load = self->loader;
-    const char *yaml = self->original->resolved;
-    const tree *root = tree_read(load, (tree_place){.origin = self->options.path},
-                                 (rpc_bytes){(const uint8_t *)yaml, strlen(yaml)});
+    const tree *root =
+        tree_read_text(load, (tree_place){.origin = self->options.path}, self->original->resolved);
     for (size_t i = 0; i < RPC_COUNT(lists); i++)
         root = with_lists(load, root, lists[i]);
     const char *name = rpc_format(load->heap, "%s-shrunk", self->original->name);
-    root = tree_put(load, root,
-                    (tree_entry){tree_text(load, key_name(KEY_NAME), root->place),
-                                 tree_text(load, name, root->place)});
+    root = key_put(load, root, KEY_NAME, tree_text(load, name, root->place));
     root = with_whole_paths(load, root, self->options.path, "files.*.from");
     return with_whole_paths(load, root, self->options.path, "nodes.*.workload.*.audit_log");
 }
@@ -129,9 +123,10 @@ bool shrink_scenario(const scenario *plan, const shrink_options *options, rpc_he
     rpc_heap scratch = {0};
     jmp_buf refused;
     loader load = {
-        .heap = &scratch, .catalog = options->catalog, .problem = problem, .refused = &refused};
+        .heap = &scratch, .catalog = plan->catalog, .problem = problem, .refused = &refused};
     shrinker self = {.loader = &load, .options = *options, .original = plan};
-    self.options.path = options->path ? options->path : plan->name;
+    self.options.path = options->path ? options->path : plan->path;
+    self.options.catalog = options->catalog ? options->catalog : plan->catalog;
     self.options.patience_ns = options->patience_ns ? options->patience_ns : DEFAULT_PATIENCE_NS;
     bool worked = shrink_or_refuse(&self, heap, result);
     rpc_heap_sweep(&scratch);

@@ -13,8 +13,8 @@ typedef struct shrink_size {
 } shrink_size;
 
 typedef struct shrink_options {
-    const node_catalog *catalog; /* the one that the plan was loaded with */
-    const char *path;            /* of the plan's file, for `files` that are relative to it */
+    const node_catalog *catalog; /* NULL for the plan's */
+    const char *path;            /* that relative paths count from; NULL for the plan's */
     const char *check;           /* the start of its name; NULL for the first that fails */
     /* The processor time after which a run whose clock stands still is a spin; 0 for 5 s. */
     int64_t patience_ns;

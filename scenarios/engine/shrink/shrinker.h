@@ -51,7 +51,7 @@ typedef struct path_list {
     size_t count;
 } path_list;
 path_list paths_matching(loader *self, const tree *root, const char *pattern);
-/* The value under the key, or NULL. */
-const tree *value_of(const tree *map, key_id key);
+/* A value that has loaded, without the spaces that quotes may have kept around it. */
+const char *trimmed_text(loader *self, const tree *value);
 
 #endif

@@ -1,7 +1,5 @@
 /* The pass that cuts stretches out of a scenario's time. All that follows a cut moves up together,
  * so faults and workloads keep their order and their distances. */
-#include <stdlib.h>
-
 #include "scenarios/engine/shrink/shrinker.h"
 
 static const char *const instants[] = {"duration", "faults.*.at", "nodes.*.workload.*.at",
@@ -13,14 +11,14 @@ typedef struct cut {
 
 static int64_t time_of(loader *load, const tree *value)
 {
-    return value ? parse_time_ns(load, value, value->text, false) : 0;
+    return value ? parse_time_ns(load, value, trimmed_text(load, value), false) : 0;
 }
 
 /* The start of the fault whose `for` is at `path`. */
 static int64_t start_of(loader *load, const tree *root, tree_path path)
 {
     path.depth--;
-    return time_of(load, value_of(path_get(root, path), KEY_AT));
+    return time_of(load, key_value(path_get(root, path), KEY_AT));
 }
 
 static int64_t after_cut(cut removed, int64_t time_ns)
@@ -57,11 +55,11 @@ static const tree *apply_cut(loader *load, const tree *before, cut removed)
 /* The latest time before `limit_ns` at which a fault starts or ends; 0 if there is none. */
 static int64_t fault_time_before(loader *load, const tree *root, int64_t limit_ns)
 {
-    const tree *faults = value_of(root, KEY_FAULTS);
+    const tree *faults = key_value(root, KEY_FAULTS);
     int64_t latest_ns = 0;
     for (size_t i = 0; faults && i < faults->count; i++) {
-        int64_t start_ns = time_of(load, value_of(faults->entries[i].value, KEY_AT));
-        int64_t end_ns = start_ns + time_of(load, value_of(faults->entries[i].value, KEY_FOR));
+        int64_t start_ns = time_of(load, key_value(faults->entries[i].value, KEY_AT));
+        int64_t end_ns = start_ns + time_of(load, key_value(faults->entries[i].value, KEY_FOR));
         if (start_ns < limit_ns)
             latest_ns = RPC_MAX(latest_ns, end_ns < limit_ns ? end_ns : start_ns);
     }
