@@ -23,8 +23,8 @@ typedef struct rpc_proxy_options {
     rpc_retry_policy policy;
     const rpc_method_policy *method_policies; /* borrowed; these win over `policy` */
     size_t method_policy_count;
-    const rpc_caller_context
-        *caller_context; /* or NULL; borrowed until the calls that carry it end */
+    /* NULL, or borrowed until the calls that carry it end. */
+    const rpc_caller_context *caller_context;
 } rpc_proxy_options;
 
 /* Hadoop's defaults for a connection, with no retry of calls. */

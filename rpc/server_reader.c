@@ -6,8 +6,7 @@
 #include "rpc/frame.h"
 #include "rpc/server_login.h"
 
-/* Hadoop queues replies without limit. Here a peer that leaves this much unread is not read from.
- */
+/* Hadoop queues replies without limit. Here a peer with this much unread is not read from. */
 #define MAX_UNSENT_BYTES ((size_t)16 << 20)
 #define DRAIN_CHECK_NS (50 * RPC_MS)
 

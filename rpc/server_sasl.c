@@ -224,12 +224,11 @@ const call_failure *rpc_login_read_sasl(server_connection *connection, const Ipc
     const Ipc__ErrorCode bad_header = IPC__ERROR_CODE__FATAL_INVALID_RPC_HEADER;
     server_login *login = rpc_login_of(connection);
     if (connection->state != EXPECT_SASL && !login->is_established)
-        return rpc_login_fatal(connection, bad_header, RPC_HADOOP "ipc.RpcServerException",
+        return rpc_login_fatal(connection, bad_header, RPC_SERVER_EXCEPTION,
                                "SASL protocol not requested by client");
     if (!message)
         return rpc_login_fatal(connection, IPC__ERROR_CODE__FATAL_DESERIALIZING_REQUEST,
-                               RPC_HADOOP "ipc.RpcServerException",
-                               "Error decoding the SASL message");
+                               RPC_SERVER_EXCEPTION, "Error decoding the SASL message");
     if (methods_of(connection) == RPC_AUTH_SIMPLE)
         return decline(connection, message);
     if (message->state == IPC__RPC_SASL__STATE__WRAP)

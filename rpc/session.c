@@ -124,8 +124,7 @@ static bool run_for(rpc_session *session, int64_t duration_ns)
     return stopped && !loop->problem.status;
 }
 
-/* What a callback is given dies with it, so the response is decoded again into memory that stays.
- */
+/* What a callback is given dies with it, so the response is decoded again to keep it. */
 static const void *keep_response(rpc_session *session, const void *response)
 {
     const rpc_stub *stub = session->stub;

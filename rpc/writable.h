@@ -63,8 +63,7 @@ struct rpc_data_in {
     int depth;
 };
 
-/* Java's DataOutput. With no `room` it only counts, so that a value is measured and then written.
- */
+/* Java's DataOutput. With no `room` it only counts, so a value is measured, then written. */
 struct rpc_data_out {
     uint8_t *room;
     size_t size;
