@@ -142,11 +142,23 @@ static bool matches(fault_state *state, const rpc_host *host, const rpc_method *
     return true;
 }
 
+/* One that has never matched goes on counting arrivals, to say why it did not fire. */
+static bool is_spent(const fault_state *state, int64_t now_ns)
+{
+    const fault *spec = state->fault;
+    return state->matches && (spec->nth || (spec->first && state->arrivals >= spec->first) ||
+                              state->matches == spec->next || now_ns >= state->closes_ns);
+}
+
 static call_note *note_matches(sim_injector *injector, rpc_host *host, const rpc_incoming *call)
 {
     call_note *note = NULL;
-    fault_state *state;
-    STAILQ_FOREACH(state, &injector->watching_calls, watching_link) {
+    for (fault_state *state = TAILQ_FIRST(&injector->watching_calls), *next; state; state = next) {
+        next = TAILQ_NEXT(state, watching_link);
+        if (is_spent(state, rpc_now_ns(host))) {
+            TAILQ_REMOVE(&injector->watching_calls, state, watching_link);
+            continue;
+        }
         if (!matches(state, host, rpc_incoming_method(call)))
             continue;
         size_t count = note ? note->count : 0;
@@ -201,7 +213,7 @@ sim_injector *sim_injector_create(sim_network *network, sim_cluster *cluster)
             sim_pointers_add(&injector->lodgers, &injector->heap, network->members[node].host);
     TAILQ_INIT(&injector->strikes);
     STAILQ_INIT(&injector->faults);
-    STAILQ_INIT(&injector->watching_calls);
+    TAILQ_INIT(&injector->watching_calls);
     return injector;
 }
 
@@ -218,7 +230,7 @@ const fault_state *sim_injector_add(sim_injector *injector, const fault *spec, r
     STAILQ_INSERT_TAIL(&injector->faults, state, link);
     firing *timed = spec->on_calls ? NULL : fire_at(state, state->opens_ns);
     if (!timed) {
-        STAILQ_INSERT_TAIL(&injector->watching_calls, state, watching_link);
+        TAILQ_INSERT_TAIL(&injector->watching_calls, state, watching_link);
         loop->interceptor = &injector->interceptor;
     }
     if (timed && !spec->at_ns) {
@@ -234,8 +246,8 @@ void sim_injector_heal(sim_injector *injector)
 {
     int64_t now_ns = injector->network->loop->now_ns;
     fault_state *state;
-    STAILQ_FOREACH(state, &injector->watching_calls, watching_link) {
-        if (state->opens_ns > now_ns)
+    STAILQ_FOREACH(state, &injector->faults, link) {
+        if (!state->fault->on_calls || state->opens_ns > now_ns)
             continue;
         state->closes_ns = now_ns;
         state->is_disarmed = true;

@@ -19,7 +19,7 @@ typedef struct fault_state {
     struct strike *on_calls[FAULT_KIND_COUNT]; /* one strike counts all the calls that it hits */
     rpc_buffer strikes;                        /* sim/pointers.h: those that are not finished */
     STAILQ_ENTRY(fault_state) link;
-    STAILQ_ENTRY(fault_state) watching_link;
+    TAILQ_ENTRY(fault_state) watching_link;
 } fault_state;
 
 struct sim_injector {
@@ -31,7 +31,8 @@ struct sim_injector {
     rpc_buffer *slowdowns; /* by node, the `slow` strikes on it; NULL until the first */
     rpc_buffer lodgers;    /* the hosts that run on another's machine */
     TAILQ_HEAD(, strike) strikes;
-    STAILQ_HEAD(, fault_state) faults, watching_calls;
+    STAILQ_HEAD(, fault_state) faults;
+    TAILQ_HEAD(, fault_state) watching_calls; /* until they are spent */
 };
 
 /* Where a fault was set off: the node that received the call, or FAULT_ANY_NODE by time. */
