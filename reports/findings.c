@@ -84,6 +84,11 @@ static bool was_ordered(const story *run, const story_takeover *takeover)
     return false;
 }
 
+static const char *cite_health_check(story *run, const char *group)
+{
+    return story_cite(run, group, "ha.health-monitor.rpc-timeout.ms", NULL);
+}
+
 /* What an election waited for, as sentences with a space before each. */
 static const char *explain_election(story *run, const story_takeover *takeover)
 {
@@ -102,8 +107,7 @@ static const char *explain_election(story *run, const story_takeover *takeover)
     int64_t fenced_us = noted_us(run, takeover, began_us, "%fence%");
     if (noted_us(run, takeover, began_us, "found %(SocketTimeoutException)")) {
         text = rpc_format(heap, " The health check timed out after %s%s.",
-                          text_duration(heap, found_us - began_us),
-                          story_cite(run, group, "ha.health-monitor.rpc-timeout.ms", NULL));
+                          text_duration(heap, found_us - began_us), cite_health_check(run, group));
     } else if (found_us) {
         text = rpc_format(heap, " The health check noticed after %s.",
                           text_duration(heap, found_us - began_us));
@@ -123,7 +127,8 @@ static const char *explain_election(story *run, const story_takeover *takeover)
 
     const char *graceful = "ha.failover-controller.graceful-fence.rpc-timeout.ms";
     int64_t graceful_us = story_setting_us(run, group, graceful);
-    if (found_us && graceful_us > 0 && fenced_us - found_us >= graceful_us)
+    if (found_us && graceful_us > 0 && fenced_us - found_us >= graceful_us &&
+        !noted_us(run, takeover, began_us, "could not fence %"))
         text = rpc_format(heap, "%s Deposing and fencing %s took about %s more%s.", text,
                           takeover->earlier, text_duration(heap, fenced_us - found_us),
                           story_cite(run, group,
@@ -132,6 +137,33 @@ static const char *explain_election(story *run, const story_takeover *takeover)
                                          : "ipc.client.connect.timeout",
                                      NULL));
     return text;
+}
+
+/* A sentence with a space before it, if the new active first had to start after a fault. */
+static const char *explain_start(story *run, const story_takeover *takeover)
+{
+    const story_fault *cause = takeover->cause;
+    const story_master *master =
+        rpc_map_find(&run->masters, takeover->node, strlen(takeover->node));
+    if (!master || !cause->healed || strcmp(story_role_at(master, cause->end_us), "down") != 0)
+        return "";
+    const story_role *role = ARRAY_ITEMS(master->roles, story_role);
+    while (role->from_us <= cause->end_us && role->from_us < takeover->at_us)
+        role++;
+    if (role->from_us <= cause->end_us)
+        return "";
+    return rpc_format(&run->heap, " %s took %s to start.", takeover->node,
+                      text_duration(&run->heap, role->from_us - cause->end_us));
+}
+
+static const char *explain_without_fault(story *run, const story_takeover *takeover)
+{
+    if (noted_us(run, takeover, takeover->earlier_us, "found %(SocketTimeoutException)"))
+        return rpc_format(&run->heap, ", after %s's health check timed out%s", takeover->earlier,
+                          cite_health_check(run, takeover->group));
+    return noted_us(run, takeover, takeover->earlier_us, "found %")
+               ? rpc_format(&run->heap, ", after %s failed a health check", takeover->earlier)
+               : "";
 }
 
 static int by_delay(const void *left, const void *right)
@@ -161,15 +193,13 @@ static void tell_takeovers(story *run)
     for (const story_takeover *each = told; each < told + count; each++) {
         const char *at = text_duration(heap, each->at_us);
         if (each->cause)
-            story_say(run, TONE_BAD, "%s%s; %s was active at %s, %s later.%s", opening,
+            story_say(run, TONE_BAD, "%s%s; %s was active at %s, %s later.%s%s", opening,
                       fault_clause(run, each->cause), each->node, at,
                       text_duration(heap, each->at_us - each->cause->start_us),
-                      explain_election(run, each));
+                      explain_start(run, each), explain_election(run, each));
         else
             story_say(run, TONE_PLAIN, "%s%s became active at %s%s.", opening, each->node, at,
-                      noted_us(run, each, each->earlier_us, "found %")
-                          ? rpc_format(heap, ", after %s failed a health check", each->earlier)
-                          : "");
+                      explain_without_fault(run, each));
     }
 }
 
@@ -207,21 +237,6 @@ static void tell_other_faults(story *run)
         story_say(run, TONE_BAD, "%s", text);
 }
 
-static void tell_groups_left_without_an_active(story *run)
-{
-    sqlite3_stmt *row = story_query(
-        run, "WITH roles AS (SELECT node_group, state, lead(at_us) OVER (PARTITION BY node "
-             "ORDER BY seq) AS until_us FROM file.transitions WHERE run_id = ?1) "
-             "SELECT node_group, max(iif(state = 'active', until_us, 0)) FROM roles GROUP BY 1 "
-             "HAVING NOT sum(state = 'active' AND until_us IS NULL)");
-    while (store_step(run->results, row))
-        story_say(run, TONE_BAD, "%s had no active node from %s to the end.",
-                  story_column(run, row, 0),
-                  sqlite3_column_int64(row, 1) > 0
-                      ? text_duration(&run->heap, sqlite3_column_int64(row, 1))
-                      : "the start");
-}
-
 static void tell_deaths(story *run)
 {
     const sheet *workers = &run->sheets[SHEET_WORKERS];
@@ -235,7 +250,7 @@ static void tell_deaths(story *run)
                               : NULL;
         const char *name = text_clean(&run->heap, group);
         if (falsely > 0)
-            story_say(run, TONE_BAD, "A running worker of %s was declared dead %s%s.", name,
+            story_say(run, TONE_BAD, "Workers of %s were declared dead while running, %s%s.", name,
                       text_amount(&run->heap, falsely, "time"), story_cite(run, group, key, NULL));
         else if (dead > 0)
             story_say(run, TONE_BAD, "%s of %s had been declared dead by the end%s.",
@@ -289,15 +304,24 @@ static void tell_refusals(story *run)
                   story_cite(run, "", key, "ipc.server.handler.queue.size"));
 }
 
-static void tell_backlog(story *run)
+static int64_t share_ppm(const story *run, op_part of)
 {
-    double total_us = 0, turn_us = (double)run->all.parts_us[PART_TURN];
+    double total_us = 0;
     for (int part = 0; part < PART_COUNT; part++)
         total_us += (double)run->all.parts_us[part];
-    if (turn_us > total_us / 4)
+    return total_us > 0 ? (int64_t)((double)run->all.parts_us[of] / total_us * RPC_PPM) : 0;
+}
+
+static void tell_backlog(story *run)
+{
+    int64_t queue_ppm = share_ppm(run, PART_QUEUE), turn_ppm = share_ppm(run, PART_TURN);
+    if (queue_ppm > RPC_PPM / 4)
+        story_say(run, TONE_PLAIN, "Time in call queues was %s of all waiting.",
+                  sheet_cell_text(&run->heap, CELL_SHARE(queue_ppm)));
+    if (turn_ppm > RPC_PPM / 4)
         story_say(run, TONE_PLAIN,
                   "Ops that fell due meanwhile piled up behind their callers: %s of all waiting.",
-                  sheet_cell_text(&run->heap, CELL_SHARE((int64_t)(turn_us / total_us * RPC_PPM))));
+                  sheet_cell_text(&run->heap, CELL_SHARE(turn_ppm)));
 }
 
 void story_find(story *run)
@@ -308,7 +332,7 @@ void story_find(story *run)
             story_say(run, TONE_PLAIN, "No fault struck.");
         tell_takeovers(run);
         tell_other_faults(run);
-        tell_groups_left_without_an_active(run);
+        story_tell_outages(run);
     }
     tell_deaths(run);
     tell_ops(run);

@@ -102,6 +102,9 @@ typedef struct story_op {
     rpc_buffer attempts; /* story_attempt, in order of start */
 } story_op;
 
+/* A run records no more notes than this. */
+#define STORY_KEPT_NOTES 1000
+
 /* Charts of time count in this many columns or fewer. */
 #define STORY_COLUMNS 150
 
@@ -152,6 +155,10 @@ bool story_load_op(story *run, int64_t op_id, story_op *op);
 /* Finds the causes of an op's waits, and later tells of the longest. */
 void story_weigh_waits(story *run, const story_op *op);
 void story_tell_waits(story *run);
+void story_tell_outages(story *run);
+/* "" before its first role. */
+const char *story_role_at(const story_master *master, int64_t at_us);
+size_t story_master_count(const story *run, const char *group);
 /* Whether a fault's target, such as "nn1 | rest", names the node or group. */
 bool story_mentions(const char *target, const char *name);
 /* A group's role, such as "namenode"; "" if it is not known. */

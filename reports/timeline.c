@@ -6,7 +6,6 @@
 
 /* A takeover may follow a little after the fault that set it off has healed. */
 #define AFTERMATH_US INT64_C(5000000)
-#define KEPT_NOTES 1000
 
 typedef struct master_group {
     rpc_map_entry entry;
@@ -222,7 +221,7 @@ void story_read_timeline(story *run)
             timeline, heap, TONE_PLAIN, CELL_TEXT(""),
             CELL_TEXT(rpc_format(heap, "(%s more are in the tables faults, transitions and events)",
                                  text_count(heap, left_out))));
-    if (note_count >= KEPT_NOTES)
+    if (note_count >= STORY_KEPT_NOTES)
         SHEET_ADD(timeline, heap, TONE_PLAIN, CELL_TEXT(""),
                   CELL_TEXT(rpc_format(heap, "(notes after the first %s are not recorded)",
                                        text_count(heap, note_count))));

@@ -23,6 +23,8 @@ typedef enum wait_cause {
     WAIT_QUEUE,
     WAIT_SERVICE,
     WAIT_SILENCE,
+    WAIT_OBSERVER,
+    WAIT_GAVE_UP, /* told however soon that was */
 } wait_cause;
 
 /* Waits are alike if the same settings apply. The texts are from story_word or a story_master. */
@@ -40,13 +42,18 @@ typedef struct wait {
     story_attempt attempt;
 } wait;
 
+/* NULL if it is not a master. */
+static const story_master *server_of(const story *run, const story_attempt *attempt)
+{
+    return rpc_map_find(&run->masters, attempt->server, strlen(attempt->server));
+}
+
 static void note(story *run, const story_op *op, wait_cause cause, const story_attempt *attempt,
                  int64_t wait_us)
 {
-    if (wait_us <= 0)
+    if (wait_us < NOTICEABLE_US && cause != WAIT_GAVE_UP)
         return;
-    const story_master *master =
-        rpc_map_find(&run->masters, attempt->server, strlen(attempt->server));
+    const story_master *master = server_of(run, attempt);
     wait_key key = {cause, op->client_group, master ? master->group : ""};
     wait *found = rpc_map_find(&run->waits, &key, sizeof key);
     if (!found) {
@@ -55,7 +62,7 @@ static void note(story *run, const story_op *op, wait_cause cause, const story_a
         rpc_map_add(&run->waits, &run->heap, found, &found->key, sizeof key);
     }
     found->op_count++;
-    if (wait_us > found->longest_us) {
+    if (!found->op || wait_us > found->longest_us) {
         found->longest_us = wait_us;
         found->op = op->op;
         found->attempt = *attempt;
@@ -111,6 +118,25 @@ static void take_retry_sleeps(story *run, const story_op *op, int64_t *backoff_u
     note(run, op, WAIT_RETRY_SLEEP, before_longest, sum_us);
 }
 
+static bool was_held_by_observer(story *run, const story_attempt *attempt)
+{
+    const story_master *master = server_of(run, attempt);
+    return master && strcmp(story_role_at(master, attempt->start_us), "observer") == 0 &&
+           story_total(run, "marks.requeued") > 0;
+}
+
+/* Only after errors that any method may be retried on, so that the limit is what ended it. */
+static void note_giving_up(story *run, const story_op *op)
+{
+    const story_attempt *last =
+        &ARRAY_ITEMS(op->attempts, story_attempt)[ARRAY_SIZE(op->attempts, story_attempt) - 1];
+    if (op->outcome == STORE_FAILED && server_of(run, last) &&
+        strcmp(op->error, last->error) == 0 &&
+        (strcmp(op->error, "StandbyException") == 0 || strcmp(op->error, "ConnectException") == 0 ||
+         strcmp(op->error, "ConnectTimeoutException") == 0))
+        note(run, op, WAIT_GAVE_UP, last, op->end_us - op->start_us - op->parts_us[PART_TURN]);
+}
+
 void story_weigh_waits(story *run, const story_op *op)
 {
     if (op->attempts.size == 0)
@@ -129,9 +155,13 @@ void story_weigh_waits(story *run, const story_op *op)
             longest = &ARRAY_ITEMS(op->attempts, story_attempt)[i];
     note(run, op, WAIT_OTHER_SLEEP, longest, parts_us[PART_BACKOFF]);
     note(run, op, WAIT_CONNECT, longest, parts_us[PART_CONNECT]);
-    note(run, op, WAIT_QUEUE, longest, parts_us[PART_QUEUE]);
+    note(run, op,
+         parts_us[PART_QUEUE] >= NOTICEABLE_US && was_held_by_observer(run, longest) ? WAIT_OBSERVER
+                                                                                     : WAIT_QUEUE,
+         longest, parts_us[PART_QUEUE]);
     note(run, op, WAIT_SERVICE, longest, parts_us[PART_SERVICE]);
     note(run, op, WAIT_SILENCE, longest, parts_us[PART_NETWORK]);
+    note_giving_up(run, op);
 }
 
 static bool server_is(story *run, const wait *told, const char *role)
@@ -149,11 +179,26 @@ static int64_t rpc_timeout_us(story *run, const wait *told)
     return story_setting_us(run, told->key.client_group, RPC_TIMEOUT_KEY);
 }
 
+static const char *cite_limit(story *run, const wait *told)
+{
+    if (server_is(run, told, "resourcemanager")) {
+        const char *key = "yarn.client.failover-max-attempts";
+        const char *own = story_setting(run, told->key.client_group, key);
+        bool has_own = own && *own != '-' && story_master_count(run, told->key.server_group) > 1;
+        return cite(run, told, has_own ? key : "yarn.resourcemanager.connect.max-wait.ms", NULL);
+    }
+    if (!server_is(run, told, "namenode"))
+        return "";
+    return cite(run, told,
+                story_master_count(run, told->key.server_group) > 1
+                    ? "dfs.client.failover.max.attempts"
+                    : "dfs.client.retry.policy.enabled",
+                NULL);
+}
+
 static const char *cite_sleeps(story *run, const wait *told)
 {
-    size_t servers = 0;
-    for (const story_master *each = rpc_map_first(&run->masters); each; each = rpc_map_next(each))
-        servers += each->group == told->key.server_group;
+    size_t servers = story_master_count(run, told->key.server_group);
     const char *yarn_interval = "yarn.resourcemanager.connect.retry-interval.ms";
     const char *connect_interval = strcmp(told->attempt.error, "ConnectException") == 0
                                        ? "ipc.client.connect.retry.interval"
@@ -180,21 +225,25 @@ static const char *cite_queue(story *run, const wait *told)
     return story_cite(run, told->key.server_group, handlers, QUEUE_SIZE_KEY);
 }
 
-/* The fault that was aimed at the server during the attempt, or else the only one in force. */
-static const story_fault *fault_during(const story *run, const story_attempt *attempt)
+/* The fault that was aimed at the server during the attempt. A wait on the way there may also be
+ * due to one aimed elsewhere, so for that it is else the only one in force. */
+static const story_fault *fault_during(const story *run, const wait *told)
 {
+    const story_attempt *attempt = &told->attempt;
+    bool is_inside = told->key.cause == WAIT_QUEUE || told->key.cause == WAIT_SERVICE;
     const story_fault *found = NULL;
     size_t in_force = 0;
     for (size_t i = 0; i < ARRAY_SIZE(run->faults, story_fault); i++) {
         const story_fault *fault = &ARRAY_ITEMS(run->faults, story_fault)[i];
         if (fault->start_us > attempt->end_us || fault->end_us < attempt->start_us)
             continue;
-        if (story_mentions(fault->target, attempt->server))
+        if (story_mentions(fault->target, attempt->server) ||
+            story_mentions(fault->target, told->key.server_group))
             return fault;
         found = fault;
         in_force++;
     }
-    return in_force == 1 ? found : NULL;
+    return in_force == 1 && !is_inside ? found : NULL;
 }
 
 static const char *why_never_answered(story *run, const wait *told)
@@ -209,19 +258,30 @@ static const char *why_never_answered(story *run, const wait *told)
     return rpc_format(&run->heap, "%s%s", why, cite(run, told, RPC_TIMEOUT_KEY, NULL));
 }
 
+static const char *why_silence_ended(story *run, const wait *told)
+{
+    const char *error = told->attempt.error;
+    bool broke = strcmp(error, "SocketException") == 0 || strcmp(error, "EOFException") == 0;
+    return rpc_format(&run->heap, "%s; %s%s", broke ? ", until the connection broke" : "",
+                      rpc_timeout_us(run, told) == 0 ? "there is no rpc timeout"
+                                                     : "the rpc timeout did not fire",
+                      cite(run, told, RPC_TIMEOUT_KEY, NULL));
+}
+
 static const char *explain(story *run, const wait *told, bool names_clients)
 {
     rpc_heap *heap = &run->heap;
     const char *server = told->attempt.server, *longest = text_duration(heap, told->longest_us);
     const char *whose = names_clients ? rpc_format(heap, " of %s", told->key.client_group) : "";
     const char *ops = rpc_format(heap, "%s%s", text_amount(heap, told->op_count, "op"), whose);
-    const char *span = rpc_format(heap, "%s%s%s", told->op_count > 1 ? "up to " : "", longest,
-                                  told->key.cause <= WAIT_CONNECT_TIMEOUT &&
-                                          told->longest_us > length_us(&told->attempt) * 3 / 2
-                                      ? ", over several tries,"
-                                      : "");
-    const char *one = rpc_format(heap, "One %s%s", told->op, whose);
-    const story_fault *fault = fault_during(run, &told->attempt);
+    const char *up_to = rpc_format(heap, "%s%s", told->op_count > 1 ? "up to " : "", longest);
+    const char *span = told->longest_us > length_us(&told->attempt) * 3 / 2
+                           ? rpc_format(heap, "%s, over several tries,", up_to)
+                           : up_to;
+    /* Of the ops that met no error, only the slowest were looked at. */
+    const char *some = told->op_count > 1 ? rpc_format(heap, "At least %s", ops)
+                                          : rpc_format(heap, "At least one %s%s", told->op, whose);
+    const story_fault *fault = fault_during(run, told);
     const char *during = fault ? rpc_format(heap, ", during %s", fault->label) : "";
     switch ((wait_cause)told->key.cause) {
     case WAIT_RPC_TIMEOUT:
@@ -242,34 +302,46 @@ static const char *explain(story *run, const wait *told, bool names_clients)
                           server, why_never_answered(run, told));
     case WAIT_RETRY_SLEEP:
         return rpc_format(heap, "%s slept %s between retries, after errors such as %s at %s%s", ops,
-                          span, told->attempt.error, server, cite_sleeps(run, told));
+                          up_to, told->attempt.error, server, cite_sleeps(run, told));
     case WAIT_OTHER_SLEEP:
-        return rpc_format(
-            heap, "%s slept %s between its calls%s", one, longest,
-            strcmp(told->op, "submitApplication") == 0
-                ? cite(run, told, "yarn.client.application-client-protocol.poll-interval-ms", NULL)
-                : "");
+        return rpc_format(heap, "%s slept %s between calls%s", some, up_to,
+                          cite(run, told,
+                               strcmp(told->op, "submitApplication") == 0
+                                   ? "yarn.client.application-client-protocol.poll-interval-ms"
+                               : strcmp(told->op, "read") == 0 ? "dfs.client.retry.window.base"
+                                                               : NULL,
+                               NULL));
     case WAIT_CONNECT:
-        return rpc_format(heap, "%s spent %s connecting to %s%s%s", one, longest, server, during,
+        return rpc_format(heap, "%s spent %s connecting to %s%s%s", some, span, server, during,
                           cite(run, told, "ipc.client.connect.timeout", NULL));
     case WAIT_QUEUE:
-        return rpc_format(heap, "%s waited %s in %s's call queue for a handler%s%s", one, longest,
-                          server, during, cite_queue(run, told));
+        return rpc_format(heap, "%s waited %s in %s's call queue for a handler%s%s", some, span,
+                          span == up_to || !*told->key.server_group ? server
+                                                                    : told->key.server_group,
+                          during, cite_queue(run, told));
+    case WAIT_OBSERVER:
+        return rpc_format(
+            heap, "%s waited %s at the observer %s, which holds a read until it has caught up%s",
+            some, span, server,
+            story_cite(run, told->key.server_group, "dfs.ha.tail-edits.period", NULL));
     case WAIT_SERVICE:
         return rpc_format(heap,
                           "%s took %s to serve at %s, counting any wait for a lock or a journal%s",
-                          one, longest, server, during);
+                          some, span, server, during);
+    case WAIT_GAVE_UP:
+        return rpc_format(heap, "%s gave up within %s, on errors such as %s at %s%s", ops, longest,
+                          told->attempt.error, server, cite_limit(run, told));
     case WAIT_SILENCE:
         break;
     }
     if (story_total(run, "marks.reader_blocked") > 0 &&
         !(fault && story_mentions(fault->target, server) && strcmp(fault->action, "slow") != 0))
-        return rpc_format(heap, "%s lay unread for %s, as %s's call queue was full%s", one, longest,
+        return rpc_format(heap, "%s lay unread for %s, as %s's call queue was full%s", some, up_to,
                           server, cite_queue(run, told));
     if (length_us(&told->attempt) < told->longest_us / 2)
-        return rpc_format(heap, "%s spent %s on the network or moving data", one, longest);
-    return rpc_format(heap, "%s waited %s to hear from %s%s; the rpc timeout did not fire%s", one,
-                      longest, server, during, cite(run, told, RPC_TIMEOUT_KEY, NULL));
+        return rpc_format(heap, "%s spent %s on the network or moving data", some, up_to);
+    return rpc_format(heap, "%s waited %s to hear from %s%s%s", some, span, server, during,
+                      why_silence_ended(run, told));
 }
 
 static int by_length(const void *left, const void *right)
@@ -299,8 +371,8 @@ void story_tell_waits(story *run)
     qsort(sorted, count, sizeof *sorted, by_length);
     for (size_t i = 0; i < count && told < MAX_TOLD; i++) {
         wait *each = &sorted[i];
-        if (each->op_count == 0 ||
-            each->longest_us < RPC_MAX(NOTICEABLE_US, RPC_MIN(sorted[0].longest_us / 10, LONG_US)))
+        if (each->op_count == 0 || (each->key.cause != WAIT_GAVE_UP &&
+                                    each->longest_us < RPC_MIN(sorted[0].longest_us / 10, LONG_US)))
             continue;
         bool others_differ = false;
         for (wait *other = sorted; other < sorted + count; other++) {

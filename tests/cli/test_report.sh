@@ -32,6 +32,45 @@ test_sentences_name_the_setting_behind_each_wait() {
     says incidents/09-full-queue 'call queue was full \(dfs.namenode.handler.count = 2, ipc.server'
     says incidents/04-no-active 'nn1 was told to stand by at 10.0 s'
     lacks report.md '^- .*zk session'
+    has report.md '^- 1 op gave up .*StandbyException.*dfs.client.failover.max.attempts = 1\)'
+    says incidents/13-stale-observer 'at the observer nn3.*\(dfs.ha.tail-edits.period = 5s\)'
+    lacks report.md '^- .*handler'
+    says incidents/10-flapping-under-load 'health check timed out \(ha.health-monitor.rpc-timeout.ms' \
+        "At least 1,[0-9]+ ops waited up to .*, over several tries, in nn's call queue"
+    has report.md "^- Time in call queues was $(sqlite3 rpcsim.db "SELECT printf('%.1f', 100.0 * sum(queue_us) /
+        sum(end_us - start_us)) FROM ops WHERE run_id = (SELECT max(command_id) FROM runs)")%"
+}
+
+# tells FAULTS [OPTION...] runs two clients of an HA pair, and leaves the summary on one line.
+tells() {
+    cat >told.yaml <<END
+duration: 150s
+conf: {dfs.client.failover.random.order: false, dfs.ha.fencing.methods: sshfence}
+nodes:
+  nn: {role: namenode, count: 2, startup: 7s}
+  dn: {role: datanode, count: 2}
+  app: {role: client, count: 2, workload: [{op: mkdirs, at: 11s}]}
+faults: [$1]
+END
+    rpcsim 0 run told.yaml "${@:2}"
+    tr -s ' \n' ' ' <stdout >summary
+}
+
+test_sentences_say_what_ended_a_wait_or_prevented_a_takeover() {
+    tells '{at: 10s, do: pause, node: nn1}'
+    has summary 'At least 2 ops waited up to 69.. s to hear from nn1, during pause nn1, until the connection broke'
+    tells '{at: 10s, do: pause, node: nn1}' --set dfs.ha.automatic-failover.enabled=false
+    has summary 'No standby took over from nn1.*\(dfs.ha.automatic-failover.enabled = false\)'
+    tells '{at: 10s, do: poweroff, node: nn1}'
+    has summary 'Fencing nn1 failed 1 time, last at (8[7-9]|9[0-2])\.. s.*\(dfs.ha.fencing.methods = sshfence\)'
+    lacks summary 'manual'
+    tells '{at: 5s, do: crash, node: nn1, for: 1s}' --set nodes.nn.count=1 --set 'data={blocks: 100}'
+    has summary 'nn1 took 7.00 s to start'
+    has summary 'nn1 was in safe mode from 13.0 s to 4.\.. s, as it waited for block reports'
+    has summary '2 ops gave up .*\(dfs.client.retry.policy.enabled = false\)'
+    tells '{at: 1s, do: crash, node: dn1}' --set 'nodes.nn.service_time={mkdirs: 2s}'
+    has summary 'took 4.0. s to serve at nn1'
+    lacks summary 'during crash'
 }
 
 # Two users, one of whom hedges, meet a failover, errors, and a freeze that leaves ops pending.
@@ -108,6 +147,12 @@ test_figures_equal_sql_over_the_raw_rows() {
         'SELECT node_group, (mean_ns + 500) / 1000 FROM service_times'
 }
 
+# The first series of these charts is a rate, in steps. Its area is a count.
+area_of() {
+    awk '/^END/ { exit } NF == 2 && $1 + 0 == $1 { if (n++ % 2) sum += ($1 - x) * $2; x = $1 }
+         END { printf "%.0f", sum }' "$1"
+}
+
 test_charts_hold_the_raw_rows_and_their_scripts_run() {
     write_troubled_scenario
     rpcsim 1 run troubled.yaml
@@ -115,11 +160,7 @@ test_charts_hold_the_raw_rows_and_their_scripts_run() {
     has report.md '^#### Why "ops.failed == 0" failed'
     has report.md '\| nn1 \| plain[0-9] \| FileNotFoundException \|'
 
-    # The first series of this chart is retries per second, in steps. Its area is their number.
-    local area
-    area=$(awk '/^END/ { exit } NF == 2 && $1 + 0 == $1 { if (n++ % 2) sum += ($1 - x) * $2; x = $1 }
-                END { printf "%.0f", sum }' charts/run1-retries.gp)
-    sql 'SELECT sum(attempts - calls) FROM ops' "$area"
+    sql 'SELECT sum(attempts - calls) FROM ops' "$(area_of charts/run1-retries.gp)"
     has charts/run1-timeline.gp "^$(sqlite3 rpcsim.db "SELECT printf('%.6f %d', start_us / 1e6,
         end_us - start_us) FROM ops ORDER BY end_us - start_us DESC, op_id LIMIT 1")\$"
 
@@ -128,6 +169,46 @@ test_charts_hold_the_raw_rows_and_their_scripts_run() {
     has charts/run1-timeline.svg '>observer<'
     has charts/run1-timeline.svg '>[0-9]+ pending<'
     has charts/run1-proof1.svg '>mkdirs \(call [0-9]+\)<'
+}
+
+test_heartbeat_figures_are_within_their_bound_of_the_traced_messages() {
+    cat >beats.yaml <<'END'
+duration: 60s
+network: {latency: 1ms}
+nodes:
+  nn: {role: namenode, service_time: {sendHeartbeat: exponential 20ms}}
+  dn: {role: datanode, count: 10}
+faults: [{at: 20s, do: pause, node: nn1, for: 7s}]
+END
+    rpcsim 0 run beats.yaml --trace
+    rpcsim 0 report -o report.csv --scripts charts
+    sqlite3 -batch -init /dev/null rpcsim.db '.import --csv report.csv csv' "CREATE TABLE beats AS
+        SELECT r.at_us, r.at_us - c.at_us + 1000 AS latency,
+               r.at_us - lag(r.at_us) OVER (PARTITION BY r.receiver ORDER BY r.at_us) AS gap
+        FROM messages AS c JOIN messages AS r USING (connection, call_id)
+        WHERE c.kind = 'call' AND r.kind = 'reply' AND c.method = 'sendHeartbeat'"
+    local figure rank
+    for figure in latency:Workers gap:Gaps; do
+        for rank in p50:50 p99:99 max:100; do
+            sql "SELECT CAST(value AS INTEGER) BETWEEN us - 1 AND us * 17 / 16 + 1 FROM csv, (SELECT us FROM
+                 (SELECT ${figure%:*} AS us, row_number() OVER (ORDER BY ${figure%:*}) AS place, count(*) OVER () AS n
+                  FROM beats WHERE us NOT NULL) WHERE place = (n * ${rank#*:} + 99) / 100)
+                 WHERE \"table\" LIKE '${figure#*:}%' AND \"column\" = '${rank%:*}'" 1
+        done
+    done
+    sql 'SELECT count(*) FROM beats' "$(area_of charts/run1-heartbeats.gp)"
+}
+
+# A chart thins its points, so the page stops growing long before millions of ops.
+test_a_page_does_not_grow_with_its_ops() {
+    local count
+    for count in 1 8; do
+        rpcsim 0 run "$scenarios/workloads/poisson-mix.yaml" --db $count.db --set variants=null --set expect=null \
+            --set nodes.nn.service_time=null --set nodes.app.workload.1.rate=$((count * 1000))/s
+        rpcsim 0 report --db $count.db -o $count.html
+    done
+    sql 'SELECT count(*) > 30000 FROM ops' 1 8.db
+    (($(wc -c <8.html) < 1500000 && $(wc -c <8.html) < $(wc -c <1.html) * 3 / 2)) || fail "$(wc -c ./*.html)"
 }
 
 test_only_html_needs_gnuplot() {
