@@ -6,7 +6,6 @@
 #define EPOCH_MS INT64_C(1735689600000) /* 2025-01-01 */
 
 enum {
-    SEGMENT_BYTES = 1448, /* Ethernet's, so that readers see frames split */
     FIRST_FREE_PORT = 32768,
     FREE_PORTS = 28232,
     STILL_EVENTS = 2000000,
@@ -172,9 +171,10 @@ static void on_data(sim_socket *to, const sim_segment *segment)
         reset_both_ends(to);
         return;
     }
-    for (size_t sent = 0; sent < segment->size && to->open; sent += SEGMENT_BYTES)
-        rpc_stream_on_data(&to->stream, (rpc_bytes){segment->bytes + sent,
-                                                    RPC_MIN(segment->size - sent, SEGMENT_BYTES)});
+    for (size_t sent = 0; sent < segment->size && to->open; sent += SIM_PACKET_BYTES)
+        rpc_stream_on_data(
+            &to->stream,
+            (rpc_bytes){segment->bytes + sent, RPC_MIN(segment->size - sent, SIM_PACKET_BYTES)});
 }
 
 static void handle(sim_socket *from, sim_socket *to, const sim_segment *segment)

@@ -12,7 +12,6 @@
 enum {
     SYN_RETRANSMISSIONS = 6,
     DATA_RETRANSMISSIONS = 15,
-    JOIN_BYTES = 1448,
     KERNEL_BUFFER_BYTES = 4 << 20,
 };
 
@@ -129,8 +128,8 @@ static bool join_first(sim_socket *socket, rpc_bytes bytes)
     sim_network *network = socket->network;
     sim_segment *segment = socket->first;
     if (!segment || segment->next || segment->kind != SIM_DATA ||
-        segment->left_ns != network->loop->now_ns || segment->size + bytes.size > JOIN_BYTES ||
-        network->links.rule_count)
+        segment->left_ns != network->loop->now_ns ||
+        segment->size + bytes.size > SIM_PACKET_BYTES || network->links.rule_count)
         return false;
     segment =
         rpc_resize(&network->loop->heap, segment, sizeof *segment + segment->size + bytes.size);

@@ -6,6 +6,10 @@
 
 #include "sim/network.h"
 
+enum {
+    SIM_PACKET_BYTES = 1448 /* Ethernet's. Writes are joined up to it and split past it */
+};
+
 typedef enum sim_segment_kind {
     SIM_SYN,
     SIM_SYN_ACK,

@@ -1,38 +1,8 @@
-/* What each action does to nodes and links, and how it heals. Strikes that overlap heal
+/* The life of a strike: whom it takes, when it heals, and its record. Strikes that overlap heal
  * independently: each undoes only its own part. */
+#include "sim/strike.h"
+
 #include <string.h>
-
-#include "sim/injector_internal.h"
-
-typedef struct victim {
-    uint32_t node;
-    uint32_t incarnation;
-} victim;
-
-typedef struct strike {
-    sim_strike record;
-    sim_injector *injector;
-    fault_state *state;
-    uint32_t origin;
-    victim *victims;
-    size_t victim_count;
-    sim_rule rule;
-    bool has_rule;
-    rpc_timer heal;
-
-    /* An administrator's transitions go one node at a time. */
-    size_t next_victim;
-    bool healing;
-    uint32_t was_active;
-    rpc_callback *done;
-    void *context;
-    TAILQ_ENTRY(strike) link;
-} strike;
-
-static rpc_host *host_at(const sim_injector *injector, uint32_t node)
-{
-    return injector->network->members[node].host;
-}
 
 static strike *new_strike(fault_state *state, fault_kind kind, fault_origin origin,
                           const char *target)
@@ -67,7 +37,7 @@ static void lift_rule(strike *self)
     self->has_rule = false;
 }
 
-static void finish(strike *self)
+void sim_strike_finish(strike *self)
 {
     sim_injector *injector = self->injector;
     injector->cluster->record(injector->cluster, &self->record);
@@ -99,111 +69,14 @@ static void impose_rule(strike *self, fault_kind kind, sim_sides sides, bool one
     sim_network_rules_changed(self->injector->network);
 }
 
-/* Multiplied afresh, because dividing a factor back out would round. */
-static void update_speed(strike *self, uint32_t node)
-{
-    sim_injector *injector = self->injector;
-    if (!injector->slowdowns)
-        injector->slowdowns =
-            rpc_alloc(&injector->heap, injector->network->host_count * sizeof(rpc_buffer));
-    rpc_buffer *slowdowns = &injector->slowdowns[node];
-    if (self->healing)
-        sim_pointers_remove(slowdowns, self);
-    else
-        sim_pointers_add(slowdowns, &injector->heap, self);
-    rpc_host *host = host_at(injector, node);
-    host->work_ppm = RPC_PPM;
-    for (size_t i = 0; i < sim_pointers_count(slowdowns); i++) {
-        const strike *each = sim_pointers_at(slowdowns, i);
-        host->work_ppm = rpc_scale(host->work_ppm, each->record.fault->factor_ppm);
-    }
-}
-
-static void afflict(strike *self, victim *one)
-{
-    sim_injector *injector = self->injector;
-    rpc_host *host = host_at(injector, one->node);
-    fault_kind kind = self->record.kind;
-    if (kind == FAULT_CRASH || kind == FAULT_POWEROFF) {
-        injector->holds_down[one->node]++;
-        injector->cluster->stop(injector->cluster, one->node,
-                                kind == FAULT_CRASH ? RPC_DEATH_PROCESS : RPC_DEATH_POWER);
-    } else if (kind == FAULT_PAUSE && injector->cluster->is_running(injector->cluster, one->node)) {
-        rpc_host_freeze(host);
-    } else if (kind == FAULT_PAUSE) {
-        one->incarnation--; /* there is no process to freeze, and the next must not be thawed */
-    } else if (kind == FAULT_SLOW) {
-        update_speed(self, one->node);
-    } else if (kind == FAULT_SKEW) {
-        host->skew_ns += self->record.fault->by_ns;
-    } else if (kind == FAULT_CONFIGURE) {
-        injector->cluster->configure(injector->cluster, one->node, self->record.fault->edit);
-    }
-}
-
-static void relieve(strike *self, const victim *one)
-{
-    sim_injector *injector = self->injector;
-    rpc_host *host = host_at(injector, one->node);
-    fault_kind kind = self->record.kind;
-    if ((kind == FAULT_CRASH || kind == FAULT_POWEROFF) && --injector->holds_down[one->node] == 0)
-        injector->cluster->start(injector->cluster, one->node);
-    else if (kind == FAULT_PAUSE && host->incarnation == one->incarnation)
-        rpc_host_thaw(host);
-    else if (kind == FAULT_SLOW)
-        update_speed(self, one->node);
-    else if (kind == FAULT_SKEW)
-        host->skew_ns -= self->record.fault->by_ns;
-}
-
-/* What to ask of one victim now. False if nothing: healing only undoes what the strike changed. */
-static bool next_transition(const strike *self, uint32_t node, sim_transition *change)
-{
-    fault_kind kind = self->record.kind;
-    if (!self->healing) {
-        *change = (sim_transition){kind, node, self->record.fault->to};
-        return true;
-    }
-    /* A successor must give the role back, or there would be two actives. */
-    sim_cluster *cluster = self->injector->cluster;
-    bool is_vacant = cluster->active_peer(cluster, node) == FAULT_ANY_NODE;
-    *change = (sim_transition){kind == FAULT_ACTIVE || kind == FAULT_OBSERVER ? FAULT_STANDBY
-                               : kind == FAULT_STANDBY && is_vacant           ? FAULT_ACTIVE
-                                                                              : FAULT_FAILOVER,
-                               node, self->was_active};
-    return kind == FAULT_FAILOVER ? self->was_active != FAULT_ANY_NODE
-                                  : (node == self->was_active) == (kind == FAULT_STANDBY);
-}
-
 static void heal(void *context);
 
-static void schedule_heal(strike *self)
+void sim_strike_schedule_heal(strike *self)
 {
     int64_t for_ns = self->record.fault->for_ns;
     if (for_ns != RPC_NEVER)
         self->heal =
             rpc_loop_at(self->injector->network->loop, self->record.start_ns + for_ns, heal, self);
-}
-
-static void continue_transitions(void *context)
-{
-    strike *self = context;
-    sim_cluster *cluster = self->injector->cluster;
-    while (self->next_victim < self->victim_count) {
-        sim_transition change;
-        if (next_transition(self, self->victims[self->next_victim++].node, &change)) {
-            cluster->transition(cluster, change, continue_transitions, self);
-            return;
-        }
-    }
-    rpc_callback *done = self->healing ? NULL : self->done;
-    context = self->context;
-    if (self->healing || self->record.end_ns != RPC_NEVER)
-        finish(self);
-    else
-        schedule_heal(self);
-    if (done)
-        done(context);
 }
 
 static void heal(void *context)
@@ -212,14 +85,13 @@ static void heal(void *context)
     self->record.end_ns = self->injector->network->loop->now_ns;
     self->healing = true;
     if (fault_is_transition(self->record.kind)) {
-        self->next_victim = 0;
-        continue_transitions(self);
+        sim_transitions_undo(self);
         return;
     }
     lift_rule(self);
     for (size_t i = 0; i < self->victim_count; i++)
-        relieve(self, &self->victims[i]);
-    finish(self);
+        sim_process_relieve(self, &self->victims[i]);
+    sim_strike_finish(self);
 }
 
 static bool has_both_sides(const sim_links *links, const sim_sides *sides)
@@ -250,7 +122,7 @@ static void strike_links(fault_state *state, fault_kind kind, fault_origin origi
     }
     strike *self = new_strike(state, kind, origin, target);
     impose_rule(self, kind, sides, spec->oneway && kind != FAULT_RESET);
-    schedule_heal(self);
+    sim_strike_schedule_heal(self);
     if (kind != FAULT_RESET)
         return;
     sim_network_reset(injector->network, &self->rule);
@@ -273,7 +145,7 @@ static strike *choose_victims(fault_state *state, fault_kind kind, fault_origin 
     self->victim_count = sides.count;
     for (size_t i = 0; i < sides.count; i++) {
         sim_named *each = &sides.named[i];
-        self->victims[i] = (victim){each->host, host_at(injector, each->host)->incarnation};
+        self->victims[i] = (victim){each->host, sim_host_at(injector, each->host)->incarnation};
         each->side |= SIM_SIDE_B; /* machines that are off do not reach each other either */
     }
     sides.others = SIM_SIDE_B;
@@ -282,19 +154,6 @@ static strike *choose_victims(fault_state *state, fault_kind kind, fault_origin 
     else
         rpc_free(sides.named);
     return self;
-}
-
-static void begin_transitions(strike *self, rpc_callback *done, void *context)
-{
-    sim_cluster *cluster = self->injector->cluster;
-    self->was_active = cluster->active_peer(cluster, self->victims[0].node);
-    self->done = done;
-    self->context = context;
-    if (self->record.kind == FAULT_FAILOVER)
-        self->victim_count = 1;
-    if (self->record.fault->for_ns == RPC_NEVER)
-        self->record.end_ns = self->record.start_ns;
-    continue_transitions(self);
 }
 
 /* Further calls must not multiply a delay or a slowdown that their fault has already imposed. */
@@ -311,22 +170,11 @@ static bool is_in_force(const fault_state *state, fault_kind kind, fault_origin 
     return false;
 }
 
-/* A transition makes calls of its own, and these must not set its fault off again without end. */
-static bool is_in_transition(const fault_state *state)
-{
-    for (size_t i = 0; i < sim_pointers_count(&state->strikes); i++) {
-        const strike *other = sim_pointers_at(&state->strikes, i);
-        if (fault_is_transition(other->record.kind) && (other->healing || !other->heal))
-            return true;
-    }
-    return false;
-}
-
 void sim_strike_nodes(fault_state *state, fault_kind kind, fault_origin origin, rpc_callback *done,
                       void *context)
 {
-    if (origin.trigger &&
-        (fault_is_transition(kind) ? is_in_transition(state) : is_in_force(state, kind, origin))) {
+    if (origin.trigger && (fault_is_transition(kind) ? sim_transitions_are_under_way(state)
+                                                     : is_in_force(state, kind, origin))) {
         done(context);
         return;
     }
@@ -336,17 +184,17 @@ void sim_strike_nodes(fault_state *state, fault_kind kind, fault_origin origin, 
     else
         self = choose_victims(state, kind, origin);
     if (self && fault_is_transition(kind)) {
-        begin_transitions(self, done, context);
+        sim_transitions_begin(self, done, context);
         return;
     }
     if (self) {
         for (size_t i = 0; i < self->victim_count; i++)
-            afflict(self, &self->victims[i]);
+            sim_process_afflict(self, &self->victims[i]);
         if (kind == FAULT_CONFIGURE) {
             self->record.end_ns = self->record.start_ns;
-            finish(self);
+            sim_strike_finish(self);
         } else {
-            schedule_heal(self);
+            sim_strike_schedule_heal(self);
         }
     }
     done(context);
@@ -359,8 +207,8 @@ void sim_strike_count_call(fault_state *state, fault_kind kind, fault_origin ori
         self->record.hits++;
     else
         self = state->on_calls[kind] =
-            new_strike(state, kind, origin, host_at(state->injector, origin.node)->name);
-    if (strcmp(self->record.target, host_at(state->injector, origin.node)->name) != 0) {
+            new_strike(state, kind, origin, sim_host_at(state->injector, origin.node)->name);
+    if (strcmp(self->record.target, sim_host_at(state->injector, origin.node)->name) != 0) {
         rpc_free((char *)self->record.target);
         self->record.target = rpc_copy_text(&state->injector->heap, state->fault->node.text);
     }
@@ -371,7 +219,7 @@ void sim_strike_note(fault_state *state, fault_kind kind, const char *target)
 {
     strike *self = new_strike(state, kind, (fault_origin){.node = FAULT_ANY_NODE}, target);
     self->record.end_ns = self->record.start_ns;
-    finish(self);
+    sim_strike_finish(self);
 }
 
 static bool is_unhealed(const strike *self)
@@ -404,5 +252,5 @@ void sim_injector_each_strike(const sim_injector *injector, sim_strike_visitor *
 void sim_strikes_finish(sim_injector *injector)
 {
     while (!TAILQ_EMPTY(&injector->strikes))
-        finish(TAILQ_FIRST(&injector->strikes));
+        sim_strike_finish(TAILQ_FIRST(&injector->strikes));
 }

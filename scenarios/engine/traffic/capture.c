@@ -9,8 +9,7 @@
 #include "scenarios/engine/traffic/internal.h"
 
 enum {
-    SEGMENT_BYTES = 1448, /* as the simulator splits them */
-    ACK_EVERY_BYTES = 16 * SEGMENT_BYTES,
+    ACK_EVERY_BYTES = 16 * SIM_PACKET_BYTES,
     WINDOW_SHIFT = 7,
     LINK_TYPE_RAW_IP = 101,
 };
@@ -20,7 +19,7 @@ enum {
 typedef struct packet {
     struct ip ip;
     struct tcphdr tcp;
-    uint8_t rest[SEGMENT_BYTES]; /* options or data */
+    uint8_t rest[SIM_PACKET_BYTES]; /* options or data */
 } packet;
 
 struct capture {
@@ -77,9 +76,9 @@ static uint16_t checksum(uint32_t sum, const void *start, size_t size)
 
 static void write_packet(capture *self, flow *way, uint8_t flags, rpc_bytes data)
 {
-    static const uint8_t syn_options[] = {TCPOPT_MAXSEG,        TCPOLEN_MAXSEG, SEGMENT_BYTES >> 8,
-                                          SEGMENT_BYTES & 0xff, TCPOPT_NOP,     TCPOPT_WINDOW,
-                                          TCPOLEN_WINDOW,       WINDOW_SHIFT};
+    static const uint8_t syn_options[] = {
+        TCPOPT_MAXSEG, TCPOLEN_MAXSEG, SIM_PACKET_BYTES >> 8, SIM_PACKET_BYTES & 0xff,
+        TCPOPT_NOP,    TCPOPT_WINDOW,  TCPOLEN_WINDOW,        WINDOW_SHIFT};
     rpc_bytes rest = flags & TH_SYN ? (rpc_bytes){syn_options, sizeof syn_options} : data;
     rpc_address from = way->from, to = way->back->from;
     size_t tcp_size = sizeof(struct tcphdr) + rest.size, size = sizeof(struct ip) + tcp_size;
@@ -117,7 +116,7 @@ static void write_packet(capture *self, flow *way, uint8_t flags, rpc_bytes data
 static void write_data(capture *self, flow *way, rpc_bytes bytes)
 {
     while (bytes.size > 0) {
-        rpc_bytes piece = {bytes.bytes, RPC_MIN(bytes.size, SEGMENT_BYTES)};
+        rpc_bytes piece = {bytes.bytes, RPC_MIN(bytes.size, SIM_PACKET_BYTES)};
         bytes = rpc_bytes_after(bytes, piece.size);
         write_packet(self, way, bytes.size ? TH_ACK : TH_ACK | TH_PUSH, piece);
         if (way->next_seq - way->acknowledged_seq >= ACK_EVERY_BYTES &&
