@@ -141,7 +141,6 @@ bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *lay
     *cluster = (live_cluster){
         .nodes = {.layout = layout,
                   .nodes = rpc_alloc(heap, layout->node_count * sizeof(node)),
-
                   .can_reach = can_reach,
                   .carry_ns = carry_ns},
         .levers = {stop, start, revive, is_running, is_active, active_peer, transition, record,

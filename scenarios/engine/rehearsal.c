@@ -1,4 +1,4 @@
-#include "scenarios/engine/trace.h"
+#include "scenarios/engine/rehearsal.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -12,7 +12,7 @@ typedef struct delivery {
     sim_segment_kind kind;
 } delivery;
 
-struct trace {
+struct rehearsal {
     sim_wire wire; /* stands in for `watched` */
     const sim_wire *watched;
     rpc_heap *heap;
@@ -23,14 +23,14 @@ struct trace {
     const char *difference;
 };
 
-trace *trace_create(rpc_heap *heap)
+rehearsal *rehearsal_create(rpc_heap *heap)
 {
-    trace *self = RPC_NEW(heap, trace);
+    rehearsal *self = RPC_NEW(heap, rehearsal);
     self->heap = heap;
     return self;
 }
 
-static const char *describe(trace *self, const delivery *event)
+static const char *describe(rehearsal *self, const delivery *event)
 {
     static const char *const kinds[] = {
         [SIM_SYN] = "SYN", [SIM_SYN_ACK] = "SYN-ACK", [SIM_ACK] = "ACK",          [SIM_DATA] = "",
@@ -45,7 +45,7 @@ static const char *describe(trace *self, const delivery *event)
 }
 
 /* `second` is NULL at the end of the second run. */
-static void compare(trace *self, const delivery *second)
+static void compare(rehearsal *self, const delivery *second)
 {
     const delivery *first = self->compared < self->deliveries.size / sizeof *first
                                 ? (delivery *)(void *)self->deliveries.bytes + self->compared
@@ -58,7 +58,7 @@ static void compare(trace *self, const delivery *second)
                                   self->compared, was, strcmp(was, is) ? is : "held other bytes");
 }
 
-static uint32_t note_name(trace *self, const rpc_host *host)
+static uint32_t note_name(rehearsal *self, const rpc_host *host)
 {
     if (!self->names[host->id])
         self->names[host->id] = rpc_copy_text(self->heap, host->name);
@@ -68,7 +68,7 @@ static uint32_t note_name(trace *self, const rpc_host *host)
 static void arrive(sim_socket *from, const sim_segment *segment)
 {
     const sim_network *network = from->network;
-    trace *self = RPC_OWNER(network->wire, trace, wire);
+    rehearsal *self = RPC_OWNER(network->wire, rehearsal, wire);
     delivery event = {network->loop->now_ns,       network->digest,
                       note_name(self, from->host), note_name(self, from->peer_host),
                       (uint32_t)segment->size,     segment->kind};
@@ -79,7 +79,7 @@ static void arrive(sim_socket *from, const sim_segment *segment)
     self->watched->arrive(from, segment);
 }
 
-void trace_watch(trace *self, sim_network *network)
+void rehearsal_watch(rehearsal *self, sim_network *network)
 {
     self->is_comparing = self->watched != NULL;
     if (!self->is_comparing)
@@ -90,7 +90,7 @@ void trace_watch(trace *self, sim_network *network)
     network->wire = &self->wire;
 }
 
-const char *trace_difference(trace *self)
+const char *rehearsal_difference(rehearsal *self)
 {
     compare(self, NULL);
     return self->difference;

@@ -6,7 +6,7 @@
 
 #include "scenarios/engine/assumptions.h"
 #include "scenarios/engine/measure.h"
-#include "scenarios/engine/trace.h"
+#include "scenarios/engine/rehearsal.h"
 #include "scenarios/engine/traffic/traffic.h"
 
 #define DEFAULT_LATENCY_NS (250 * RPC_US)
@@ -23,7 +23,7 @@ struct run {
     rpc_heap *result_heap;
     run_failure **failures_end;
     run_fault **faults_end;
-    trace *earlier; /* the run that this one must equal, or NULL */
+    rehearsal *earlier; /* the run that this one must equal, or NULL */
     rpc_heap heap;
     rpc_loop *loop;
     live_cluster cluster;
@@ -293,7 +293,7 @@ bool run_end(run *self, run_result *result, rpc_problem *problem)
             add_check(self, measure_expectation(&plan->expectations[i], self->results,
                                                 self->result_heap));
     if (self->earlier) {
-        const char *difference = trace_difference(self->earlier);
+        const char *difference = rehearsal_difference(self->earlier);
         add_check(self,
                   (store_check){"deterministic", difference ? difference : "yes", !difference});
     }
@@ -325,17 +325,17 @@ static bool play(run *self, run_result *result, rpc_problem *problem)
 }
 
 /* A first run that is neither logged nor stored. NULL if it could not be made. */
-static trace *rehearse(const scenario *plan, run_options options, rpc_heap *heap,
-                       rpc_problem *problem)
+static rehearsal *rehearse(const scenario *plan, run_options options, rpc_heap *heap,
+                           rpc_problem *problem)
 {
     options.log_level = RPC_LOG_OFF;
     options.breaks = options.traces = false;
     options.capture_path = NULL;
     store *stage = store_open_stage(problem);
     run *self = stage ? run_begin(plan, &options, stage, heap, problem) : NULL;
-    trace *events = trace_create(heap);
+    rehearsal *events = rehearsal_create(heap);
     if (self)
-        trace_watch(events, self->cluster.network);
+        rehearsal_watch(events, self->cluster.network);
     bool worked = self && play(self, &(run_result){0}, problem);
     store_close(stage);
     return worked ? events : NULL;
@@ -344,7 +344,8 @@ static trace *rehearse(const scenario *plan, run_options options, rpc_heap *heap
 bool run_scenario(const scenario *plan, const run_options *options, store *results, rpc_heap *heap,
                   run_result *result, rpc_problem *problem)
 {
-    trace *earlier = options->checks_determinism ? rehearse(plan, *options, heap, problem) : NULL;
+    rehearsal *earlier =
+        options->checks_determinism ? rehearse(plan, *options, heap, problem) : NULL;
     if (options->checks_determinism && !earlier)
         return false;
     run *self = run_begin(plan, options, results, heap, problem);
@@ -352,6 +353,6 @@ bool run_scenario(const scenario *plan, const run_options *options, store *resul
         return false;
     self->earlier = earlier;
     if (earlier)
-        trace_watch(earlier, self->cluster.network);
+        rehearsal_watch(earlier, self->cluster.network);
     return play(self, result, problem);
 }

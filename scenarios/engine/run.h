@@ -20,7 +20,8 @@ typedef struct run_options {
     rpc_log_level log_level;
     FILE *log;
     const char *superuser; /* NULL: hdfs */
-                           /* Optional. Called as time passes, some hundreds of times in a run. */
+
+    /* Optional. Called as time passes, some hundreds of times in a run. */
     void (*progress)(void *context, int64_t now_ns, int64_t duration_ns);
     void *context;
     /* Optional. Points to the run's clock while it has one, for a signal handler to read. */
@@ -29,9 +30,10 @@ typedef struct run_options {
     size_t varied_count;
     bool traces;              /* stores every message */
     const char *capture_path; /* in simulation, where to write the packets; or NULL */
-                              /* These are for run_scenario, in simulation. */
-    bool checks_determinism;  /* runs twice, and adds the check `deterministic` */
-    bool breaks;              /* raises SIGTRAP just before `break_at_ns` */
+
+    /* These are for run_scenario, in simulation. */
+    bool checks_determinism; /* runs twice, and adds the check `deterministic` */
+    bool breaks;             /* raises SIGTRAP just before `break_at_ns` */
     int64_t break_at_ns;
 } run_options;
 

@@ -4,14 +4,20 @@
 #include <libxml/xmlwriter.h>
 
 #include "nodes/hdfs/observer_reads.h"
+#include "rpc/map.h"
 
 #define NAMESERVICE "rpcsim"
 #define SIGNATURE " Written by rpcsim serve, which replaces it each time. "
 
+typedef struct site_entry {
+    rpc_map_entry entry;
+    const char *key, *value;
+} site_entry;
+
 typedef struct site {
     rpc_heap heap;
     const node_cluster *cluster;
-    rpc_buffer settings; /* of written_setting */
+    rpc_map entries;
 } site;
 
 static const char *const file_names[] = {"core-site.xml", "hdfs-site.xml", "yarn-site.xml"};
@@ -24,12 +30,11 @@ static size_t file_of(const char *key)
 /* The first value of a key stands. */
 static void put(site *self, const char *key, const char *value)
 {
-    const written_setting *settings = (const void *)self->settings.bytes;
-    for (size_t i = 0; i < self->settings.size / sizeof *settings; i++)
-        if (strcmp(settings[i].key, key) == 0)
-            return;
-    rpc_buffer_append(&self->settings, &self->heap, &(written_setting){key, value},
-                      sizeof *settings);
+    if (rpc_map_find(&self->entries, key, strlen(key)))
+        return;
+    site_entry *added = RPC_NEW(&self->heap, site_entry);
+    *added = (site_entry){.key = key, .value = value};
+    rpc_map_add(&self->entries, &self->heap, added, key, strlen(key));
 }
 
 const char *site_address(rpc_heap *heap, rpc_address address)
@@ -166,13 +171,12 @@ static xmlBuffer *render(const site *self, size_t file)
     xmlTextWriterStartDocument(writer, NULL, "UTF-8", NULL);
     xmlTextWriterWriteComment(writer, BAD_CAST SIGNATURE);
     xmlTextWriterStartElement(writer, BAD_CAST "configuration");
-    const written_setting *settings = (const void *)self->settings.bytes;
-    for (size_t i = 0; i < self->settings.size / sizeof *settings; i++) {
-        if (file_of(settings[i].key) != file)
+    for (const site_entry *each = rpc_map_first(&self->entries); each; each = rpc_map_next(each)) {
+        if (file_of(each->key) != file)
             continue;
         xmlTextWriterStartElement(writer, BAD_CAST "property");
-        xmlTextWriterWriteElement(writer, BAD_CAST "name", BAD_CAST settings[i].key);
-        xmlTextWriterWriteElement(writer, BAD_CAST "value", BAD_CAST settings[i].value);
+        xmlTextWriterWriteElement(writer, BAD_CAST "name", BAD_CAST each->key);
+        xmlTextWriterWriteElement(writer, BAD_CAST "value", BAD_CAST each->value);
         xmlTextWriterEndElement(writer);
     }
     xmlTextWriterFullEndElement(writer);

@@ -276,6 +276,17 @@ static void expectations_follow_the_grammar(void **state)
     }
 }
 
+static void a_group_may_be_named_safemode(void **state)
+{
+    (void)state;
+    const expectation *loaded = load(CLUSTER "  safemode: {role: client}\n"
+                                             "expect: [safemode.ops.ok > 0, safemode.max < 1s]",
+                                     NULL)
+                                    ->expectations;
+    assert_string_equal(loaded[0].group->name, "safemode");
+    assert_int_equal(loaded[1].metric, METRIC_SQL_TIME);
+}
+
 static void unmodelled_keys_are_listed_once(void **state)
 {
     (void)state;
@@ -339,6 +350,7 @@ int main(void)
         cmocka_unit_test(calls_trigger_faults),
         cmocka_unit_test(generated_names_avoid_written_ones),
         cmocka_unit_test(expectations_follow_the_grammar),
+        cmocka_unit_test(a_group_may_be_named_safemode),
         cmocka_unit_test(unmodelled_keys_are_listed_once),
         cmocka_unit_test(files_load_as_windows_saves_them),
         cmocka_unit_test(large_scenarios_load),

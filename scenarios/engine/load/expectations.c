@@ -157,7 +157,9 @@ static family read_family(metric_reader *self)
 {
     const char *word = strsep(&self->rest, ".");
     bool before_ops = self->rest && strncasecmp(self->rest, "ops.", strlen("ops.")) == 0;
-    if (names_have(NAME_LIST(families), word) || !(before_ops || find_group(self->loader, word)))
+    bool is_group = find_group(self->loader, word) != NULL;
+    bool is_family = names_have(NAME_LIST(families), word) && !(is_group && before_ops);
+    if (is_family || !(before_ops || is_group))
         return (family)load_choose(self->loader, self->at, "metric", word, NAME_LIST(families));
     if (!before_ops)
         load_refuse(self->loader, self->at,

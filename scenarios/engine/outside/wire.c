@@ -2,6 +2,7 @@
 #include "proto/ipc.pb-c.h"
 #include "rpc/frame.h"
 #include "scenarios/engine/outside/internal.h"
+#include "scenarios/engine/remainder.h"
 
 #define LOOK_INTERVAL_NS (20 * RPC_MS)
 /* Longer than Hadoop's client can spend on refused connects between two tries that are seen. */
@@ -83,23 +84,14 @@ static void read_frames(outside_connection *connection, rpc_buffer *held, rpc_by
     if (connection->state == IGNORED || connection->watcher->is_finished)
         return;
     rpc_heap *heap = connection->watcher->heap;
-    if (held->size)
-        rpc_buffer_append(held, heap, bytes.bytes, bytes.size);
-    rpc_bytes input = held->size ? rpc_buffer_bytes(held) : bytes, frame;
+    rpc_bytes input = remainder_join(held, heap, bytes), frame;
     rpc_frame_status status = RPC_FRAME_PARTIAL;
     while (take_preamble(connection, &input) &&
            (status = rpc_frame_take(&input, max_bytes, &frame)) == RPC_FRAME_WHOLE)
         read(connection, frame);
     if (status == RPC_FRAME_BAD_LENGTH)
         connection->state = IGNORED;
-    if (!input.size || connection->state == IGNORED) {
-        rpc_buffer_free(held);
-    } else if (!held->size) {
-        rpc_buffer_append(held, heap, input.bytes, input.size);
-    } else if (input.size < held->size) {
-        memmove(held->bytes, input.bytes, input.size);
-        held->size = input.size;
-    }
+    remainder_keep(held, heap, connection->state == IGNORED ? (rpc_bytes){0} : input);
 }
 
 static void read_requests(outside_connection *connection, rpc_buffer *held, rpc_bytes bytes)

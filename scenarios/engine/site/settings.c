@@ -238,7 +238,6 @@ void site_find_settings(site_conf *site)
 {
     picker self = {.site = site, .parsed = conf_create(site->heap, site->defaults)};
     for (conf_key key = 0; key < CONF_KEY_COUNT; key++) {
-
         if (!conf_key_takes_suffix(key))
             continue;
         names_add(site->heap, &self.suffixed, conf_key_name(key));

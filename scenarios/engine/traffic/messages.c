@@ -4,6 +4,7 @@
 #include "proto/ipc.pb-c.h"
 #include "rpc/frame.h"
 #include "rpc/writable.h"
+#include "scenarios/engine/remainder.h"
 #include "scenarios/engine/traffic/internal.h"
 
 enum {
@@ -23,7 +24,7 @@ typedef struct open_call {
 
 /* A frame as it is being read. */
 typedef struct reading {
-    rpc_loop *loop;
+    const sim_network *network;
     flow *way;
     store_message row;
     rpc_bytes rest;
@@ -33,7 +34,7 @@ typedef struct reading {
 static void *take(reading *frame, const ProtobufCMessageDescriptor *type)
 {
     rpc_bytes rest = frame->rest;
-    void *message = rpc_frame_take_message(frame->loop, &rest, type);
+    void *message = rpc_frame_take_message(frame->network->loop, &rest, type);
     if (message)
         frame->rest = rest;
     return message;
@@ -43,7 +44,7 @@ static void read_sasl(reading *frame)
 {
     rpc_bytes rest = frame->rest;
     const Ipc__RpcSasl *sasl =
-        rpc_frame_take_message(frame->loop, &rest, &ipc__rpc_sasl__descriptor);
+        rpc_frame_take_message(frame->network->loop, &rest, &ipc__rpc_sasl__descriptor);
     frame->row.kind = "sasl";
     frame->row.status = sasl ? protobuf_c_enum_descriptor_get_value(
                                    &ipc__rpc_sasl__state__descriptor, (int)sasl->state)
@@ -52,9 +53,12 @@ static void read_sasl(reading *frame)
     frame->body_type = &ipc__rpc_sasl__descriptor;
 }
 
-static const ProtobufCMethodDescriptor *find_method(const rpc_host *server,
+static const ProtobufCMethodDescriptor *find_method(const reading *frame,
                                                     const Ipc__RequestHeader *named)
 {
+    const rpc_host *server = frame->way->back->sender;
+    if (server == &frame->network->outside) /* which is no node */
+        return NULL;
     const node_role *role = RPC_OWNER(server, node, host)->group->role;
     for (const rpc_protocol *const *each = role->protocols; each && *each; each++)
         if ((*each)->service && strcmp((*each)->name, named->protocol) == 0)
@@ -65,7 +69,7 @@ static const ProtobufCMethodDescriptor *find_method(const rpc_host *server,
 
 static const char *read_writable_method(const reading *frame)
 {
-    rpc_data_in in = rpc_data_in_of(&frame->loop->arena, frame->rest, NULL);
+    rpc_data_in in = rpc_data_in_of(&frame->network->loop->arena, frame->rest, NULL);
     rpc_read_integer(&in, sizeof(int64_t)); /* the engine's version */
     rpc_read_string(&in);                   /* the protocol */
     const char *method = rpc_read_string(&in);
@@ -89,7 +93,7 @@ static void read_call(reading *frame, const Ipc__RpcRequestHeader *header)
     } else if (header->kind == IPC__RPC_KIND__RPC_PROTOCOL_BUFFER &&
                (named = take(frame, &ipc__request_header__descriptor))) {
         method = named->method;
-        type = find_method(frame->way->back->sender, named);
+        type = find_method(frame, named);
     }
     frame->row.kind = "call";
     frame->row.has_call = true;
@@ -113,12 +117,9 @@ static void read_call(reading *frame, const Ipc__RpcRequestHeader *header)
 
 static void read_request(reading *frame)
 {
-    rpc_bytes rest = frame->rest;
-    const Ipc__RpcRequestHeader *header =
-        rpc_frame_take_message(frame->loop, &rest, &ipc__rpc_request_header__descriptor);
+    const Ipc__RpcRequestHeader *header = take(frame, &ipc__rpc_request_header__descriptor);
     if (!header)
         return;
-    frame->rest = rest;
     if (header->call_id >= 0) {
         read_call(frame, header);
     } else if (header->call_id == RPC_CALL_ID_SASL) {
@@ -149,7 +150,7 @@ static void read_response(reading *frame)
     conversation *talk = frame->way->conversation;
     open_call *call = rpc_map_find(&talk->calls, &call_id, sizeof call_id);
     if (call) {
-        frame->row.method = rpc_arena_format(&frame->loop->arena, "%s", call->method);
+        frame->row.method = rpc_arena_format(&frame->network->loop->arena, "%s", call->method);
         frame->body_type = call->response_type;
     }
     forget_call(talk, call);
@@ -182,7 +183,7 @@ static void show_part(rpc_bytes whole, rpc_bytes rest, const ProtobufCMessageDes
 static void read_frame(traffic *self, flow *way, rpc_bytes whole, uint8_t *shown)
 {
     rpc_bytes contents = rpc_bytes_after(whole, RPC_LENGTH_BYTES);
-    reading frame = {self->network->loop, way, {.kind = "data"}, contents, NULL};
+    reading frame = {self->network, way, {.kind = "data"}, contents, NULL};
     bool is_request = way == way->conversation->requests;
     (is_request ? read_request : read_response)(&frame);
     store_row(self, way, frame.row, whole.size);
@@ -217,12 +218,9 @@ static bool read_preamble(traffic *self, flow *way, rpc_bytes *input, uint8_t *s
 static void read_frames(traffic *self, flow *way, rpc_buffer *held, rpc_bytes bytes, uint8_t *shown)
 {
     conversation *talk = way->conversation;
-    rpc_bytes input = bytes, frame;
-    if (held->size) {
-        rpc_buffer_append(held, &talk->heap, bytes.bytes, bytes.size);
-        input = rpc_buffer_bytes(held);
+    if (held->size)
         shown = NULL;
-    }
+    rpc_bytes input = remainder_join(held, &talk->heap, bytes), frame;
     bool is_known = read_preamble(self, way, &input, shown);
     while (is_known && talk->is_rpc) {
         const uint8_t *start = input.bytes;
@@ -237,14 +235,7 @@ static void read_frames(traffic *self, flow *way, rpc_buffer *held, rpc_bytes by
         store_row(self, way, (store_message){.kind = "data"}, input.size);
         input.size = 0;
     }
-    if (!input.size) {
-        rpc_buffer_free(held);
-    } else if (!held->size) {
-        rpc_buffer_append(held, &talk->heap, input.bytes, input.size);
-    } else if (input.size < held->size) {
-        memmove(held->bytes, input.bytes, input.size);
-        held->size = input.size;
-    }
+    remainder_keep(held, &talk->heap, input);
 }
 
 void messages_read(traffic *self, flow *way, rpc_bytes bytes, uint8_t *shown)
