@@ -124,6 +124,8 @@ static void print_daemons(const draft *self, site_side side)
         puts("  # It has no standby, so clients wait until it is back, or give up.");
     else if (!conf_get_or(self->settings, elected, true))
         printf("  # No standby takes over, because %s is false.\n", conf_key_name(elected));
+    if (side == SITE_HDFS && count > 2)
+        puts("  # Site files do not say which are observers. If one is, add `observers: [nn3]`.");
     printf("  %s: {role: %s, count: %zu}\n", say->master, say->master_role, count);
     uint32_t listed = self->site ? self->site->worker_count : 0;
     printf("  %s: {role: %s, count: %u}   # %s\n", say->worker, say->worker_role,
@@ -155,7 +157,8 @@ static void print_faults(const draft *self, site_side first)
 {
     printf(
         "# The freeze is a long garbage collection: it outlasts every timeout that could end the "
-        "wait.\nfaults:\n  - {name: outage, at: %ds, do: pause, node: %s.active, for: %" PRId64
+        "wait.\n# It comes midway between two health checks, as it does on average.\n"
+        "faults:\n  - {name: outage, at: %d.5s, do: pause, node: %s.active, for: %" PRId64
         "s}\n\n# Each of these is one more run, with another fault in its place.\nvariants:\n",
         FAULT_AT_S, words[first].master, self->fault_s);
     for (site_side side = first; side < SITE_BOTH && self->master_counts[side]; side++) {

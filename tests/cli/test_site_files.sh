@@ -164,6 +164,21 @@ test_mistakes_are_named() {
     refuses 'ResourceManager .y. has no address'
 }
 
+test_what_is_assumed_of_a_sites_own_code_is_said() {
+    ha_site ipc.9000.identity-provider.impl=com.example.Teams
+    site yarn-site.xml yarn.client.failover-proxy-provider=com.example.Hedging
+    rpcsim 0 init conf
+    has stderr 'hdfs-site.xml:8: .*fencing script succeeds and stops nothing'
+    has stderr 'identity-provider.impl., and acts as .*UserIdentityProvider'
+    has stderr 'yarn-site.xml:2: .*acts as .*ConfiguredRMFailoverProxyProvider'
+    lacks stderr hunter2
+    lacks stdout hunter2
+    ha_site $'dfs.ha.fencing.methods=sshfence(shell:22)\n shell( /bin/true )'
+    site yarn-site.xml 'yarn.client.failover-proxy-provider= org.apache.hadoop.yarn.client.ConfiguredRMFailoverProxyProvider'
+    rpcsim 0 init conf
+    lacks stderr .
+}
+
 test_each_daemon_reads_its_own_files_and_the_scenario_wins() {
     site core-site.xml ipc.ping.interval=1000 ipc.client.kill.max=1 ipc.client.idlethreshold=1
     site hdfs-site.xml ipc.ping.interval=2000 ipc.client.kill.max=2 dfs.replication=x

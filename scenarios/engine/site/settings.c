@@ -1,4 +1,5 @@
 /* Picks from a site's properties the values of the keys that rpcsim models. */
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "nodes/ports.h"
@@ -35,6 +36,42 @@ static void append(picker *self, site_setting setting)
     site->setting_count++;
 }
 
+/* What a script does decides whether a frozen NameNode's clients are set free. */
+static void note_fencing_script(site_conf *site, site_value methods)
+{
+    static const char *const idle[] = {"true", "/bin/true", "/usr/bin/true", "exit 0"};
+    for (char *rest = rpc_copy_text(site->heap, methods.text); rest;) {
+        char *line = strsep(&rest, "\n");
+        char *argument = strsep(&line, "#");
+        if (!strcasestr(strsep(&argument, "("), "shell") || !argument ||
+            names_have(NAME_LIST(idle), conf_trim(strsep(&argument, ")"))))
+            continue;
+        site_note(site, &site->warnings, methods.from->place,
+                  "rpcsim assumes that this fencing script succeeds and stops nothing; if it kills "
+                  "the NameNode, clients stall less, so set `%s: sshfence` in the scenario",
+                  conf_key_name(CONF_DFS_FENCING_METHODS));
+        return;
+    }
+}
+
+/* Keys that are not modelled, but whose classes would change how long clients wait. */
+static void note_other_class(site_conf *site, const site_property *property)
+{
+    static const struct {
+        const char *pattern, *modelled;
+    } classes[] = {
+        {"ipc.*identity-provider.impl", "org.apache.hadoop.ipc.UserIdentityProvider"},
+        {"yarn.client.failover-proxy-provider",
+         "org.apache.hadoop.yarn.client.ConfiguredRMFailoverProxyProvider"},
+    };
+    for (size_t i = 0; i < RPC_COUNT(classes) && property->value; i++)
+        if (fnmatch(classes[i].pattern, property->name, 0) == 0 &&
+            strcmp(conf_trim(rpc_copy_text(site->heap, property->value)), classes[i].modelled) != 0)
+            site_note(site, &site->warnings, property->place,
+                      "rpcsim cannot run the class of `%s`, and acts as %s", property->name,
+                      classes[i].modelled);
+}
+
 static void add(picker *self, site_setting setting, site_value value)
 {
     site_conf *site = self->site;
@@ -48,6 +85,8 @@ static void add(picker *self, site_setting setting, site_value value)
         setting.value = parsed->text;
         if (conf_key_kind(setting.key) == CONF_KIND_ADDRESS)
             note_port(self, parsed->number);
+        if (setting.key == CONF_DFS_FENCING_METHODS)
+            note_fencing_script(site, value);
     } else if (conf_key_kind(setting.key) == CONF_KIND_BOOL) {
         site_note(site, &site->warnings, setting.place, "%s; like Hadoop, rpcsim uses the default",
                   problem.text);
@@ -171,8 +210,10 @@ static void add_property(picker *self, site_side side, const site_property *prop
     const char *name = property->name;
     const char *part;
     conf_key key = conf_find(site->heap, name, &part);
-    if (key == CONF_KEY_COUNT && !per_port)
+    if (key == CONF_KEY_COUNT && !per_port) {
         note_typo(self, property);
+        note_other_class(site, property);
+    }
     if (key == CONF_KEY_COUNT || !property->value || property->is_only_variable ||
         is_per_port(key) != per_port || !has_effect(self, property, key, part))
         return;
