@@ -231,10 +231,14 @@ static bool read_next(server_connection *connection, rpc_bytes *input)
                                   ? rpc_channel_take(&connection->login->channel,
                                                      connection->stream, input, max_bytes, &frame)
                                   : rpc_frame_take(input, max_bytes, &frame);
-    if (status == RPC_FRAME_WHOLE)
+    if (status == RPC_FRAME_WHOLE) {
         read_frame(connection, frame);
-    else if (status == RPC_FRAME_BAD_LENGTH)
+    } else if (status == RPC_FRAME_BAD_LENGTH) {
+        rpc_log(connection->server->host, RPC_LOG_WARN,
+                "closing a connection: a frame is longer than %zu bytes%s", max_bytes,
+                connection->login ? ", or cannot be unwrapped" : "");
         rpc_server_close_connection(connection);
+    }
     return status != RPC_FRAME_PARTIAL;
 }
 

@@ -65,6 +65,7 @@ struct sim_network {
     rpc_host outside;
     sim_tap *tap;         /* over TCP; or NULL. It must outlive the network */
     sim_watcher *watcher; /* or NULL; so must this */
+    uint64_t turned_away; /* over TCP: connections refused for want of descriptors */
     sim_member *members;
     uint32_t host_count;
     TAILQ_HEAD(, sim_socket) sockets;

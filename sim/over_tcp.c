@@ -166,8 +166,13 @@ void over_tcp_on_accept(void *context, rpc_stream *real)
     const route *port = context;
     over_tcp *wire = over_tcp_of(port->host);
     sim_network *network = &wire->network;
-    end *self = new_end(port->host, over_tcp_host_behind(wire, real->peer, real->local));
-    bool is_outside = self->socket.peer_host == &network->outside;
+    rpc_host *peer_host = over_tcp_host_behind(wire, real->peer, real->local);
+    bool is_outside = peer_host == &network->outside;
+    if (!over_tcp_may_connect(wire, is_outside)) {
+        rpc_stream_reset(real);
+        return;
+    }
+    end *self = new_end(port->host, peer_host);
     self->real = real;
     self->connected = true;
     self->socket.open = false;
@@ -197,6 +202,10 @@ static void dial(end *self)
 {
     over_tcp *network = (over_tcp *)self->socket.network;
     rpc_stream *stream = &self->socket.stream;
+    if (!over_tcp_may_connect(network, false)) {
+        sim_socket_end(&self->socket, RPC_END_UNREACHABLE);
+        return;
+    }
     self->real = rpc_connect(&network->kernel, stream->peer, &real_handler, self);
     stream->local = self->real->local;
     self->route = over_tcp_add_route(network, stream->local, stream->peer, self->socket.host);

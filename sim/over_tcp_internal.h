@@ -11,6 +11,7 @@ typedef struct over_tcp {
     rpc_tcp *tcp;
     rpc_host kernel; /* owns the real sockets, which outlive a node's crash */
     rpc_map routes;
+    bool is_rationed;
 } over_tcp;
 
 /* Says which host is behind a listening address, or behind a connection's two addresses. */
@@ -31,6 +32,11 @@ static inline over_tcp *over_tcp_of(const rpc_host *host)
 
 /* over_tcp.c: its context is the port's route. */
 rpc_accept_callback over_tcp_on_accept;
+
+/* over_tcp_ration.c: whether there is a descriptor to spare for one more connection. Until an
+ * outside client has come it is always true, and a cluster too large for the limit stops the run.
+ */
+bool over_tcp_may_connect(over_tcp *self, bool is_outside);
 
 /* over_tcp_ports.c */
 rpc_host *over_tcp_host_behind(over_tcp *self, rpc_address local, rpc_address peer);

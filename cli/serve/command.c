@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -97,6 +98,11 @@ static void stay_up(request *asked)
         rpc_loop_at(self->loop, 0, await_ready, asked);
         run_until(self->run, RPC_NEVER);
     }
+    if (cluster->network->turned_away)
+        fprintf(stderr,
+                "rpcsim serve: %" PRIu64
+                " connections were refused for want of open files; raise `ulimit -Hn`\n",
+                cluster->network->turned_away);
     outcome_note(self);
     stop_watching(self);
     control_close(self);

@@ -24,7 +24,7 @@ fuzz() (
         awk -v target="$target" '$2 == "DONE" {
             printf "%-12s %9d inputs, %5d edges\n", target, substr($1, 2), $4 }' log
     else
-        grep -v '^#[0-9]' log | tail -n 60 >&2
+        grep -Ev '^#[0-9]|NEW_FUNC' log | tail -n 60 >&2
         echo "$target FAILED. To repeat it: cd $PWD && $program --target=$target FILE" >&2
         exit 1
     fi

@@ -73,6 +73,10 @@ static void seed_scenario(rpc_heap *heap)
 {
     each_shipped(heap, SHIPPED "[!c]*/*.yaml", add_whole);
     each_shipped(heap, SHIPPED "chaos/*.yaml", add_whole);
+    /* Empty maps have no array to walk. */
+    add_text_seed("duration: 1s\nusers: {}\nnodes: {nn: {role: namenode}}\n"
+                  "faults: [{at: 0s, do: configure, node: nn, conf: {}, users: {}}]");
+    add_text_seed("duration: 1s\nnodes: {rm: {role: resourcemanager, address: [{}]}}");
 }
 
 /* What is stored for `replay` must load too. */

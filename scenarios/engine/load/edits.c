@@ -9,7 +9,7 @@ static void load_edited_settings(loader *self, const tree_entry *entry, node_edi
     const tree *map = entry->value;
     node_setting *settings = LOAD_ARRAY(self, node_setting, map->count);
     edit->settings = settings;
-    for (const tree_entry *each = map->entries; each < map->entries + map->count; each++)
+    TREE_FOREACH(each, map)
         if (each->value->kind != TREE_REMOVED)
             settings[edit->setting_count++] = (node_setting){each->key->text, each->value->text};
 }
