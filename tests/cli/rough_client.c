@@ -182,7 +182,7 @@ static int open_in_manner(client *self, const char *manner)
     bool is_packet = strcmp(manner, "packet") == 0;
     int socket = is_packet ? dial(self) : greet(self);
     if (socket < 0 && strcmp(manner, "hold") != 0)
- give_up("cannot connect");
+        give_up("cannot connect");
     if (is_packet || strcmp(manner, "half") == 0)
         put(socket, is_packet ? HUGE_OP_START : HUGE_FRAME_START);
     else if (strcmp(manner, "deaf") == 0)

@@ -57,8 +57,7 @@ static node_addresses *load_each(loader *self, const tree_entry *entry, const no
             all[i].of[0] = claim(self, &item, read);
             continue;
         }
-        for (const tree_entry *named = item.value->entries;
-             named < item.value->entries + item.value->count; named++)
+        TREE_FOREACH(named, item.value)
             all[i].of[load_choose(self, named->key, "port", named->key->text, port_names)] =
                 claim(self, named, read);
     }

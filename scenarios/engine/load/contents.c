@@ -19,7 +19,7 @@ const cluster_user *load_users(loader *self, const tree_entry *entry, size_t *co
         return NULL;
     const tree *map = load_map(self, entry->value, "`users`");
     cluster_user *users = LOAD_ARRAY(self, cluster_user, map->count);
-    for (const tree_entry *each = map->entries; each < map->entries + map->count; each++) {
+    TREE_FOREACH(each, map) {
         if (each->value->kind == TREE_REMOVED)
             continue;
         name_list groups = {0};

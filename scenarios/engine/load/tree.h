@@ -42,6 +42,11 @@ struct tree {
     size_t count;
 };
 
+/* `entries` may be NULL if there are none, and C allows no arithmetic on that. */
+#define TREE_FOREACH(each, parent)                                                                 \
+    for (const tree_entry *(each) = (parent)->entries;                                             \
+         (each) && (each) < (parent)->entries + (parent)->count; (each)++)
+
 /* Reads one document and applies its `<<` merges. Places start from `origin`'s line. */
 const tree *tree_read(loader *self, tree_place origin, rpc_bytes yaml);
 const tree *tree_read_text(loader *self, tree_place origin, const char *yaml);
