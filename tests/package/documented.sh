@@ -16,8 +16,11 @@ run_page() {
         count=$((count + 1))
         case $line in
         './dev run '* | build/* | 'cmake '* | 'rpcsim '*)
+            line=${line//'/etc/hadoop/conf'/site-files}
+            # `./dev chaos` makes the long sweep.
+            line=${line//--seeds 1..+([0-9])/--seeds 1..10}
             PATH=$PWD/stand-ins:$PWD/build:$PATH TMPDIR=$PWD \
-                must bash -o pipefail -c "${line//'/etc/hadoop/conf'/site-files}" </dev/null
+                must bash -o pipefail -c "$line" </dev/null
             ;;
         './dev '*) has "$root/.ci/run" "^stage ${line%% *([ ])#*}$" ;;
         *) fail "$1 shows a command that this test does not know how to run: $line" ;;
