@@ -22,7 +22,7 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox | gnuplot, libsasl2-modules, \
 libsasl2-modules-gssapi-mit")
 # Only for building against the libraries.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcmocka-dev, libisal-dev, libjansson-dev, libkrb5-dev, \
-libmd-dev, libprotobuf-c-dev, libsasl2-dev, libsqlite3-dev, libuv1-dev, libxml2-dev, \
+libprotobuf-c-dev, libsasl2-dev, libsqlite3-dev, libuv1-dev, libxml2-dev, \
 libxxhash-dev, libyaml-dev, nettle-dev, pkg-config, protobuf-c-compiler, uthash-dev, uuid-dev, \
 zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, sqlite3")

@@ -1,10 +1,10 @@
 /* BLOCK_CHECKSUM: the MD5 of a replica's CRCs, or the CRC of all its bytes. */
-#include <md5.h>
+#include <nettle/md5.h>
 
 #include "nodes/hdfs/datanode/datanode.h"
 
 typedef struct digest {
-    MD5_CTX md5;
+    struct md5_ctx md5;
     uint32_t crc;
 } digest;
 
@@ -16,7 +16,7 @@ static digest digest_replica(rpc_host *host, const replica *source, uint64_t siz
     uint8_t *sums = rpc_arena_alloc(rpc_scratch(host), checksums_size(checksum, step));
     rpc_buffer spare = {0};
     digest result = {0};
-    MD5Init(&result.md5);
+    md5_init(&result.md5);
     for (uint64_t offset = 0; offset < size_bytes; offset += step) {
         size_t size = RPC_MIN(step, size_bytes - offset);
         rpc_bytes data = {replica_read(source, offset, size, &spare, &host->heap), size};
@@ -24,7 +24,7 @@ static digest digest_replica(rpc_host *host, const replica *source, uint64_t siz
             result.crc = crc_continue(checksum.type, result.crc, data);
         } else {
             checksums_compute(checksum, data, sums);
-            MD5Update(&result.md5, sums, checksums_size(checksum, size));
+            md5_update(&result.md5, checksums_size(checksum, size), sums);
         }
     }
     rpc_buffer_free(&spare);
@@ -48,8 +48,8 @@ void block_checksum_send(datanode *dn, channel *client, const Hdfs__OpBlockCheck
         return;
     uint64_t size_bytes = RPC_MIN(block->num_bytes, (uint64_t)replica_visible_bytes(source));
     digest result = digest_replica(datanode_host(dn), source, size_bytes, is_composite);
-    uint8_t md5[MD5_DIGEST_LENGTH];
-    MD5Final(md5, &result.md5);
+    uint8_t md5[MD5_DIGEST_SIZE];
+    md5_digest(&result.md5, sizeof md5, md5);
     uint32_t crc = htonl(result.crc);
 
     Hdfs__OpBlockChecksumResponse answer = HDFS__OP_BLOCK_CHECKSUM_RESPONSE__INIT;
