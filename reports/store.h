@@ -4,6 +4,7 @@
 #ifndef REPORTS_STORE_H
 #define REPORTS_STORE_H
 
+#include "reports/run_rows.h"
 #include "rpc/heap.h"
 #include "rpc/problem.h"
 
@@ -122,12 +123,6 @@ typedef struct store_setting {
     bool is_default;
 } store_setting;
 
-typedef struct store_check {
-    const char *name;     /* "ops.failed == 0", "fault fired: gc" */
-    const char *measured; /* as shown to people: "3", "41.2 s", "no samples" */
-    bool passed;
-} store_check;
-
 /* A step in the proof that a check failed: an op, whose attempts matter; or else a moment. */
 typedef struct store_proof {
     const char *check_name;
@@ -165,22 +160,6 @@ typedef struct store_service_time {
     int64_t mean_ns;
     bool is_default;
 } store_service_time;
-
-typedef struct store_run {
-    const char *scenario;
-    uint64_t seed; /* at most INT64_MAX */
-    const char *transport;
-    bool passed;
-    const char *digest;
-    const char *resolved; /* the scenario's YAML */
-    const char *version;  /* of rpcsim */
-    int64_t rpcs;
-    int64_t duration_us;
-    int64_t wall_us;
-    const char *path;    /* of the scenario's file, or NULL */
-    const char *variant; /* or NULL */
-    int64_t format;      /* the version that it was first stored in; only store_read_run sets it */
-} store_run;
 
 /* Starts staging a run, and forgets any that was not published. The store_add functions report
  * nothing: the first error is kept, and store_publish returns it. */

@@ -1,7 +1,6 @@
 # Runs while the tarball is made: copies into `bundled` all that `program` loads but the C library.
 
 # Cyrus SASL opens these at run time, and DIGEST-MD5 opens OpenSSL's legacy provider for RC4.
-get_filename_component(system ${sasl_library} DIRECTORY)
 set(modules sasl2/libdigestmd5.so sasl2/libgssapiv2.so ossl-modules/legacy.so)
 list(TRANSFORM modules PREPEND ${system}/ OUTPUT_VARIABLE module_paths)
 

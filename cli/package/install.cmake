@@ -27,11 +27,12 @@ install(DIRECTORY scenarios DESTINATION ${data_dir}
 install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 
+pkg_get_variable(sasl_libdir libsasl2 libdir)
 install(CODE "
   set(program \"$<TARGET_FILE:rpcsim>\")
   set(bundled \"\${CMAKE_INSTALL_PREFIX}/${bundled_dir}\")
   set(notices \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_DOCDIR}/bundled\")
-  set(sasl_library \"${pkgcfg_lib_AUTH_sasl2}\")
+  set(system \"${sasl_libdir}\")
   include(\"${CMAKE_CURRENT_LIST_DIR}/bundle.cmake\")"
   COMPONENT bundled EXCLUDE_FROM_ALL)
 

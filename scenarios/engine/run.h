@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "scenarios/engine/cluster.h"
+#include "scenarios/engine/result.h"
 #include "scenarios/engine/scenario.h"
 
 typedef enum run_transport {
@@ -36,26 +37,6 @@ typedef struct run_options {
     bool breaks;             /* raises SIGTRAP just before `break_at_ns` */
     int64_t break_at_ns;
 } run_options;
-
-typedef struct run_failure {
-    struct run_failure *next;
-    const char *name;
-    const char *measured;
-} run_failure;
-
-typedef struct run_fault {
-    struct run_fault *next;
-    const fault *spec;
-    bool fired;
-} run_fault;
-
-typedef struct run_result {
-    int64_t run_id;
-    store_run row;
-    run_failure *failures; /* in the order checked */
-    run_fault *faults;
-    verdict verdict; /* on outside clients */
-} run_result;
 
 /* A monotonic clock. */
 int64_t run_wall_us(void);

@@ -10,7 +10,7 @@ test_the_headers_compile_alone_and_include_those_of_the_manual() {
     read -ra flags < <(pkg-config --cflags rpcsim-test)
     mapfile -t headers < <(find prefix/include -name '*.h' ! -name conf_rows.h)
     must cc -std=c11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only "${flags[@]}" "${headers[@]}"
-    find prefix/include -name '*internal*' >stdout
+    find prefix/include -name '*internal*' -o -name sim -o -name store.h >stdout
     lacks stdout .
     while read -r header; do
         [[ -f prefix/include/rpcsim/$header ]] || fail "the manual names $header"
@@ -53,6 +53,13 @@ test_the_examples_build_with_find_package() {
     stats_a_file hdfs_stat/hdfs_stat
     must ctest --test-dir jobs --no-tests=error
     finds_the_bug jobs/jobs
+}
+
+# clone.sh builds rpcsim as a subdirectory, so here it is only planned.
+test_an_example_in_the_checkout_needs_nothing_installed() {
+    must cmake -S "$root/examples/jobs" -B jobs -G Ninja -DCMAKE_DISABLE_FIND_PACKAGE_rpcsim=ON
+    must ninja -C jobs -t commands test_jobs
+    has stdout 'rpcsim/librpcsim_rpc.a'
 }
 
 run_tests

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "scenarios/engine/measure.h"
+#include "scenarios/engine/run.h"
 
 struct test_cluster {
     rpc_heap heap;

@@ -11,7 +11,7 @@
 #include <cmocka.h>
 
 #include "cli/rpcsim.h"
-#include "scenarios/engine/run.h"
+#include "scenarios/engine/result.h"
 
 typedef struct test_cluster test_cluster;
 
