@@ -73,6 +73,17 @@ static int64_t noted_us(story *run, const story_takeover *takeover, int64_t sinc
     return store_finish(run->results, row);
 }
 
+/* When a session first expired between the fault and the takeover, or 0. */
+static int64_t session_expiry_us(story *run, const story_takeover *takeover)
+{
+    sqlite3_stmt *row =
+        story_query(run, "SELECT min(at_us) FROM file.events WHERE run_id = ?1 "
+                         "AND kind = 'session_expired' AND at_us BETWEEN ?2 AND ?3");
+    sqlite3_bind_int64(row, 2, takeover->cause->start_us);
+    sqlite3_bind_int64(row, 3, takeover->at_us);
+    return store_finish(run->results, row);
+}
+
 static bool was_ordered(const story *run, const story_takeover *takeover)
 {
     for (size_t i = 0; i < ARRAY_SIZE(run->faults, story_fault); i++) {
@@ -114,7 +125,8 @@ static const char *explain_election(story *run, const story_takeover *takeover)
     } else if (session_us > 0 && takeover->at_us - began_us >= session_us / 2) {
         text = rpc_format(heap, " The election waited for %s's zk session to expire%s.",
                           takeover->earlier, story_cite(run, group, session, NULL));
-        found_us = began_us + session_us;
+        found_us = session_expiry_us(run, takeover);
+        found_us = found_us ? found_us : began_us + session_us;
     }
 
     int64_t dumped_us = noted_us(run, takeover, began_us, "%thread dump%");
@@ -304,6 +316,14 @@ static void tell_refusals(story *run)
                   story_cite(run, "", key, "ipc.server.handler.queue.size"));
 }
 
+static void tell_stale_reads(story *run)
+{
+    int64_t count = story_total(run, "reads.stale");
+    if (count > 0)
+        story_say(run, TONE_BAD, "%s missed a write that had already been acknowledged.",
+                  text_amount(&run->heap, count, "read"));
+}
+
 static int64_t share_ppm(const story *run, op_part of)
 {
     double total_us = 0;
@@ -336,6 +356,7 @@ void story_find(story *run)
     }
     tell_deaths(run);
     tell_ops(run);
+    tell_stale_reads(run);
     story_tell_waits(run);
     tell_refusals(run);
     tell_backlog(run);

@@ -35,6 +35,7 @@ test_sentences_name_the_setting_behind_each_wait() {
     has report.md '^- 1 op gave up .*StandbyException.*dfs.client.failover.max.attempts = 1\)'
     says incidents/13-stale-observer 'at the observer nn3.*\(dfs.ha.tail-edits.period = 5s\)'
     lacks report.md '^- .*handler'
+    says incidents/16-unfenced-active 'fencing nn1 took about 40.0 s more' '20 reads missed a write'
     says incidents/10-flapping-under-load 'health check timed out \(ha.health-monitor.rpc-timeout.ms' \
         "At least 1,[0-9]+ ops waited up to .*, over several tries, in nn's call queue"
     has report.md "^- Time in call queues was $(sqlite3 rpcsim.db "SELECT printf('%.1f', 100.0 * sum(queue_us) /
