@@ -133,22 +133,25 @@ static void print_daemons(const draft *self, site_side side)
            listed ? "as in your list of workers" : "put your own count here");
 }
 
+/* Clients on a fixed beat would meet the fault in the same way in every seed, and so hide the
+ * spread. */
 static void print_nodes(const draft *self)
 {
     int64_t until_s = FAULT_AT_S + self->fault_s + CALM_S;
     puts("nodes:");
     if (self->master_counts[SITE_HDFS]) {
         print_daemons(self, SITE_HDFS);
-        printf("  app:\n    role: client\n    count: 10\n"
-               "    workload:   # `think` is the pause between one op's end and the next\n"
-               "      - {op: getFileInfo, think: 500ms, until: %" PRId64 "s}\n"
-               "      - {op: rename, think: 2s, until: %" PRId64 "s}\n",
-               until_s, until_s);
+        printf(
+            "  app:\n    role: client\n    count: 10\n"
+            "    workload:   # random arrivals over the whole group, which go on during a stall\n"
+            "      - {op: getFileInfo, rate: 20/s, until: %" PRId64 "s}\n"
+            "      - {op: rename, rate: 5/s, until: %" PRId64 "s}\n",
+            until_s, until_s);
     }
     if (self->master_counts[SITE_YARN]) {
         print_daemons(self, SITE_YARN);
         printf("  jobs:\n    role: client\n    count: 3\n    workload:\n"
-               "      - {op: submitApplication, think: 8s, until: %" PRId64 "s}\n",
+               "      - {op: submitApplication, rate: 20/m, until: %" PRId64 "s}\n",
                until_s);
     }
 }

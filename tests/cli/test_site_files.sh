@@ -242,6 +242,8 @@ test_init_answers_how_long_clients_stall() {
     rpcsim 0 run elsewhere/mine.yaml --set ipc.client.rpc-timeout.ms=10000 --set variants=null
     sql 'select max(end_us - start_us) / 1000000 = 120 from ops group by run_id' $'1\n0\n0'
     sql 'select max(end_us - start_us) / 1000000 between 50 and 110 from ops group by run_id' $'0\n0\n1'
+    # The load does not ease during the stall, so a third of the ops meet it and p99 shows it.
+    sql 'select count(distinct count), max(p99_us) > 100e6 from op_stats where op is null' '1|1'
 }
 
 test_a_secure_site_is_simulated_and_its_realm_left_alone() {
