@@ -94,11 +94,22 @@ static void on_handed_over(void *context, const char *failure)
     finish(context, failure);
 }
 
+/* `hdfs haadmin -failover` names the old active, and fences it even if it is down. */
+static node *master_to_fence(const node *admin, const node *heir)
+{
+    const node_group *group = heir->group;
+    node *found = node_active_in(admin, group);
+    for (uint32_t i = 0; !found && group->role == &namenode_role && i < group->count; i++)
+        if (i != heir->index && !node_at(admin, group, i)->state)
+            found = node_at(admin, group, i);
+    return found;
+}
+
 static void on_target_status(void *context, const void *status, const rpc_exception *error)
 {
     command *self = context;
     node *admin = self->admin->self;
-    node *old_active = node_active_in(admin, self->target->group);
+    node *old_active = master_to_fence(admin, self->target);
     if (error || ha_status_state(status) == HA__HASERVICE_STATE__ACTIVE) {
         on_transition(self, status, error);
     } else if (ha_status_state(status) == HA__HASERVICE_STATE__OBSERVER) {

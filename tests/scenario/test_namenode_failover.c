@@ -116,7 +116,12 @@ static void manual_failover_waits_for_the_administrator(void **state)
     run_pair(PAIR ", failover: manual",
              AT_10S("crash, node: nn1") ", {at: 40s, do: failover, node: nn}");
     assert_rows(ROLES, "nn1 down, nn2 active");
-    assert_between(TAKEOVER_MS, 30000, 30100);
+    /* The old active is asked to stand by though it is down: two refused connects, 1 s apart. */
+    assert_between(TAKEOVER_MS, 31000, 31100);
+    /* Or two connects that time out. */
+    run_pair(PAIR ", failover: manual",
+             AT_10S("poweroff, node: nn1") ", {at: 40s, do: failover, node: nn}");
+    assert_between(TAKEOVER_MS, 70000, 70100);
 }
 
 static void a_restarted_namenode_stands_by_and_can_take_over_again(void **state)
