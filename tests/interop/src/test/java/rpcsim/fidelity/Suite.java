@@ -14,6 +14,7 @@ import java.util.logging.Level;
 import java.util.logging.LogManager;
 import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
+import java.util.stream.Collectors;
 import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.util.ExitUtil;
@@ -128,6 +129,7 @@ public final class Suite {
     }
   }
 
+  /** Prints Markdown, as it stands in docs/fidelity.md. */
   private static boolean run(List<Case> cases, Path folder, boolean isQuick) throws Exception {
     PrintStream table = new PrintStream(System.out, true, StandardCharsets.UTF_8);
     table.println("| Case | Measure | Simulated | Hadoop | Difference | Verdict |");
@@ -142,6 +144,12 @@ public final class Suite {
       }
     }
     table.printf("%n%d of %d cases passed.%n", passed, cases.size());
+    String gap = "\n";
+    for (Case each : cases.stream().filter(c -> !c.drawn().isEmpty()).toList()) {
+      table.printf("%s- `%s` drew %s.%n", gap, each.name(), each.drawn().entrySet().stream()
+          .map(setting -> "`" + setting + "`").collect(Collectors.joining(", ")));
+      gap = "";
+    }
     return passed == cases.size();
   }
 
@@ -150,9 +158,6 @@ public final class Suite {
     List<Suite> runs = new ArrayList<>();
     for (Case each : cases) {
       runs.add(new Suite(each, folder));
-      if (!each.drawn().isEmpty()) {
-        System.err.println("fidelity: " + each.name() + " has " + each.drawn());
-      }
     }
     Clock.reserveThreads(100);
     System.gc();
