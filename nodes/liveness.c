@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "nodes/phase.h"
+
 enum {
     WORKER_BYTES = 256, /* about what a master reads of its record for a heartbeat */
     LIKELY_WORKERS = 8,
@@ -54,6 +56,15 @@ static void bury(liveness *self, struct worker_list *list)
     }
 }
 
+static void scan(void *context);
+
+static void scan_in(liveness *self, int64_t delay_ns)
+{
+    rpc_host *host = &self->master->host;
+    self->scan_due_ns = rpc_now_ns(host) + delay_ns;
+    rpc_timer_start(host, &self->scan_timer, delay_ns, scan, self);
+}
+
 static void scan(void *context)
 {
     liveness *self = context;
@@ -64,8 +75,7 @@ static void scan(void *context)
         bury(self, &self->stale);
         bury(self, &self->fresh);
     }
-    self->scan_due_ns = rpc_now_ns(host) + rules->scan_interval_ns;
-    rpc_timer_start(host, &self->scan_timer, rules->scan_interval_ns, scan, self);
+    scan_in(self, rules->scan_interval_ns);
 }
 
 void liveness_start(liveness *self, node *master, const liveness_rules *rules)
@@ -77,7 +87,9 @@ void liveness_start(liveness *self, node *master, const liveness_rules *rules)
     TAILQ_INIT(&self->stale);
     if (rules->stale_ns != RPC_NEVER)
         find_stale(self);
-    scan(self);
+    int64_t interval_ns = rules->scan_interval_ns;
+    scan_in(self,
+            rpc_now_ns(&master->host) ? interval_ns : node_phase_ns(master, "scan", interval_ns));
 }
 
 void liveness_stop(liveness *self)

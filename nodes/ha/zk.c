@@ -5,7 +5,12 @@
 
 #include <string.h>
 
+#include "nodes/phase.h"
 #include "rpc/map.h"
+
+enum {
+    PINGS_PER_TIMEOUT = 3
+};
 
 typedef struct lock {
     uint64_t holder;
@@ -17,7 +22,7 @@ typedef struct session {
     rpc_map_entry entry;
     uint64_t id;
     lock *lock;
-    int64_t timeout_ns;
+    int64_t timeout_ns, next_ping_ns;
     /* These belong to the incarnation. */
     struct zk *server;
     rpc_timer expiry, ping;
@@ -92,8 +97,11 @@ static void renew(session *renewed)
 {
     rpc_host *host = &renewed->server->self->host;
     int64_t tick_ns = RPC_MIN(2 * RPC_SECOND, renewed->timeout_ns / 5);
-    int64_t due_ns = ((rpc_now_ns(host) + renewed->timeout_ns) / tick_ns + 1) * tick_ns;
-    rpc_timer_start(host, &renewed->expiry, due_ns - rpc_now_ns(host), expire, renewed);
+    int64_t past_tick_ns = (rpc_now_ns(host) + renewed->timeout_ns + tick_ns -
+                            node_phase_ns(renewed->server->self, "tick", tick_ns)) %
+                           tick_ns;
+    rpc_timer_start(host, &renewed->expiry, renewed->timeout_ns + tick_ns - past_tick_ns, expire,
+                    renewed);
 }
 
 static session *find_session(const zk *server, uint64_t id)
@@ -107,6 +115,7 @@ static session *open_session(zk *server, uint64_t id, uint32_t lock_index, int64
     *opened = (session){.id = id,
                         .lock = &server->data->locks[lock_index],
                         .timeout_ns = timeout_ns,
+                        .next_ping_ns = timeout_ns / PINGS_PER_TIMEOUT,
                         .server = server};
     rpc_map_add(&server->data->sessions, &server->self->disk, opened, &opened->id, sizeof id);
     return opened;
@@ -130,11 +139,13 @@ static void watch(void *context, rpc_incoming *call, const void *message)
     if (!watcher->lock->holder)
         watcher->lock->holder = watcher->id;
     watcher->watch = call;
-    if (watcher->lock->holder == request->known_holder)
-        rpc_timer_start(&server->self->host, &watcher->ping, watcher->timeout_ns / 3, answer_watch,
-                        watcher);
-    else
+    if (watcher->lock->holder != request->known_holder) {
         answer_watch(watcher);
+        return;
+    }
+    rpc_timer_start(&server->self->host, &watcher->ping, watcher->next_ping_ns, answer_watch,
+                    watcher);
+    watcher->next_ping_ns = watcher->timeout_ns / PINGS_PER_TIMEOUT;
 }
 
 static void leave_breadcrumb(void *context, rpc_incoming *call, const void *message)
@@ -226,9 +237,11 @@ static void format(zk *server)
         if (!group_is_elected(group) || group->active == GROUP_NO_ACTIVE)
             continue;
         uint32_t active = (uint32_t)group->active;
-        uint64_t id = zk_session_id(node_at(self, group, active), 1, 1);
-        *open_session(server, id, group->index, zk_session_timeout_ns(group))->lock =
-            (lock){id, true, active};
+        const node *master = node_at(self, group, active);
+        uint64_t id = zk_session_id(master, 1, 1);
+        session *leader = open_session(server, id, group->index, zk_session_timeout_ns(group));
+        leader->next_ping_ns = node_phase_ns(master, "zk ping", leader->next_ping_ns);
+        *leader->lock = (lock){id, true, active};
     }
 }
 

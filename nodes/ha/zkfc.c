@@ -2,6 +2,7 @@
  * answers, as Hadoop's HealthMonitor and ZKFailoverController do. */
 #include "nodes/ha/elector.h"
 #include "nodes/ha/fencer.h"
+#include "nodes/phase.h"
 
 #define PAUSE_AFTER_MISMATCH_NS RPC_SECOND
 #define THREAD_DUMP_POLL_NS (100 * RPC_MS)
@@ -18,7 +19,7 @@ typedef struct zkfc {
     elector *elector;
     fencer fencer;
     rpc_timer next_check;
-    bool is_healthy, is_silent;
+    bool is_healthy, is_silent, has_phase;
     int64_t thread_dump_deadline_ns;
     Ha__HAServiceState seen_state; /* in the check under way */
     bool saw_mismatch;
@@ -34,10 +35,12 @@ static void act_on_health(zkfc *controller)
     elector_set_candidate(controller->elector,
                           controller->is_healthy &&
                               controller->seen_state != HA__HASERVICE_STATE__OBSERVER);
-    rpc_timer_start(&self->host, &controller->next_check,
-                    node_conf(self, controller->is_silent ? CONF_HA_SLEEP_AFTER_DISCONNECT
-                                                          : CONF_HA_CHECK_INTERVAL),
-                    check, controller);
+    int64_t gap_ns = node_conf(self, controller->is_silent ? CONF_HA_SLEEP_AFTER_DISCONNECT
+                                                           : CONF_HA_CHECK_INTERVAL);
+    if (!controller->has_phase && controller->is_healthy)
+        gap_ns = node_phase_ns(self, "health check", gap_ns);
+    controller->has_phase = true;
+    rpc_timer_start(&self->host, &controller->next_check, gap_ns, check, controller);
 }
 
 /* Before it leaves the election, a controller asks its NameNode's web server for a thread dump.
@@ -166,6 +169,7 @@ static void *start(node *self)
         .resignation =
             ha_proxy_to(client, ha_proxy_options(self, CONF_HA_GRACEFUL_TIMEOUT), namenode),
         .is_healthy = self->boots == 1,
+        .has_phase = self->boots > 1,
     };
     controller->elector = elector_create(self, namenode, client, &ops, controller);
     rpc_server_add(controller->server, &zkfc_protocol, controller->elector);

@@ -17,16 +17,20 @@ static void a_silent_datanode_is_stale_after_30_s(void **state)
 
 static void it_is_dead_at_the_first_scan_after_630_s(void **state)
 {
-    run_with_silent_datanode("899s", "crash", "workers.dn.dead == 0");
+    run_with_silent_datanode("636s", "crash", "workers.dn.dead == 0");
     run_with_silent_datanode(
-        "901s", "crash",
+        "941s", "crash",
         "workers.dn.dead == 1, workers.dn.live == 2, workers.dn.false_deaths == 0");
+    run_sim("duration: 22m\nnodes: {nn: {role: namenode}, dn: {role: datanode, count: 4}}\n"
+            "faults: [{at: 10s, node: dn, do: crash, rolling: {gap: 110s}}]");
+    assert_rows("SELECT max(at_us) - min(at_us) FROM events WHERE text LIKE 'declared % dead'",
+                "300000000");
 }
 
 static void a_datanode_that_was_wrongly_declared_dead_registers_again(void **state)
 {
     run_with_silent_datanode(
-        "930s", "pause, for: 900s",
+        "970s", "pause, for: 940s",
         "workers.dn.false_deaths == 1, workers.dn.live == 3, "
         "workers.dn.dead == 0, marks.reregister == 1, marks.block_report >= 4");
 }

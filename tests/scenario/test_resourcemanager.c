@@ -77,7 +77,7 @@ static void a_silent_node_expires_at_the_first_scan_after_600_s(void **state)
 {
     run_yarn("900s", ALONE, "{at: 20s, do: pause, node: nm1, for: 850s}",
              "workers.nm.false_deaths == 1, marks.resync == 1, workers.nm.live == 2");
-    assert_rows(NOTED("declared nm1 dead"), "800000");
+    assert_between(NOTED("declared nm1 dead"), 619000, 820000);
 }
 
 static void a_lost_heartbeat_reply_is_replayed_without_a_resync(void **state)
