@@ -7,6 +7,7 @@ enum {
     KIND_TEXTS = 5,
     /* Past this, kinds are forgotten, and those that come again are stored again. */
     MAX_KINDS = 1 << 17,
+    MAX_KINDS_WITH_PASSERS_BY = 1 << 12,
     RECENT_BITS = 12,
     /* Ops end out of order, and SQLite is far quicker at appending than at inserting. So they wait
      * in a window of ids, and only those that it has left behind are staged out of order. */
@@ -177,6 +178,8 @@ static void move_window(store *results, int64_t first_id)
 void store_add_op(store *results, const store_op *row)
 {
     op_packer *self = packer_of(results);
+    if (row->is_from_passer_by && rpc_map_count(&self->kinds) >= MAX_KINDS_WITH_PASSERS_BY)
+        forget_kinds(self);
     kind *found = find_kind(
         results, &(kind_facts){TABLE_OP_KINDS,
                                row->outcome,

@@ -46,6 +46,7 @@ typedef struct store_op {
     const char *error; /* or NULL */
     /* These sum to end_us - start_us: network_us is stored as whatever the others leave. */
     int64_t wait_us, connect_us, backoff_us, queue_us, service_us, network_us;
+    bool is_from_passer_by; /* one of endlessly many clients, not worth remembering for long */
 } store_op;
 
 typedef struct store_attempt {

@@ -1,6 +1,7 @@
 #include "tests/support/testing.h"
 
 #include <ftw.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,4 +60,10 @@ void assert_contains_at(const char *text, const char *part, const char *file, in
         return;
     print_error("\"%s\" is not in \"%s\"\n", part, text ? text : "(null)");
     _fail(file, line);
+}
+
+size_t allocated_bytes(void)
+{
+    struct mallinfo2 usage = mallinfo2();
+    return usage.uordblks + usage.hblkhd;
 }

@@ -18,6 +18,9 @@ const char *scratch_file(const char *name, const char *text);
 /* A file's whole text, on `heap`. */
 char *read_text(rpc_heap *heap, const char *path);
 
+/* What this process has from malloc. Under ASan it does not change. */
+size_t allocated_bytes(void);
+
 #define assert_contains(text, part) assert_contains_at(text, part, __FILE__, __LINE__)
 void assert_contains_at(const char *text, const char *part, const char *file, int line);
 

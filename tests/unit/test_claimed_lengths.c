@@ -1,7 +1,5 @@
 /* A length reserves no memory until its bytes come. cli/test_limits.sh has the plain frames; these
- * are the ones that need a conversation first. ASan keeps no such count, so it sees no growth. */
-#include <malloc.h>
-
+ * are the ones that need a conversation first. */
 #include "rpc/client_internal.h"
 #include "rpc/client_login.h"
 #include "rpc/transport.h"
@@ -9,12 +7,6 @@
 #include "tests/support/transferring.h"
 
 #define SIXTEEN_MIB "00ffff00"
-
-static size_t allocated_bytes(void)
-{
-    struct mallinfo2 usage = mallinfo2();
-    return usage.uordblks + usage.hblkhd;
-}
 
 static rpc_stream *stream_of_client(void)
 {

@@ -177,11 +177,29 @@ static void a_query_sees_the_attempts_of_an_open_op(void **state)
     store_close(results);
 }
 
+static void passing_clients_are_stored_and_not_remembered(void **state)
+{
+    (void)state;
+    store *results = store_open_stage(&problem);
+    store_begin(results);
+    size_t before = allocated_bytes();
+    char client[16];
+    store_op op = {.client = client, .client_group = "outside", .is_from_passer_by = true};
+    for (op.op_id = 1; op.op_id <= 50000; op.op_id++) {
+        snprintf(client, sizeof client, "c%d", (int)op.op_id);
+        store_add_op(results, &op);
+    }
+    assert_in_range(allocated_bytes(), 0, before + (6 << 20));
+    assert_int_equal(ask(results, "SELECT count(*) FROM ops WHERE client = 'c' || op_id"), 50000);
+    store_close(results);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_ops_come_back_whole),
         cmocka_unit_test(a_query_sees_the_attempts_of_an_open_op),
+        cmocka_unit_test(passing_clients_are_stored_and_not_remembered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -122,6 +122,7 @@ static void close_op(outside *self, outside_op *op)
         .attempts = op->tries,
         .outcome = outcome_of(op->succeeded, op->error),
         .error = op->succeeded ? NULL : op->error,
+        .is_from_passer_by = true,
     };
     row.backoff_us = RPC_MIN(op->backoff_ns / RPC_US, row.end_us - row.start_us);
     row.service_us = row.end_us - row.start_us - row.backoff_us;
