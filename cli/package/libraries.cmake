@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(include_dir ${CMAKE_INSTALL_INCLUDEDIR}/rpcsim)
 set(cmake_dir ${CMAKE_INSTALL_LIBDIR}/cmake/rpcsim)
-file(RELATIVE_PATH pkgconfig_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR}/rpcsim)
 
 # Installs these headers, and all that they include.
 function(install_headers)
@@ -74,7 +74,7 @@ endif()
 
 configure_package_config_file(
   ${CMAKE_CURRENT_LIST_DIR}/rpcsim-config.cmake.in package/rpcsim-config.cmake
-  INSTALL_DESTINATION ${cmake_dir} PATH_VARS include_dir CMAKE_INSTALL_LIBDIR)
+  INSTALL_DESTINATION ${cmake_dir} NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(package/rpcsim-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/package/rpcsim-config.cmake
               ${PROJECT_BINARY_DIR}/package/rpcsim-config-version.cmake proto/add_protos.cmake

@@ -45,7 +45,10 @@ test_the_examples_build_with_pkg_config() {
 test_the_examples_build_with_find_package() {
     install_and_move
     cp -r prefix/share/doc/rpcsim/examples .
-    local example
+    # As where /lib is a link to /usr/lib.
+    mkdir merged
+    ln -s "$PWD"/prefix/lib* merged
+    local example CMAKE_PREFIX_PATH=$PWD/merged
     for example in hdfs_stat jobs; do
         must cmake -S examples/$example -B $example -G Ninja
         must cmake --build $example
