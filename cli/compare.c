@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "reports/terminal.h"
-#include "reports/text.h"
+#include "reports/document/terminal.h"
+#include "reports/document/text.h"
 
 static const char help[] =
     "Usage: rpcsim compare BASE.db NEW.db [--threshold PERCENT] [-o FILE]\n"

@@ -1,9 +1,9 @@
 /* Which runs a report tells of. */
 #include <sys/stat.h>
 
+#include "reports/document/text.h"
 #include "reports/many/many.h"
-#include "reports/run_page.h"
-#include "reports/text.h"
+#include "reports/run/run_page.h"
 
 /* A command may have made thousands of runs. Failed ones come first within these limits. */
 #define MAX_LISTED_RUNS 200

@@ -3,7 +3,7 @@
 
 #include "cli/sweep/sweep.h"
 #include "nodes/invariant.h"
-#include "reports/text.h"
+#include "reports/document/text.h"
 #include "rpc/map.h"
 
 enum {

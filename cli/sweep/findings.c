@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cli/sweep/sweep.h"
+#include "reports/document/text.h"
 #include "reports/many/causes.h"
-#include "reports/text.h"
 
 struct sweep_findings {
     const sweep *asked;

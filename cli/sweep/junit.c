@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/sweep/sweep.h"
-#include "reports/text.h"
+#include "reports/document/text.h"
 
 struct sweep_junit {
     const sweep *asked;

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "reports/document/text.h"
 #include "reports/report.h"
-#include "reports/text.h"
 #include "rpc/map.h"
 
 enum {

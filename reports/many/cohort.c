@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/text.h"
+#include "reports/document/text.h"
 
 typedef struct reader {
     rpc_map *cohorts;

@@ -4,8 +4,8 @@
 #ifndef REPORTS_MANY_COHORT_H
 #define REPORTS_MANY_COHORT_H
 
-#include "reports/database.h"
-#include "reports/sheet.h"
+#include "reports/document/sheet.h"
+#include "reports/store/database.h"
 
 typedef enum figure {
     FIGURE_STALL, /* the slowest op. This and the next two are in microseconds */

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "reports/document/text.h"
 #include "reports/many/many.h"
-#include "reports/text.h"
 
 enum {
     MAX_ROWS = 200,

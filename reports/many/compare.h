@@ -2,7 +2,7 @@
 #ifndef REPORTS_MANY_COMPARE_H
 #define REPORTS_MANY_COMPARE_H
 
-#include "reports/document.h"
+#include "reports/document/document.h"
 
 /* Adds the comparison to `page`, and counts the figures that rose by more than the threshold. It
  * is a problem if no latency can be compared. Needs text_enter_locale. */

@@ -1,8 +1,8 @@
 /* What a sweep made happen, and what it never did, from its runs' totals. */
 #include <string.h>
 
+#include "reports/document/text.h"
 #include "reports/many/many.h"
-#include "reports/text.h"
 
 typedef struct total {
     rpc_map_entry entry;

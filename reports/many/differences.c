@@ -1,8 +1,8 @@
 /* What a table of settings does and does not show, in sentences. */
 #include <math.h>
 
+#include "reports/document/text.h"
 #include "reports/many/many.h"
-#include "reports/text.h"
 
 /* A smaller share of the first setting's figure is not worth a word, however sure it is. */
 #define LEAST_SHARE 0.01

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "reports/chart.h"
+#include "reports/document/chart.h"
 #include "reports/many/many.h"
 
 enum {

@@ -4,10 +4,10 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "reports/document/terminal.h"
+#include "reports/document/text.h"
 #include "reports/many/causes.h"
-#include "reports/run_page.h"
-#include "reports/terminal.h"
-#include "reports/text.h"
+#include "reports/run/run_page.h"
 
 /* These keep the page small and quick, however many runs there are. */
 enum {

@@ -3,7 +3,7 @@
 #ifndef REPORTS_MANY_MANY_H
 #define REPORTS_MANY_MANY_H
 
-#include "reports/document.h"
+#include "reports/document/document.h"
 #include "reports/many/cohort.h"
 
 /* Cohorts that are shown side by side. */

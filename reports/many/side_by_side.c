@@ -1,7 +1,7 @@
 /* A family's figures as tables. */
 
+#include "reports/document/text.h"
 #include "reports/many/many.h"
-#include "reports/text.h"
 
 static bool has_any(const family *group, figure which)
 {

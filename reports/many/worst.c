@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "reports/document/text.h"
 #include "reports/many/many.h"
-#include "reports/run_page.h"
-#include "reports/text.h"
+#include "reports/run/run_page.h"
 
 enum {
     LONGEST_REPLAY_US = 20 * 1000 * 1000

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/document/sheet.h"
 #include "reports/report.h"
-#include "reports/scatter.h"
-#include "reports/sheet.h"
+#include "reports/run/scatter.h"
 #include "tests/support/results.h"
 #include "tests/support/testing.h"
 
