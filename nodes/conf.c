@@ -200,12 +200,6 @@ const char *conf_text(const conf *settings, conf_key key)
     return settings->slots[key].value.text;
 }
 
-int64_t conf_get_for_port(const conf *settings, conf_key key, uint16_t port)
-{
-    const conf_value *value = conf_at_port(settings, key, port);
-    return value ? value->number : 0;
-}
-
 size_t conf_retry_spec(const conf *settings, const rpc_retry_step **steps)
 {
     const conf_value *value = &settings->slots[CONF_DFS_RETRY_SPEC].value;

@@ -9,11 +9,14 @@
 /* Types, and what conf_get returns for them:
  *   BOOL            0 or 1
  *   COUNT           a 32-bit integer, decimal or 0x
+ *   PORT            the same, up to 65535
  *   BYTES           a whole number, perhaps with k, m, g, t, p or e for a power of 1024
  *   CHOICE("a|b=c") one of these names in any letter case, as its index; c is another name for b
  *   CHOICES("a|b")  a list of them, with bit 1 << index set for each; see conf_value
  *   LIST_OF(TYPE)   numbers of that type between commas, perhaps none; see conf_value
  *   NAMES           names between commas, perhaps none; see conf_value
+ *   HOSTS           the same, of names, IPv4 addresses and CIDR ranges
+ *   NAME_RULES      rules from principals to users; see nodes/security/short_name.h
  *   TEXT            any text, even empty, and not trimmed: an ACL's first space matters
  *   ADDRESS         HOST, HOST:PORT or a URI; its port, or 0. The host is never looked up
  *   NAME            any text that is not empty; see conf_text
@@ -86,7 +89,6 @@ int64_t conf_get_or(const conf *settings, conf_key key, int64_t fallback);
 bool conf_is_stated(const conf *settings, conf_key key);
 /* The trimmed value, lent; NULL if unset. */
 const char *conf_text(const conf *settings, conf_key key);
-int64_t conf_get_for_port(const conf *settings, conf_key key, uint16_t port);
 /* These lend the value, or else the plain key's, or else the default; NULL if there is none.
  * `part` is what stands for a WILD_KEY's `*`, or a NAMENODE_KEY's node; it may be NULL. */
 const conf_value *conf_at(const conf *settings, conf_key key, const char *part);

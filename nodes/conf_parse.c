@@ -271,6 +271,9 @@ static bool parse_number(rpc_heap *heap, const key_row *row, const char *text, i
         return parse_bool(row, text, number, problem);
     case TYPE_COUNT:
         return parse_count(row, text, number, problem);
+    case TYPE_PORT:
+        return parse_count(row, text, number, problem) &&
+               (*number <= UINT16_MAX || refuse(row, "a port up to 65535", text, problem));
     case TYPE_FRACTION:
         return parse_fraction(row, text, number, problem);
     case TYPE_BYTES:

@@ -7,6 +7,7 @@
 typedef enum key_type {
     TYPE_BOOL,
     TYPE_COUNT,
+    TYPE_PORT,
     TYPE_BYTES,
     TYPE_FRACTION,
     TYPE_NAME,

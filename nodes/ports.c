@@ -29,7 +29,7 @@ uint16_t group_port(const node_group *group, const char *machine_name, size_t po
     conf_key key = role_port_key(role, port_index);
     const conf_value *stated =
         key == CONF_KEY_COUNT ? NULL : conf_at(group->conf, key, machine_name);
-    if (stated && stated->number > 0 && stated->number <= UINT16_MAX)
+    if (stated && stated->number)
         return (uint16_t)stated->number;
     return role->choose_port ? role->choose_port(group->conf, machine_name, port_index)
                              : role->ports[port_index];

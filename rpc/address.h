@@ -30,6 +30,16 @@ static inline rpc_dotted_ip rpc_ip_text(uint32_t ip)
     return shown;
 }
 
+/* Takes four decimal numbers between dots. Otherwise it is false, and leaves `ip` alone. */
+static inline bool rpc_ip_parse(const char *text, uint32_t *ip)
+{
+    struct in_addr parsed;
+    if (inet_pton(AF_INET, text, &parsed) != 1)
+        return false;
+    *ip = ntohl(parsed.s_addr);
+    return true;
+}
+
 /* A server's address, and the name that messages and results give it. */
 typedef struct rpc_endpoint {
     rpc_address address;

@@ -89,3 +89,12 @@ void rpc_map_clear(rpc_map *map, void (*release)(void *entry))
         entry = next;
     }
 }
+
+bool rpc_set_add(rpc_map *set, rpc_heap *heap, const void *key, size_t key_size)
+{
+    if (rpc_map_find(set, key, key_size))
+        return false;
+    rpc_map_entry *entry = rpc_alloc(heap, sizeof *entry + key_size);
+    rpc_map_add(set, heap, entry, memcpy(entry + 1, key, key_size), key_size);
+    return true;
+}

@@ -29,4 +29,8 @@ size_t rpc_map_count(const rpc_map *map);
 /* Removes every entry and passes it to `release`. */
 void rpc_map_clear(rpc_map *map, void (*release)(void *entry));
 
+/* For a map that serves as a set: adds an entry with its own copy of `key`, or is false if there is
+ * one. Release such entries with rpc_free. */
+bool rpc_set_add(rpc_map *set, rpc_heap *heap, const void *key, size_t key_size);
+
 #endif

@@ -6,6 +6,12 @@
 
 #include "rpc/arena.h"
 
+/* Borrows from `field`. */
+static inline rpc_bytes rpc_binary_bytes(ProtobufCBinaryData field)
+{
+    return (rpc_bytes){field.data, field.len};
+}
+
 /* A message with its defaults, in `arena`. */
 RPC_ALLOCATES void *rpc_message_new(rpc_arena *arena, const ProtobufCMessageDescriptor *type);
 

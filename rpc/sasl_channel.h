@@ -5,6 +5,7 @@
 
 #include "proto/ipc.pb-c.h"
 #include "rpc/frame.h"
+#include "rpc/message.h"
 #include "rpc/sasl.h"
 #include "rpc/stream.h"
 
@@ -31,11 +32,6 @@ size_t rpc_channel_write(rpc_sasl_channel *channel, rpc_stream *stream, rpc_byte
  * stays in `input` until its last whole frame is taken, so a reader may pause between frames. */
 rpc_frame_status rpc_channel_take(rpc_sasl_channel *channel, rpc_stream *stream, rpc_bytes *input,
                                   size_t max_bytes, rpc_bytes *frame);
-
-static inline rpc_bytes rpc_binary_bytes(ProtobufCBinaryData data)
-{
-    return (rpc_bytes){data.data, data.len};
-}
 
 #define RPC_EMPTY_TOKEN ((rpc_bytes){(const uint8_t *)"", 0})
 

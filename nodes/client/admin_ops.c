@@ -1,5 +1,8 @@
-#include "nodes/client/admin_ops.h"
-
+/* dfsadmin's refresh commands. Each sends an empty request to every NameNode in turn, once, and
+ * fails with the first error, but only after all have been asked. */
+#include "nodes/client/caller.h"
+#include "nodes/client/ops.h"
+#include "nodes/hdfs/namenode/security.h"
 #include "rpc/message.h"
 
 typedef struct admin_round {
@@ -7,7 +10,6 @@ typedef struct admin_round {
     const node_group *masters;
     size_t port_index;
     const rpc_protocol *protocol;
-    const char *method;
     uint32_t next;
     rpc_proxy *proxy;
     rpc_exception first_error; /* its texts are owned */
@@ -37,8 +39,9 @@ static void ask_next(void *context)
     round->proxy =
         node_proxy_to(caller_client(self), node_proxy_options(self->self, round->protocol),
                       node_at(self->self, round->masters, round->next++), round->port_index);
-    const rpc_stub *stub = rpc_binding_find(rpc_bind(host->loop, round->protocol), round->method);
-    rpc_call_for(self->op, round->proxy, round->method,
+    const char *method = self->step->op->name;
+    const rpc_stub *stub = rpc_binding_find(rpc_bind(host->loop, round->protocol), method);
+    rpc_call_for(self->op, round->proxy, method,
                  rpc_message_new(rpc_scratch(host), stub->types->input), on_answer, round);
 }
 
@@ -56,16 +59,36 @@ static void on_answer(void *context, const void *response, const rpc_exception *
     rpc_timer_start(host, &round->caller->timer, 0, ask_next, round);
 }
 
-void admin_call_each(caller *self, const node_role *role, size_t port_index,
-                     const rpc_protocol *protocol, const char *method)
+static void call_each(caller *self, size_t port_index, const rpc_protocol *protocol)
 {
     admin_round *round = RPC_NEW(&self->self->host.heap, admin_round);
     *round = (admin_round){.caller = self,
-                           .masters = node_find(self->self, role)->group,
+                           .masters = node_find(self->self, &namenode_role)->group,
                            .port_index = port_index,
-                           .protocol = protocol,
-                           .method = method};
+                           .protocol = protocol};
     self->task = round;
     self->release_task = release_round;
     ask_next(round);
 }
+
+static void refresh_security(caller *self, const workload_step *step)
+{
+    call_each(self, namenode_service_port(node_find(self->self, &namenode_role)),
+              step->op == &op_refresh_service_acl ? &refresh_policy_protocol
+                                                  : &refresh_user_mappings_protocol);
+}
+
+static void refresh_call_queue(caller *self, const workload_step *step)
+{
+    (void)step;
+    call_each(self, NAMENODE_CLIENT_PORT, &refresh_call_queue_protocol);
+}
+
+const workload_op op_refresh_service_acl = {"refreshServiceAcl", 0, &namenode_role,
+                                            refresh_security};
+const workload_op op_refresh_groups = {"refreshUserToGroupsMappings", 0, &namenode_role,
+                                       refresh_security};
+const workload_op op_refresh_proxy_users = {"refreshSuperUserGroupsConfiguration", 0,
+                                            &namenode_role, refresh_security};
+const workload_op op_refresh_call_queue = {"refreshCallQueue", 0, &namenode_role,
+                                           refresh_call_queue};

@@ -18,14 +18,9 @@ typedef struct file_read {
     channel *channel;
     chunk_checksum checksum;
     uint64_t position, range_end; /* in the file */
-    rpc_map dead_nodes;
-    int64_t failures; /* of all the replicas of this block */
+    rpc_map dead_nodes;           /* a set of uuids */
+    int64_t failures;             /* of all the replicas of this block */
 } file_read;
-
-typedef struct dead_node {
-    rpc_map_entry entry;
-    char uuid[];
-} dead_node;
 
 static void read_next(file_read *self);
 static void locate(void *context);
@@ -52,13 +47,10 @@ static void release(void *task)
 
 static void try_another(file_read *self, const char *why)
 {
-    rpc_heap *heap = &host_of(self)->heap;
     rpc_log(host_of(self), RPC_LOG_WARN, "cannot read from %s: %s", self->source->host_name, why);
     rpc_mark(host_of(self), MARK_REPLICA_FAILED);
-    size_t size = strlen(self->source->datanode_uuid);
-    dead_node *dead = rpc_alloc(heap, sizeof *dead + size);
-    rpc_map_add(&self->dead_nodes, heap, dead,
-                memcpy(dead->uuid, self->source->datanode_uuid, size), size);
+    const char *uuid = self->source->datanode_uuid;
+    rpc_set_add(&self->dead_nodes, &host_of(self)->heap, uuid, strlen(uuid));
     hang_up(self);
     read_next(self);
 }

@@ -14,11 +14,6 @@ typedef struct known_token {
     TokenStore__Record *record;
 } known_token;
 
-static rpc_bytes bytes_of(ProtobufCBinaryData data)
-{
-    return (rpc_bytes){data.data, data.len};
-}
-
 static known_token *find(const delegation_tokens *tokens, rpc_bytes identifier)
 {
     return identifier.size ? rpc_map_find(&tokens->by_identifier, identifier.bytes, identifier.size)
@@ -34,7 +29,7 @@ static void release(void *entry)
 static void apply(delegation_tokens *tokens, const TokenStore__Record *record)
 {
     rpc_heap *heap = &tokens->self->host.heap;
-    known_token *known = find(tokens, bytes_of(record->identifier));
+    known_token *known = find(tokens, rpc_binary_bytes(record->identifier));
     tokens->last_sequence = RPC_MAX(tokens->last_sequence, record->sequence);
     if (known && record->expiry_ms) {
         known->record->expiry_ms = record->expiry_ms;
@@ -148,7 +143,7 @@ void delegation_renew(delegation_tokens *tokens, rpc_incoming *call, const void 
         return;
     sweep_if_due(tokens);
     const char *user = rpc_incoming_user(call);
-    const known_token *known = find(tokens, bytes_of(token->identifier));
+    const known_token *known = find(tokens, rpc_binary_bytes(token->identifier));
     bool renews_any = tokens->kind->daemon_renews_any && strcmp(user, login_daemon_user(self)) == 0;
     if (!known) {
         refuse(tokens, call, RPC_INVALID_TOKEN_EXCEPTION, "", "Renewal request for unknown token");
@@ -160,9 +155,9 @@ void delegation_renew(delegation_tokens *tokens, rpc_incoming *call, const void 
     } else if (!renews_any && strcmp(user, known->record->renewer) != 0) {
         refuse(tokens, call, RPC_ACCESS_CONTROL_EXCEPTION, user,
                " tries to renew a token with non-matching renewer");
-    } else if (!rpc_secret_verify(
-                   login_cluster_key(self),
-                   (rpc_token){bytes_of(token->identifier), bytes_of(token->password)})) {
+    } else if (!rpc_secret_verify(login_cluster_key(self),
+                                  (rpc_token){rpc_binary_bytes(token->identifier),
+                                              rpc_binary_bytes(token->password)})) {
         refuse(tokens, call, RPC_ACCESS_CONTROL_EXCEPTION, user,
                " is trying to renew a token with wrong password");
     } else {
@@ -180,7 +175,7 @@ void delegation_cancel(delegation_tokens *tokens, rpc_incoming *call, const void
     if (tokens->kind->cancel_needs_kerberos && !is_allowed_or_throw(tokens, call))
         return;
     const char *user = rpc_incoming_user(call);
-    const known_token *known = find(tokens, bytes_of(token->identifier));
+    const known_token *known = find(tokens, rpc_binary_bytes(token->identifier));
     if (!known) {
         refuse(tokens, call, RPC_INVALID_TOKEN_EXCEPTION, "", "Token not found");
     } else if (strcmp(user, known->record->owner) != 0 &&

@@ -1,9 +1,10 @@
 #include "nodes/security/ip_range.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "rpc/address.h"
 
 enum {
     IP_BITS = 32
@@ -13,10 +14,10 @@ bool ip_range_parse(const char *text, ip_range *range)
 {
     char address[INET_ADDRSTRLEN] = "";
     size_t size = strcspn(text, "/");
-    struct in_addr base;
-    if (size >= sizeof address || inet_pton(AF_INET, memcpy(address, text, size), &base) != 1)
+    uint32_t base;
+    if (size >= sizeof address || !rpc_ip_parse(memcpy(address, text, size), &base))
         return false;
-    *range = (ip_range){ntohl(base.s_addr), IP_BITS};
+    *range = (ip_range){base, IP_BITS};
     if (!text[size])
         return true;
     char *end;

@@ -18,6 +18,7 @@ typedef struct shared_login {
         const conf *settings;
         const node_role *server_role;
         const char *user;
+        const node *member; /* where each of the group may have its own principal; or NULL */
     } purpose;
     const char *user;
     rpc_credentials credentials;
@@ -90,9 +91,15 @@ unsigned login_protections(const node *self)
     return (unsigned)node_conf(self, CONF_RPC_PROTECTION);
 }
 
+/* A helper goes by the keys of the node that it helps. */
+static const node *machine_of(const node *self)
+{
+    return &self->cluster->nodes[self->host.machine];
+}
+
 const char *login_setting(node *self, conf_key key)
 {
-    const conf_value *value = conf_at(node_settings(self), key, self->host.name);
+    const conf_value *value = conf_at(node_settings(self), key, machine_of(self)->host.name);
     rpc_arena *arena = rpc_scratch(&self->host);
     const char *text = value ? conf_trim(rpc_arena_format(arena, "%s", value->text)) : "";
     const char *pattern = strstr(text, HOST_PATTERN);
@@ -212,7 +219,9 @@ void login_apply_as(node *self, const node *server, const char *user,
                    group->real_user || group->uses_token;
     if (!matters || connection->credentials || !login_keys_of(server->group->role))
         return;
-    struct login_purpose purpose = {group, node_settings(self), server->group->role, user};
+    const daemon_keys *own = login_keys_of(group->role);
+    struct login_purpose purpose = {group, node_settings(self), server->group->role, user,
+                                    own && conf_key_takes_suffix(own->principal) ? self : NULL};
     rpc_map *logins = &logins_of(self)->logins;
     shared_login *login = rpc_map_find(logins, &purpose, sizeof purpose);
     if (!login) {

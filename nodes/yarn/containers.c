@@ -158,12 +158,12 @@ node *yarn_find_node_named(const node *self, const char *name)
 
 node *yarn_find_node(const node *self, const char *host, int32_t port)
 {
-    struct in_addr ip;
+    uint32_t ip;
     node *found = yarn_find_node_named(self, host);
-    if (found || inet_pton(AF_INET, host, &ip) != 1)
+    if (found || !rpc_ip_parse(host, &ip))
         return found && found->addresses[0].port == port ? found : NULL;
     for (const node_group *group = self->cluster->layout->groups; group && !found;
          group = group->next)
-        found = is_own_workers(group) ? find_by_address(self, group, ntohl(ip.s_addr), port) : NULL;
+        found = is_own_workers(group) ? find_by_address(self, group, ip, port) : NULL;
     return found;
 }

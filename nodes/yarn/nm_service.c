@@ -122,7 +122,7 @@ static void start_containers(void *context, rpc_incoming *call, const void *mess
         const Yarn__ContainerTokenIdentifier *grant =
             token ? rpc_message_decode(rpc_scratch(host_of(nm)),
                                        &yarn__container_token_identifier__descriptor,
-                                       yarn_bytes(token->identifier))
+                                       rpc_binary_bytes(token->identifier))
                   : NULL;
         if (!grant) {
             rpc_throw(call, YARN_EXCEPTION, "Invalid ContainerToken");

@@ -7,14 +7,11 @@
 /* Hadoop calls a user active who waits for a container in a cluster that has nodes. */
 static int64_t count_active_users(resourcemanager *rm)
 {
-    rpc_host *host = rm_host(rm);
+    rpc_heap *heap = &rm_host(rm)->heap;
     rpc_map users = {0};
-    for (application *app = TAILQ_FIRST(&rm->waiting); app; app = TAILQ_NEXT(app, link)) {
-        const char *user = app->record.user;
-        if (!rpc_map_find(&users, user, strlen(user)))
-            rpc_map_add(&users, &host->heap, RPC_NEW(&host->heap, rpc_map_entry), user,
-                        strlen(user));
-    }
+    for (const application *app = rpc_map_first(&rm->applications); app; app = rpc_map_next(app))
+        if (app->is_waiting || (app->attempt && !TAILQ_EMPTY(&app->attempt->asks)))
+            rpc_set_add(&users, heap, app->record.user, strlen(app->record.user));
     int64_t count = (int64_t)rpc_map_count(&users);
     rpc_map_clear(&users, rpc_free);
     return count;
@@ -39,6 +36,7 @@ static Yarn__QueueStatistics statistics_of(resourcemanager *rm)
     YARN_SET(all, pending, admitted - running);
     YARN_SET(all, completed, rm->counts.completed);
     YARN_SET(all, killed, rm->counts.killed);
+    YARN_SET(all, failed, rm->counts.failed);
     YARN_SET(all, active_users, total.memory_mb ? count_active_users(rm) : 0);
     YARN_SET(all, available_mb, RPC_MAX(total.memory_mb - allocated.memory_mb, 0));
     YARN_SET(all, allocated_mb, allocated.memory_mb);
@@ -49,8 +47,7 @@ static Yarn__QueueStatistics statistics_of(resourcemanager *rm)
     YARN_SET(all, allocated_containers, allocated.cores);
     YARN_SET(all, pending_containers, pending.cores);
     /* Hadoop's client reads an absent count as -1, and these are all 0. */
-    all->has_failed = all->has_reserved_mb = all->has_reserved_cores =
-        all->has_reserved_containers = true;
+    all->has_reserved_mb = all->has_reserved_cores = all->has_reserved_containers = true;
     return statistics;
 }
 

@@ -81,7 +81,7 @@ typedef struct cluster_capacity {
 
 /* Since this ResourceManager became active. */
 typedef struct queue_counts {
-    int64_t submitted, completed, killed;
+    int64_t submitted, completed, killed, failed;
 } queue_counts;
 
 struct resourcemanager {

@@ -38,7 +38,7 @@ static void persist(void *context, const TokenStore__Record *record, rpc_incomin
         rpc_incoming_hold(call);
         STAILQ_INSERT_TAIL(&rm->delegation.held, held, link);
     }
-    state_store_put(rm->store, (rpc_bytes){record->identifier.data, record->identifier.len},
+    state_store_put(rm->store, rpc_binary_bytes(record->identifier),
                     record->expiry_ms ? record : NULL, call ? release_first : NULL,
                     &rm->delegation);
 }

@@ -123,22 +123,12 @@ static bool check_request(const attempt *master, const Yarn__AllocateRequest *re
     return true;
 }
 
-/* Whether it was not in the set. */
-static bool set_add(rpc_map *set, rpc_heap *heap, const void *key, size_t size)
-{
-    if (rpc_map_find(set, key, size))
-        return false;
-    rpc_map_entry *entry = rpc_alloc(heap, sizeof *entry + size);
-    rpc_map_add(set, heap, entry, memcpy(entry + 1, key, size), size);
-    return true;
-}
-
 static void take_blacklist(attempt *master, const Yarn__ResourceBlacklistRequest *change)
 {
     rpc_map *hosts = &master->blacklist;
     for (size_t i = 0; i < change->n_additions; i++)
-        set_add(hosts, &rm_host(master->app->rm)->heap, change->additions[i],
-                strlen(change->additions[i]));
+        rpc_set_add(hosts, &rm_host(master->app->rm)->heap, change->additions[i],
+                    strlen(change->additions[i]));
     for (size_t i = 0; i < change->n_removals; i++) {
         void *entry = rpc_map_find(hosts, change->removals[i], strlen(change->removals[i]));
         if (entry)
@@ -178,8 +168,8 @@ static void tell_news(attempt *master, Yarn__AllocateResponse *response)
         if (each->phase != CONTAINER_ALLOCATED)
             continue;
         response->allocated[response->n_allocated++] = rm_describe_container(each);
-        if (set_add(&master->nodes_with_token, &host->heap, &each->node->number,
-                    sizeof each->node->number))
+        if (rpc_set_add(&master->nodes_with_token, &host->heap, &each->node->number,
+                        sizeof each->node->number))
             response->nm_tokens[response->n_nm_tokens++] = rm_nm_token(master, each->node);
     }
     attempt_news_told(master);

@@ -117,7 +117,7 @@ static const char *why_rejected(const application *app, bool is_recovered)
     const queue_counts *counts = &rm->counts;
     const Yarn__StoredApplication *record = &app->record;
     rpc_arena *scratch = rpc_scratch(rm_host(rm));
-    int64_t active = counts->submitted - counts->completed - counts->killed;
+    int64_t active = counts->submitted - counts->completed - counts->killed - counts->failed;
     if (!is_recovered && active >= node_conf(rm->self, CONF_YARN_MAX_APPLICATIONS))
         return rpc_arena_format(scratch,
                                 "Maximum system application limit reached: %lld are active",
@@ -155,7 +155,9 @@ void rm_withdraw(application *app)
     unlist(app);
     queue_counts *counts = &app->rm->counts;
     if (app->is_admitted)
-        ++*(app->ending == APP_STATE(KILLED) ? &counts->killed : &counts->completed);
+        ++*(app->ending == APP_STATE(KILLED)   ? &counts->killed
+            : app->ending == APP_STATE(FAILED) ? &counts->failed
+                                               : &counts->completed);
     app->is_admitted = false;
 }
 

@@ -169,8 +169,8 @@ void shell_master_start(nm_container *container)
         .self = self,
         .user = rpc_copy_text(&host->heap, attempt_name(host, container->key)),
         .client = rpc_client_create(host),
-        .credentials.token =
-            yarn_credentials_find(host, yarn_bytes(container->launch->tokens), AMRM_TOKEN_KIND),
+        .credentials.token = yarn_credentials_find(
+            host, rpc_binary_bytes(container->launch->tokens), AMRM_TOKEN_KIND),
         .server = node_create_server(self, NM_SPARE_PORT, node_conf(self, CONF_MR_CLIENT_HANDLERS)),
         .start_ms = rpc_wall_ms(host),
     };

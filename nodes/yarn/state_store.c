@@ -101,8 +101,7 @@ static void on_loaded(void *context, const void *message, const rpc_exception *e
     }
     store->epoch = response->epoch;
     for (size_t i = 0; i < response->n_values; i++)
-        store->ops->recover(store->context,
-                            (rpc_bytes){response->values[i].data, response->values[i].len});
+        store->ops->recover(store->context, rpc_binary_bytes(response->values[i]));
     store->ops->loaded(store->context);
 }
 

@@ -40,7 +40,8 @@ yarn_token *yarn_token_sign(rpc_host *host, const yarn_key *key, const void *ide
         rpc_arena_alloc(scratch, protobuf_c_message_get_packed_size(identifier));
     token->identifier.len = protobuf_c_message_pack(identifier, token->identifier.data);
     rpc_token_secret *secret = rpc_arena_alloc(scratch, sizeof *secret);
-    rpc_secret_sign(rpc_secret_key_bytes(&key->secret), yarn_bytes(token->identifier), secret);
+    rpc_secret_sign(rpc_secret_key_bytes(&key->secret), rpc_binary_bytes(token->identifier),
+                    secret);
     token->password = (ProtobufCBinaryData){secret->password_size, secret->password};
     token->kind = (char *)kind;
     token->service = (char *)service;

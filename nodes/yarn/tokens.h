@@ -23,15 +23,10 @@ typedef struct node_keys {
     yarn_key container, nm;
 } node_keys;
 
-static inline rpc_bytes yarn_bytes(ProtobufCBinaryData data)
-{
-    return (rpc_bytes){data.data, data.len};
-}
-
 /* Borrows from `token`. */
 static inline rpc_token yarn_token_parts(const yarn_token *token)
 {
-    return (rpc_token){yarn_bytes(token->identifier), yarn_bytes(token->password)};
+    return (rpc_token){rpc_binary_bytes(token->identifier), rpc_binary_bytes(token->password)};
 }
 
 yarn_key yarn_key_draw(node *self);

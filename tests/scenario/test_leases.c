@@ -112,6 +112,20 @@ static void the_hard_limit_closes_abandoned_files(void **state)
     assert_same_images();
 }
 
+static void standing_by_drops_the_recoveries_not_yet_ordered(void **state)
+{
+    blocks_start(2, "", "a");
+    client_call("create", create_request("/f"));
+    add_block("/f", NULL);
+    assert_false(recover_lease("/f"));
+    fail_over_to("nn1");
+    assert_null(heartbeat('a'));
+    stepping_wait(90 * RPC_SECOND);
+    assert_false(recover_lease("/f"));
+    recover_to(recovery_for('a'), 9, "a");
+    assert_true(recover_lease("/f"));
+}
+
 static void only_the_latest_recovery_may_commit(void **state)
 {
     blocks_start(1, "", "a");
@@ -246,6 +260,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         BLOCKS_TEST(another_writer_must_wait_for_the_soft_limit),
         BLOCKS_TEST(the_hard_limit_closes_abandoned_files),
+        BLOCKS_TEST(standing_by_drops_the_recoveries_not_yet_ordered),
         BLOCKS_TEST(only_the_latest_recovery_may_commit),
         BLOCKS_TEST(truncation_inside_a_block_needs_its_datanodes),
         BLOCKS_TEST(a_snapshot_keeps_its_blocks_and_length),

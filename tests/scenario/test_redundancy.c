@@ -72,6 +72,19 @@ static void a_dead_datanodes_block_is_copied_and_a_lost_copy_is_ordered_again(vo
     expect(orders("ac", 70), "");
 }
 
+static void a_source_that_returns_from_death_still_gets_its_order(void **state)
+{
+    blocks_start(1, QUICK_DEATH, "a");
+    write_file("/f", 10);
+    enrol("b");
+    expect(orders("b", 50), "");
+    assert_int_equal(heartbeat('a')->type, HDFS__DATANODE_COMMAND__TYPE__REGISTER);
+    Hdfs__RegisterDatanodeRequest request = HDFS__REGISTER_DATANODE_REQUEST__INIT;
+    request.registration = registration_of('a');
+    datanode_call("registerDatanode", &request);
+    expect(orders("a", 1), "a>b");
+}
+
 static void a_source_gets_no_more_than_its_streams(void **state)
 {
     blocks_start(1, "dfs.namenode.redundancy.interval.seconds: 10", "a");
@@ -188,6 +201,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         BLOCKS_TEST(a_dead_datanodes_block_is_copied_and_a_lost_copy_is_ordered_again),
+        BLOCKS_TEST(a_source_that_returns_from_death_still_gets_its_order),
         BLOCKS_TEST(a_source_gets_no_more_than_its_streams),
         BLOCKS_TEST(a_bad_replica_is_replaced_before_it_is_deleted),
         BLOCKS_TEST(the_fullest_holder_loses_an_excess_replica),

@@ -48,10 +48,10 @@ static void look_for_container(void *context)
     remember(rpc_secret_key_bytes(&rm->keys.container.secret));
     remember(rpc_secret_key_bytes(&rm->keys.nm.secret));
     remember((rpc_bytes){(const uint8_t *)&app->record.token_key, sizeof app->record.token_key});
-    remember(yarn_bytes(rm_amrm_token(app->attempt)->password));
-    remember(yarn_bytes(rm_nm_token(app->attempt, container->node)->token->password));
+    remember(rpc_binary_bytes(rm_amrm_token(app->attempt)->password));
+    remember(rpc_binary_bytes(rm_nm_token(app->attempt, container->node)->token->password));
     const nm_container *running = nm_find_container(container->node->own->state, container->key);
-    remember(yarn_bytes(
+    remember(rpc_binary_bytes(
         yarn_token_sign(rm_host(rm), &rm->keys.container, running->grant, "", "")->password));
     rm_host(rm)->loop->stopped = true; /* over TCP, the rest would only be a wait */
     caller_finish(self, NULL);

@@ -1,5 +1,6 @@
 #include "tests/support/stepping.h"
 
+#include "nodes/security/login.h"
 #include "rpc/message.h"
 #include "tests/public/rpcsim_test.h"
 
@@ -7,6 +8,7 @@ static struct {
     rpc_heap heap;
     rpc_arena responses;
     void *cluster;
+    rpc_credentials credentials;
 } stepped;
 
 void stepping_start(const char *yaml)
@@ -21,6 +23,7 @@ int stepping_stop(void **state)
 {
     (void)state;
     int failed = test_cluster_teardown(&stepped.cluster);
+    stepping_show_token((rpc_token){0});
     rpc_arena_reset(&stepped.responses);
     rpc_heap_sweep(&stepped.heap);
     return failed;
@@ -34,6 +37,11 @@ node *stepping_node(const char *name)
 void stepping_wait(int64_t span_ns)
 {
     test_cluster_step(stepped.cluster, span_ns);
+}
+
+void stepping_show_token(rpc_token token)
+{
+    stepped.credentials = (rpc_credentials){.token = token};
 }
 
 typedef struct outcome {
@@ -61,8 +69,11 @@ static outcome call(const char *server, size_t port_index, const rpc_protocol *p
 {
     node *from = stepping_node("client1");
     rpc_client *client = rpc_client_create(&from->host);
-    rpc_proxy *proxy = node_proxy_to(client, node_proxy_options(from, protocol),
-                                     stepping_node(server), port_index);
+    rpc_proxy_options options = node_proxy_options(from, protocol);
+    stepped.credentials.protections = login_protections(from);
+    if (stepped.credentials.token.identifier.size)
+        options.connection.credentials = &stepped.credentials;
+    rpc_proxy *proxy = node_proxy_to(client, options, stepping_node(server), port_index);
     outcome kept = {0};
     rpc_call(proxy, method, request, keep_outcome, &kept);
     while (!kept.response && !kept.class_name)

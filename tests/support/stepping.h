@@ -15,6 +15,9 @@ int stepping_stop(void **state);
 node *stepping_node(const char *name);
 void stepping_wait(int64_t span_ns);
 
+/* Calls log in with this token from now on, unless it is empty. It is borrowed. */
+void stepping_show_token(rpc_token token);
+
 /* These call a port of `server` from the node `client1`, with no retry. The response, or the
  * exception's class name without its package, is lent until the stop. The test fails if the
  * other of the two comes back. */

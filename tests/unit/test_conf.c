@@ -112,11 +112,19 @@ static void a_port_overrides_the_portless_key_in_its_own_copy(void **state)
     const conf *base = with(NULL, "ipc.8020.backoff.enable", "true");
     const conf *copy =
         with(with(base, "ipc.8020.backoff.enable", "false"), "ipc.backoff.enable", "true");
-    assert_true(conf_get_for_port(base, CONF_IPC_BACKOFF, 8020));
-    assert_false(conf_get_for_port(base, CONF_IPC_BACKOFF, 8032));
-    assert_false(conf_get_for_port(base, CONF_IPC_OVERFLOW_FAILOVER, 8020));
-    assert_false(conf_get_for_port(copy, CONF_IPC_BACKOFF, 8020));
-    assert_true(conf_get_for_port(copy, CONF_IPC_BACKOFF, 8032));
+    assert_true(conf_at_port(base, CONF_IPC_BACKOFF, 8020)->number);
+    assert_false(conf_at_port(base, CONF_IPC_BACKOFF, 8032)->number);
+    assert_false(conf_at_port(base, CONF_IPC_OVERFLOW_FAILOVER, 8020)->number);
+    assert_false(conf_at_port(copy, CONF_IPC_BACKOFF, 8020)->number);
+    assert_true(conf_at_port(copy, CONF_IPC_BACKOFF, 8032)->number);
+}
+
+static void a_port_has_16_bits(void **state)
+{
+    (void)state;
+    conf *settings = with(NULL, "dfs.ha.zkfc.port", "65535");
+    assert_int_equal(conf_set(settings, "dfs.ha.zkfc.port", "65536", &problem), CONF_REFUSED);
+    assert_int_equal(conf_get(settings, CONF_DFS_ZKFC_PORT), 65535);
 }
 
 static void lists_are_parsed(void **state)
@@ -219,6 +227,7 @@ int main(void)
         cmocka_unit_test(bad_values_are_refused_and_change_nothing),
         cmocka_unit_test(keys_match_in_any_case_and_others_are_ignored),
         cmocka_unit_test(a_port_overrides_the_portless_key_in_its_own_copy),
+        cmocka_unit_test(a_port_has_16_bits),
         cmocka_unit_test(lists_are_parsed),
         cmocka_unit_test(a_mistyped_address_in_a_list_of_hosts_is_refused),
         cmocka_unit_test(suffixes_name_a_nameservice_and_a_node),

@@ -173,6 +173,7 @@ const audit_command audit_commands[] = {
     SAME("setXAttr", NEEDS_PATH, set_xattr, fill_set_xattr),
     {.logged_as = NULL},
 };
+static_assert(RPC_COUNT(audit_commands) <= 64, "a log's `used_commands` has a bit for each");
 
 const audit_command *audit_command_of(const audit_record *record)
 {

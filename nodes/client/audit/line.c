@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 /* Where `pattern` has a 0, `text` must have a digit; where it has a `.`, anything. */
 static bool matches(const char *text, const char *pattern)
@@ -14,20 +15,12 @@ static bool matches(const char *text, const char *pattern)
     return true;
 }
 
-static int64_t number_at(const char *text, size_t digits)
+static int number_at(const char *text, size_t digits)
 {
-    int64_t value = 0;
+    int value = 0;
     while (digits--)
         value = value * 10 + (*text++ - '0');
     return value;
-}
-
-/* A year is counted from March, so that a leap day is its last. */
-static int64_t days_since_1970(int64_t year, int64_t month, int64_t day)
-{
-    year -= month <= 2;
-    int64_t day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
-    return year * 365 + year / 4 - year / 100 + year / 400 + day_of_year - 719468;
 }
 
 /* The first time of the form 2024-05-17 09:30:00,125, with or without the milliseconds. */
@@ -40,14 +33,17 @@ static bool parse_time(const char *text, int64_t *time_ms)
     const char *clock = text + 11 + strspn(text + 11, " \t");
     if (!matches(clock, "00:00:00"))
         return false;
-    int64_t month = number_at(text + 5, 2), day = number_at(text + 8, 2);
-    int64_t hour = number_at(clock, 2), minute = number_at(clock + 3, 2);
-    int64_t second = number_at(clock + 6, 2);
-    if (month < 1 || month > 12 || day < 1 || day > 31 || hour > 23 || minute > 59 || second > 60)
+    struct tm utc = {.tm_year = number_at(text, 4) - 1900,
+                     .tm_mon = number_at(text + 5, 2) - 1,
+                     .tm_mday = number_at(text + 8, 2),
+                     .tm_hour = number_at(clock, 2),
+                     .tm_min = number_at(clock + 3, 2),
+                     .tm_sec = number_at(clock + 6, 2)};
+    if (utc.tm_mon < 0 || utc.tm_mon > 11 || utc.tm_mday < 1 || utc.tm_mday > 31 ||
+        utc.tm_hour > 23 || utc.tm_min > 59 || utc.tm_sec > 60)
         return false;
-    int64_t days = days_since_1970(number_at(text, 4), month, day);
-    *time_ms = (((days * 24 + hour) * 60 + minute) * 60 + second) * 1000 +
-               (matches(clock + 8, ".000") ? number_at(clock + 9, 3) : 0);
+    *time_ms =
+        (int64_t)timegm(&utc) * 1000 + (matches(clock + 8, ".000") ? number_at(clock + 9, 3) : 0);
     return true;
 }
 

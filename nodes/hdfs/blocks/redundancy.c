@@ -365,12 +365,14 @@ static void drop_all(redundancy *self)
 {
     rpc_map_clear(&self->repairs, free_repair);
     for (known_datanode *datanode = rpc_map_first(&self->blocks->datanodes->liveness.workers);
-         datanode; datanode = rpc_map_next(datanode))
+         datanode; datanode = rpc_map_next(datanode)) {
+        roster_drop_recoveries(datanode);
         while (datanode->copy_orders) {
             copy_order *order = datanode->copy_orders;
             datanode->copy_orders = order->next;
             rpc_free(order);
         }
+    }
 }
 
 void redundancy_start(redundancy *self, block_map *blocks)

@@ -26,7 +26,7 @@ typedef struct redundancy {
 
 void redundancy_start(redundancy *self, block_map *blocks);
 void redundancy_stop(redundancy *self);
-/* For a NameNode that stands by: drops the copies and deletions that it had decided on. */
+/* For a NameNode that stands by: drops the copies, deletions and recoveries it decided on. */
 void redundancy_forget_decisions(redundancy *self);
 
 /* One round, which looks at up to `limit` blocks that need copies. Returns how many. */

@@ -62,6 +62,14 @@ static uint32_t resolve_rack(const roster *self, const char *host_name)
                                                          : 0;
 }
 
+void roster_drop_recoveries(known_datanode *datanode)
+{
+    if (datanode->recoveries)
+        rpc_buffer_free(datanode->recoveries);
+    rpc_free(datanode->recoveries);
+    datanode->recoveries = NULL;
+}
+
 void roster_stop(roster *self)
 {
     for (known_datanode *datanode = rpc_map_first(&self->liveness.workers); datanode;
@@ -70,9 +78,7 @@ void roster_stop(roster *self)
             next = storage->next;
             rpc_free(storage);
         }
-        if (datanode->recoveries)
-            rpc_buffer_free(datanode->recoveries);
-        rpc_free(datanode->recoveries);
+        roster_drop_recoveries(datanode);
     }
     for (size_t rack = 1; rack <= last_rack(self); rack++)
         rpc_buffer_free(members_of(self, rack));

@@ -19,9 +19,10 @@ struct known_datanode {
     worker worker;
     known_storage *storages;
     LIST_HEAD(, known_replica) useless; /* replicas that it may be told to delete */
-    rpc_buffer *recoveries;             /* ids of the blocks that it is to recover; or NULL */
-    struct copy_order *copy_orders;     /* the copies that it is to make, in order */
-    struct counted_holding *counted;    /* or NULL */
+    /* As in Hadoop, these two outlast its being declared dead. */
+    rpc_buffer *recoveries;          /* ids of the blocks that it is to recover; or NULL */
+    struct copy_order *copy_orders;  /* the copies that it is to make, in order */
+    struct counted_holding *counted; /* or NULL */
     /* A run begins with the cluster up, so a DataNode is known by its node until it is heard. */
     const node *presumed;
     uint64_t capacity_bytes, used_bytes, remaining_bytes, pool_used_bytes, non_dfs_bytes;
@@ -50,6 +51,8 @@ known_datanode *roster_find(const roster *self, const char *uuid);
 /* These find it or make it. */
 known_datanode *roster_enter(roster *self, const char *uuid, const char *host_name);
 known_storage *roster_storage(roster *self, known_datanode *datanode, const char *uuid);
+
+void roster_drop_recoveries(known_datanode *datanode);
 
 /* Whether clients may be sent to it; and whether it is not stale either. */
 bool roster_is_alive(const roster *self, const known_datanode *datanode);

@@ -121,9 +121,4 @@ static inline ProtobufCBinaryData fs_text_binary(const char *text)
     return (ProtobufCBinaryData){strlen(text), (uint8_t *)text};
 }
 
-static inline rpc_bytes fs_binary_bytes(ProtobufCBinaryData binary)
-{
-    return (rpc_bytes){binary.data, binary.len};
-}
-
 #endif

@@ -9,6 +9,7 @@
 #include "nodes/hdfs/fs/snapshot.h"
 #include "nodes/hdfs/fs/status.h"
 #include "proto/hdfs_snapshot.pb-c.h"
+#include "rpc/message.h"
 
 enum {
     SNAPSHOT_QUOTA = 65536 /* for each directory */
@@ -217,11 +218,11 @@ static int compare_places(const void *a, const void *b)
 {
     const Hdfs__SnapshottableDirectoryStatus *first = *(void *const *)a,
                                              *second = *(void *const *)b;
-    int order = fs_compare_names(fs_binary_bytes(first->parent_fullpath),
-                                 fs_binary_bytes(second->parent_fullpath));
+    int order = fs_compare_names(rpc_binary_bytes(first->parent_fullpath),
+                                 rpc_binary_bytes(second->parent_fullpath));
     return order ? order
-                 : fs_compare_names(fs_binary_bytes(first->dir_status->path),
-                                    fs_binary_bytes(second->dir_status->path));
+                 : fs_compare_names(rpc_binary_bytes(first->dir_status->path),
+                                    rpc_binary_bytes(second->dir_status->path));
 }
 
 const void *fs_get_snapshottable_dir_listing(fs_call *call, const void *request)

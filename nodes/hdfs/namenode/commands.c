@@ -45,9 +45,7 @@ static Hdfs__BlockRecoveryCommand *take_recoveries(namenode *nn, known_datanode 
         command->blocks[command->n_blocks++] = item;
         rpc_mark(&nn->self->host, MARK_BLOCK_RECOVERY);
     }
-    rpc_buffer_free(datanode->recoveries);
-    rpc_free(datanode->recoveries);
-    datanode->recoveries = NULL;
+    roster_drop_recoveries(datanode);
     return command->n_blocks ? command : NULL;
 }
 

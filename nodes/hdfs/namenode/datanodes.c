@@ -175,14 +175,14 @@ static void register_datanode(void *context, rpc_incoming *call, const void *mes
     Hdfs__RegisterDatanodeResponse response = HDFS__REGISTER_DATANODE_RESPONSE__INIT;
     response.registration = ((const Hdfs__RegisterDatanodeRequest *)message)->registration;
     const Hdfs__DatanodeID *id = response.registration->datanode_id;
-    struct in_addr ip;
-    if (inet_pton(AF_INET, id->ip_addr, &ip) != 1) {
+    uint32_t ip;
+    if (!rpc_ip_parse(id->ip_addr, &ip)) {
         rpc_throw(call, RPC_IO_EXCEPTION, "%s gave the address %s, which is not IPv4",
                   id->host_name, id->ip_addr);
         return;
     }
     known_datanode *datanode = roster_enter(&nn->datanodes, id->datanode_uuid, id->host_name);
-    datanode->ip = ntohl(ip.s_addr);
+    datanode->ip = ip;
     datanode->transfer_port = (uint16_t)id->xfer_port;
     datanode->info_port = (uint16_t)id->info_port;
     datanode->ipc_port = (uint16_t)id->ipc_port;

@@ -6,10 +6,10 @@
 
 bool transfer_address(const char *ip, uint32_t port, rpc_address *address)
 {
-    struct in_addr parsed;
-    if (inet_pton(AF_INET, ip, &parsed) != 1 || !port || port > UINT16_MAX)
+    uint32_t parsed;
+    if (!rpc_ip_parse(ip, &parsed) || !port || port > UINT16_MAX)
         return false;
-    *address = (rpc_address){ntohl(parsed.s_addr), (uint16_t)port};
+    *address = (rpc_address){parsed, (uint16_t)port};
     return true;
 }
 

@@ -16,14 +16,14 @@ static rpc_address read_address(loader *self, const tree_entry *entry)
     const char *host = strsep(&port_text, ":");
     bool has_port = port_text && !port_text[strspn(port_text, "0123456789")];
     unsigned long port = has_port ? strtoul(port_text, NULL, 10) : 0;
-    struct in_addr ip = {htonl(RPC_LOOPBACK)};
+    uint32_t ip = RPC_LOOPBACK;
     if (port < 1 || port > UINT16_MAX ||
-        (strcasecmp(host, "localhost") != 0 && inet_pton(AF_INET, host, &ip) != 1) || !ip.s_addr)
+        (strcasecmp(host, "localhost") != 0 && !rpc_ip_parse(host, &ip)) || !ip)
         load_refuse(
             self, entry->value,
             "`%.80s` is not an IPv4 address or localhost with a port, such as 127.0.0.1:8020",
             text);
-    return (rpc_address){ntohl(ip.s_addr), (uint16_t)port};
+    return (rpc_address){ip, (uint16_t)port};
 }
 
 static rpc_address read_port(loader *self, const tree_entry *entry)

@@ -1,10 +1,10 @@
-/* The ops on a user's HDFS delegation token, and dfsadmin's refresh commands. */
-#include "nodes/client/admin_ops.h"
+/* The ops on a user's HDFS delegation token. */
 #include "nodes/client/hdfs_ops.h"
 #include "nodes/client/ops.h"
 #include "nodes/hdfs/namenode/security.h"
 #include "nodes/security/login.h"
 #include "proto/delegation.pb-c.h"
+#include "rpc/message.h"
 
 static void on_token(void *context, const void *response, const rpc_exception *error)
 {
@@ -14,9 +14,9 @@ static void on_token(void *context, const void *response, const rpc_exception *e
     const Hdfs__Token *token =
         response ? ((const Hdfs__GetDelegationTokenResponse *)response)->token : NULL;
     if (token)
-        login_keep_token(self->self, self->self->group->user,
-                         (rpc_token){{token->identifier.data, token->identifier.len},
-                                     {token->password.data, token->password.len}});
+        login_keep_token(
+            self->self, self->self->group->user,
+            (rpc_token){rpc_binary_bytes(token->identifier), rpc_binary_bytes(token->password)});
     caller_finish(self, error || token ? error : &none);
 }
 
@@ -43,19 +43,6 @@ static void change_token(caller *self, const workload_step *step)
               caller_on_reply, self);
 }
 
-static void refresh(caller *self, const workload_step *step)
-{
-    admin_call_each(self, &namenode_role,
-                    namenode_service_port(node_find(self->self, &namenode_role)),
-                    step->op == &op_refresh_service_acl ? &refresh_policy_protocol
-                                                        : &refresh_user_mappings_protocol,
-                    step->op->name);
-}
-
 const workload_op op_get_token = {"getDelegationToken", 0, &namenode_role, get_token};
 const workload_op op_renew_token = {"renewDelegationToken", 0, &namenode_role, change_token};
 const workload_op op_cancel_token = {"cancelDelegationToken", 0, &namenode_role, change_token};
-const workload_op op_refresh_service_acl = {"refreshServiceAcl", 0, &namenode_role, refresh};
-const workload_op op_refresh_groups = {"refreshUserToGroupsMappings", 0, &namenode_role, refresh};
-const workload_op op_refresh_proxy_users = {"refreshSuperUserGroupsConfiguration", 0,
-                                            &namenode_role, refresh};
