@@ -271,7 +271,7 @@ failover-crash: &failover
   compare: [route, failover, stall]
 failover-freeze:
   <<: *failover
-  set: {duration: 16s, faults.1.do: pause}
+  set: {duration: 19s, faults.1.do: pause} # long enough for a third timeout and the sleep after it
   trials: 8
 failover-controller-crash:
   <<: *failover
