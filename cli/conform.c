@@ -111,27 +111,17 @@ static json_t *serve_case(suite *self, const conform_case *one, rpc_problem *pro
     return outcome;
 }
 
-static json_int_t number_of(const json_t *outcome, const char *key)
-{
-    return json_integer_value(json_object_get(outcome, key));
-}
-
-static bool flag_of(const json_t *outcome, const char *key)
-{
-    return json_is_true(json_object_get(outcome, key));
-}
-
 /* A refusal leaves no trace, so there a call that reached the active has to do. */
 static const char *result_of(const conform_case *one, const json_t *outcome)
 {
     bool is_healthy = one == conform_cases;
-    bool has_called = number_of(outcome, "outside_calls") > 0;
-    if (!flag_of(outcome, "passed") || flag_of(outcome, "timed_out") ||
-        number_of(outcome, "command_status") || (is_healthy && !has_called))
+    bool has_called = outcome_number(outcome, "outside_calls") > 0;
+    if (!outcome_flag(outcome, "passed") || outcome_flag(outcome, "timed_out") ||
+        outcome_number(outcome, "command_status") || (is_healthy && !has_called))
         return "failed";
     bool is_traceless = is_healthy || strcmp(one->name, "refused") == 0;
-    bool was_met = has_called && !number_of(outcome, "unfired_faults") &&
-                   (is_traceless || number_of(outcome, "setbacks"));
+    bool was_met = has_called && !outcome_number(outcome, "unfired_faults") &&
+                   (is_traceless || outcome_number(outcome, "setbacks"));
     return was_met ? "passed" : "not reached";
 }
 
@@ -140,18 +130,18 @@ static const char *broken_rules(rpc_heap *heap, const json_t *outcome)
     const char *rules = NULL, *rule;
     const json_t *finding;
     json_object_foreach(json_object_get(outcome, "verdict"), rule, finding)
-        if (number_of(finding, "offences"))
+        if (outcome_number(finding, "offences"))
             rules = rules ? rpc_format(heap, "%s, %s", rules, rule) : rule;
     return rules ? rules : "-";
 }
 
 static void print_row(rpc_heap *heap, const json_t *outcome)
 {
-    json_int_t status = number_of(outcome, "command_status");
+    json_int_t status = outcome_number(outcome, "command_status");
     printf(ROW, outcome_text(outcome, "case"), outcome_text(outcome, "result"),
-           flag_of(outcome, "timed_out") ? "hung"
-           : status                      ? rpc_format(heap, "exit %lld", (long long)status)
-                                         : "ok",
+           outcome_flag(outcome, "timed_out") ? "hung"
+           : status                           ? rpc_format(heap, "exit %lld", (long long)status)
+                                              : "ok",
            broken_rules(heap, outcome),
            rpc_format(heap, "%.1f s", json_number_value(json_object_get(outcome, "wall_s"))));
 }

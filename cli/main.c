@@ -30,48 +30,6 @@ static const char help[] =
     "\n"
     "Example: rpcsim run rm-failover && rpcsim report\n";
 
-int complain(const rpc_problem *problem)
-{
-    fprintf(stderr, "%s\n", problem->text);
-    return (int)problem->status;
-}
-
-int complain_of_usage(const char *command, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fprintf(stderr, "rpcsim %s: ", command);
-    vfprintf(stderr, format, arguments);
-    fprintf(stderr, "\nSee `rpcsim %s --help`.\n", command);
-    va_end(arguments);
-    return RPC_EXIT_INPUT;
-}
-
-/* getopt takes any unambiguous prefix, which a later option could turn into something else. */
-static bool is_spelled_out(const char *argument, const char *name)
-{
-    return strcspn(argument + 2, "=") == strlen(name);
-}
-
-int next_option(int argc, char **argv, const char *short_options, const struct option *options,
-                const char *usage, int *status)
-{
-    int index = -1;
-    int option = getopt_long(argc, argv, short_options, options, &index);
-    const char *argument = argv[optind - 1 - (index >= 0 && optarg == argv[optind - 1])];
-    if (option == 'h') {
-        fputs(usage, stdout);
-        *status = RPC_EXIT_OK;
-    } else if (option == ':') {
-        *status = complain_of_usage(argv[0], "%s needs a value", argument);
-    } else if (option == '?' || (index >= 0 && !is_spelled_out(argument, options[index].name))) {
-        *status = complain_of_usage(argv[0], "unknown option %s", argument);
-    } else {
-        return option;
-    }
-    return OPTIONS_DONE;
-}
-
 static int dispatch(int argc, char **argv, const node_catalog *catalog)
 {
     static const struct {

@@ -1,7 +1,4 @@
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "cli/cli.h"
 #include "reports/report.h"
@@ -24,32 +21,17 @@ static const char help[] =
     "\n"
     "Example: rpcsim report --runs 1..3 -o failover.html\n";
 
-static bool read_id(const char **text, int64_t *id)
-{
-    *text += strspn(*text, " ");
-    if (!isdigit((unsigned char)**text))
-        return false;
-    char *end;
-    *id = strtoll(*text, &end, 10);
-    *text = end + strspn(end, " ");
-    return *id < INT64_MAX;
-}
-
 static bool read_ids(const char *text, rpc_buffer *ids, rpc_heap *heap)
 {
     do {
-        int64_t first, last;
-        if (!read_id(&text, &first))
+        uint64_t first;
+        text = read_number(text, &first);
+        uint64_t last = first;
+        if (text && strncmp(text, "..", 2) == 0)
+            text = read_number(text + 2, &last);
+        if (!text || last < first || last - first + ids->size / sizeof first >= MAX_RUNS)
             return false;
-        last = first;
-        if (strncmp(text, "..", 2) == 0) {
-            text += 2;
-            if (!read_id(&text, &last) || last < first)
-                return false;
-        }
-        if ((uint64_t)(last - first) + ids->size / sizeof first >= MAX_RUNS)
-            return false;
-        for (int64_t id = first; id <= last; id++)
+        for (uint64_t id = first; id <= last; id++)
             rpc_buffer_append(ids, heap, &id, sizeof id);
     } while (*text++ == ',');
     return text[-1] == '\0';

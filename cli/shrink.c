@@ -58,15 +58,14 @@ static int cannot_write(const char *path)
 static int check_output(request *self, const char *command)
 {
     struct stat input, output;
-    bool has_input = stat(self->options.path, &input) == 0;
-    if (has_input && S_ISDIR(input.st_mode))
+    if (stat(self->options.path, &input) == 0 && S_ISDIR(input.st_mode))
         return complain_of_usage(command, "%s is a folder; name one scenario file",
                                  self->options.path);
     if (stat(self->output, &output) != 0)
         return access(dirname(rpc_copy_text(&self->set.heap, self->output)), W_OK | X_OK) == 0
                    ? RPC_EXIT_OK
                    : cannot_write(self->output);
-    if (has_input && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+    if (is_same_file(self->options.path, self->output))
         return complain_of_usage(command, "-o %s is the scenario itself; name another file",
                                  self->output);
     if (S_ISDIR(output.st_mode))

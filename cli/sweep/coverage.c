@@ -128,11 +128,10 @@ static void print_marks(const sweep_coverage *self)
     listing reached = {"Marks reached", 0}, missed = {"Marks never reached", 0};
     for (const counter *mark = rpc_map_first(&self->marks); mark; mark = rpc_map_next(mark))
         if (mark->count)
-            list_item(&reached,
-                      rpc_format(heap, "%s %s in %s %s",
-                                 text_clean(heap, mark->name + strlen(MARK_PREFIX)),
-                                 text_count(heap, mark->count), text_count(heap, mark->runs),
-                                 mark->runs == 1 ? "run" : "runs"));
+            list_item(&reached, rpc_format(heap, "%s %s in %s",
+                                           text_clean(heap, mark->name + strlen(MARK_PREFIX)),
+                                           text_count(heap, mark->count),
+                                           text_amount(heap, mark->runs, "run")));
     list_end(&reached);
     for (const counter *mark = rpc_map_first(&self->marks); mark; mark = rpc_map_next(mark))
         if (!mark->count)

@@ -55,7 +55,7 @@ sweep_findings *sweep_findings_create(const sweep *asked, rpc_heap *heap)
 
 void sweep_findings_add(sweep_findings *self, size_t scenario_index, const json_t *outcome)
 {
-    if (json_is_true(json_object_get(outcome, "passed")) && !self->asked->set.varied.key_count)
+    if (outcome_flag(outcome, "passed") && !self->asked->set.varied.key_count)
         return;
     *ARRAY_ADD(&self->run_ids, self->heap, int64_t) = outcome_number(outcome, "run_id");
     *ARRAY_ADD(&self->scenario_indexes, self->heap, size_t) = scenario_index;
@@ -69,10 +69,9 @@ static void print_cause(const sweep_findings *self, const cause *each)
     printf("FAIL  %s: %s\n", each->title, each->check);
     if (*each->why && strcmp(each->why, each->measured) != 0)
         printf("      Cause: %s\n", each->why);
-    printf("      %s %s: %s\n      Seed %lld (run %lld): %s\n      %s\n\n",
-           text_count(self->heap, each->count), each->count == 1 ? "seed" : "seeds",
-           cause_seeds(each, self->heap), (long long)each->seeds[0], (long long)each->run_id,
-           each->measured,
+    printf("      %s: %s\n      Seed %lld (run %lld): %s\n      %s\n\n",
+           text_amount(self->heap, each->count, "seed"), cause_seeds(each, self->heap),
+           (long long)each->seeds[0], (long long)each->run_id, each->measured,
            sweep_command(self->asked, ARRAY_ITEMS(self->scenario_indexes, size_t)[at],
                          each->seeds[0], self->heap));
 }

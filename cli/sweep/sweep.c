@@ -75,7 +75,7 @@ static void report(sweeper *self, const arrival *each, int64_t run_id)
     json_t *outcome = outcome_of(each->body, each->header);
     json_object_set_new(outcome, "run_id", json_integer(run_id));
     self->published++;
-    self->failed += !json_is_true(json_object_get(outcome, "passed"));
+    self->failed += !outcome_flag(outcome, "passed");
     if (self->junit)
         sweep_junit_add(self->junit, scenario_index, outcome);
     if (self->asked->as_json) {

@@ -31,7 +31,7 @@ uint64_t sweep_task_count(const sweep *asked);
 size_t sweep_task_scenario(const sweep *asked, uint64_t task);
 
 /* A message is this header, the outcome as JSON, and a parcel for the store. The outcome is what
- * --json prints, with `marks` and `faults`. With no parcel, it is a problem's `status` and `text`.
+ * --json prints, with `totals` and `faults`. With no parcel, it is a problem's `status` and `text`.
  */
 typedef struct sweep_header {
     uint64_t task;
@@ -105,10 +105,5 @@ bool sweep_junit_close(sweep_junit *self, uint64_t unfinished, rpc_problem *prob
 /* The shell command that runs a seed alone. */
 const char *sweep_command(const sweep *asked, size_t scenario_index, long long seed,
                           rpc_heap *heap);
-
-static inline long long outcome_number(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
 
 #endif

@@ -68,6 +68,8 @@ static void add_total(void *totals, const char *name, int64_t value)
     json_object_set_new(totals, name, json_integer(value));
 }
 
+_Static_assert(FAULT_KIND_COUNT < 32, "`kinds` has a bit of an int for each");
+
 static json_t *faults_as_json(const run_fault *each)
 {
     json_t *faults = json_array();

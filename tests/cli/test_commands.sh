@@ -41,6 +41,17 @@ test_bad_usage_exits_with_2() {
     done
 }
 
+test_an_unknown_option_is_named() {
+    local option before
+    for option in -x -seed --nope --js --json=1; do
+        for before in '' a.yaml --json '--db x.db' '--json a.yaml'; do
+            # shellcheck disable=SC2086 # split into words
+            rpcsim 2 run $before $option 3
+            has stderr "unknown option $option\$"
+        done
+    done
+}
+
 test_a_failing_machine_exits_with_3() {
     scenario a.yaml
     output=/dev/full rpcsim 3 run a.yaml

@@ -1,14 +1,47 @@
-/* What `run` and `serve` share: options, and how a result is printed. */
+/* Reading the options and arguments that several commands share. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cli/cli.h"
 #include "reports/report.h"
+
+/* getopt takes any unambiguous prefix, which a later option could turn into something else. */
+static bool is_spelled_out(const char *argument, const char *name)
+{
+    return strcspn(argument + 2, "=") == strlen(name);
+}
+
+/* getopt stays on a word such as `-seed` until its last letter, and may have passed operands on the
+ * way to it. */
+static const char *unknown_option(char **argv, int first)
+{
+    const char *passed = argv[optind - 1];
+    return optind > first && passed[0] == '-' && passed[1] ? passed : argv[optind];
+}
+
+int next_option(int argc, char **argv, const char *short_options, const struct option *options,
+                const char *usage, int *status)
+{
+    int index = -1, first = optind;
+    int option = getopt_long(argc, argv, short_options, options, &index);
+    const char *argument = argv[optind - 1 - (index >= 0 && optarg == argv[optind - 1])];
+    if (option == 'h') {
+        fputs(usage, stdout);
+        *status = RPC_EXIT_OK;
+    } else if (option == ':') {
+        *status = complain_of_usage(argv[0], "%s needs a value", argument);
+    } else if (option == '?' || (index >= 0 && !is_spelled_out(argument, options[index].name))) {
+        *status = complain_of_usage(argv[0], "unknown option %s",
+                                    option == '?' ? unknown_option(argv, first) : argument);
+    } else {
+        return option;
+    }
+    return OPTIONS_DONE;
+}
 
 bool has_extension(const char *path, const char *extension)
 {
@@ -38,12 +71,6 @@ bool is_same_file(const char *path, const char *other_path)
     struct stat one, other;
     return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
            one.st_ino == other.st_ino;
-}
-
-bool takes_colour(FILE *out)
-{
-    const char *no_colour = getenv("NO_COLOR");
-    return isatty(fileno(out)) && !(no_colour && *no_colour);
 }
 
 int find_word(const char *word, const char *const *words)
@@ -89,8 +116,7 @@ int take_run_option(const char *command, int option, scenario_set *set, run_opti
     return RPC_EXIT_OK;
 }
 
-/* Returns what follows the number and its spaces, or NULL. */
-static const char *read_number(const char *text, uint64_t *number)
+const char *read_number(const char *text, uint64_t *number)
 {
     text += strspn(text, " ");
     char *end;
@@ -132,45 +158,4 @@ void raise_descriptor_limit(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
-/* A file's name need not be UTF-8, and that must not cost the whole line. */
-json_t *json_text(const char *text)
-{
-    json_t *value = json_string(text);
-    return value ? value : json_string("(not UTF-8)");
-}
-
-void print_json_line(json_t *value)
-{
-    json_dumpf(value, stdout, JSON_LINE);
-    putchar('\n');
-    json_decref(value);
-}
-
-json_t *result_as_json(const run_result *result)
-{
-    const store_run *row = &result->row;
-    json_t *failures = json_array();
-    for (const run_failure *failure = result->failures; failure; failure = failure->next)
-        json_array_append_new(failures, json_pack("{s:o, s:o}", "name", json_text(failure->name),
-                                                  "measured", json_text(failure->measured)));
-    return json_pack("{s:o, s:I, s:s, s:b, s:o, s:s, s:I, s:f, s:f, s:I}", "scenario",
-                     json_text(row->scenario), "seed", (json_int_t)row->seed, "transport",
-                     row->transport, "passed", row->passed, "failures", failures, "digest",
-                     row->digest, "rpcs", (json_int_t)row->rpcs, "simulated_s",
-                     (double)row->duration_us / 1e6, "wall_s", (double)row->wall_us / 1e6, "run_id",
-                     (json_int_t)result->run_id);
-}
-
-bool print_result(store *results, const run_result *result, bool as_json, FILE *summary,
-                  rpc_problem *problem)
-{
-
-    if (as_json)
-        print_json_line(result_as_json(result));
-    bool worked = as_json || report_print_summary(results, result->run_id, summary,
-                                                  takes_colour(summary), problem);
-    fflush(NULL);
-    return worked;
 }
