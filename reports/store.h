@@ -93,6 +93,9 @@ typedef struct store_event {
     const char *text; /* or NULL */
 } store_event;
 
+/* Totals count every mark, but a run records only so many events of each kind. */
+#define STORE_EVENTS_PER_KIND 1000
+
 /* A point of a time series, covering the interval that starts at `at_us`. */
 typedef struct store_sample {
     int64_t at_us;

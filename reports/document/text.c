@@ -90,6 +90,12 @@ const char *text_shorten(rpc_heap *heap, const char *text, size_t width)
     return rpc_format(heap, "%.*s...", (int)text_fit(text, width - 3), text);
 }
 
+const char *text_short_class(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && dot[1] ? dot + 1 : name;
+}
+
 char *text_count(rpc_heap *heap, int64_t count)
 {
     if (count < 1000)

@@ -23,6 +23,9 @@ size_t text_fit(const char *text, size_t width);
 /* The text itself, or a shorter copy that ends in "...". */
 const char *text_shorten(rpc_heap *heap, const char *text, size_t width);
 
+/* A Java class without its package; it points into `name`. */
+const char *text_short_class(const char *name);
+
 /* "1,234,567" */
 char *text_count(rpc_heap *heap, int64_t count);
 /* "1 op", "1,234 ops" */

@@ -33,8 +33,7 @@ static const char *shape_of(rpc_heap *heap, const char *measured)
 
 static const char *short_name(rpc_heap *heap, const unsigned char *class_name)
 {
-    const char *name = text_clean(heap, (const char *)class_name), *dot = strrchr(name, '.');
-    return dot ? dot + 1 : name;
+    return text_short_class(text_clean(heap, (const char *)class_name));
 }
 
 /* What became of the first op that proves a check of ops: how it ended, or what it waited for. */

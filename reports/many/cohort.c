@@ -32,12 +32,6 @@ static sqlite3_stmt *ask(reader *self, const char *sql, int64_t run_id)
     return row;
 }
 
-static const char *text_at(reader *self, sqlite3_stmt *row, int column)
-{
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return rpc_copy_text(&self->scratch, text ? text : "");
-}
-
 static cohort *cohort_in(rpc_map *cohorts, const char *key, rpc_heap *heap)
 {
     cohort *found = rpc_map_find(cohorts, key, strlen(key));
@@ -113,26 +107,27 @@ static void read_run(reader *self, int64_t run_id)
                             "group_concat(value, ' / '), group_concat(key || '=' || value, ' ') "
                             "FROM file.varied WHERE run_id = ?1) AS v WHERE id = ?1",
                             run_id);
+    rpc_heap *scratch = &self->scratch;
     cohort kind = {0};
     trial run = {.run_id = run_id};
     while (store_step(self->results, row)) {
-        kind = (cohort){.scenario = text_at(self, row, 0),
-                        .transport = text_at(self, row, 1),
-                        .keys = text_at(self, row, 6),
-                        .values = text_at(self, row, 7),
-                        .setting = text_at(self, row, 8)};
-        kind.family =
-            rpc_format(&self->scratch, "%s\x1f%s\x1f%s\x1f%s", kind.scenario, kind.transport,
-                       self->purpose == COHORTS_TO_TELL ? text_at(self, row, 2) : "", kind.keys);
+        kind = (cohort){.scenario = store_copy_column(scratch, row, 0),
+                        .transport = store_copy_column(scratch, row, 1),
+                        .keys = store_copy_column(scratch, row, 6),
+                        .values = store_copy_column(scratch, row, 7),
+                        .setting = store_copy_column(scratch, row, 8)};
+        kind.family = rpc_format(
+            scratch, "%s\x1f%s\x1f%s\x1f%s", kind.scenario, kind.transport,
+            self->purpose == COHORTS_TO_TELL ? store_copy_column(scratch, row, 2) : "", kind.keys);
         run.seed = sqlite3_column_int64(row, 3);
         run.passed = sqlite3_column_int(row, 4);
-        const char *digest = text_at(self, row, 5);
+        const char *digest = store_copy_column(scratch, row, 5);
         run.digest = *digest ? XXH3_64bits(digest, strlen(digest)) : 0;
     }
     if (kind.family)
         read_figures(self, cohort_like(self, &kind), run);
 
-    rpc_heap_sweep(&self->scratch);
+    rpc_heap_sweep(scratch);
 }
 
 static int by_seed(const void *left, const void *right)
@@ -177,13 +172,12 @@ const cohort *cohort_twin(const cohort *self, const rpc_map *others)
 const store_varied *cohort_varied(store *results, int64_t run_id, size_t *count, rpc_heap *heap)
 {
     rpc_buffer found = {0};
-    sqlite3_stmt *row = store_statement(results, "SELECT ifnull(key, ''), ifnull(value, '') "
-                                                 "FROM file.varied WHERE run_id = ? ORDER BY seq");
+    sqlite3_stmt *row = store_statement(
+        results, "SELECT key, value FROM file.varied WHERE run_id = ? ORDER BY seq");
     sqlite3_bind_int64(row, 1, run_id);
     while (store_step(results, row))
         *ARRAY_ADD(&found, heap, store_varied) =
-            (store_varied){rpc_copy_text(heap, (const char *)sqlite3_column_text(row, 0)),
-                           rpc_copy_text(heap, (const char *)sqlite3_column_text(row, 1))};
+            (store_varied){store_copy_column(heap, row, 0), store_copy_column(heap, row, 1)};
     *count = ARRAY_SIZE(found, store_varied);
     return ARRAY_ITEMS(found, store_varied);
 }

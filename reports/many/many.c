@@ -16,12 +16,6 @@ enum {
     MAX_FAILURES_TOLD = 2,
 };
 
-static const char *plural(rpc_heap *heap, size_t count, const char *noun)
-{
-    return rpc_format(heap, "%s %s%s", text_count(heap, (int64_t)count), noun,
-                      count == 1 ? "" : "s");
-}
-
 static const char *family_title(const family *self, rpc_heap *heap)
 {
     size_t least = SIZE_MAX, most = 0;
@@ -29,8 +23,8 @@ static const char *family_title(const family *self, rpc_heap *heap)
         least = RPC_MIN(least, self->members[i]->count);
         most = RPC_MAX(most, self->members[i]->count);
     }
-    const char *seeds =
-        rpc_format(heap, "%s%s", least < most ? "up to " : "", plural(heap, most, "seed"));
+    const char *seeds = rpc_format(heap, "%s%s", least < most ? "up to " : "",
+                                   text_amount(heap, (int64_t)most, "seed"));
     if (!self->is_varied)
         return rpc_format(heap, "Means over %s", seeds);
     cohort unset = *self->members[0];
@@ -125,7 +119,7 @@ static void add_causes(document *page, const cause **causes, size_t count, bool 
         "A cause is told by its first seed. A run counts once for each check that it failed.";
     if (count > CAUSES_SHOWN)
         table.caption = rpc_format(heap, "%s Left out: %s.", table.caption,
-                                   plural(heap, count - CAUSES_SHOWN, "rarer cause"));
+                                   text_amount(heap, (int64_t)count - CAUSES_SHOWN, "rarer cause"));
     document_sheet(page, &table);
 }
 
@@ -186,14 +180,14 @@ static void add_headline(const many_runs *runs, const cause *commonest, worst_se
 {
     document *page = runs->page;
     rpc_heap *heap = &page->heap;
-    document_verdict(page, runs->failed_count ? TONE_BAD : TONE_GOOD,
-                     runs->failed_count ? "FAIL" : "PASS",
-                     rpc_format(heap, "%s, %s failed", plural(heap, runs->run_count, "run"),
-                                text_count(heap, (int64_t)runs->failed_count)));
+    document_verdict(
+        page, runs->failed_count ? TONE_BAD : TONE_GOOD, runs->failed_count ? "FAIL" : "PASS",
+        rpc_format(heap, "%s, %s failed", text_amount(heap, (int64_t)runs->run_count, "run"),
+                   text_count(heap, (int64_t)runs->failed_count)));
     if (commonest)
         document_finding(page, TONE_BAD,
                          rpc_format(heap, "The commonest failure, in %s of %s, is %s%s%s.",
-                                    plural(heap, (size_t)commonest->count, "run"), commonest->title,
+                                    text_amount(heap, commonest->count, "run"), commonest->title,
                                     commonest->check, *commonest->why ? ": " : "", commonest->why));
     if (worst.run)
         document_finding(page, TONE_PLAIN,

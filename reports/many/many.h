@@ -53,7 +53,6 @@ void many_add_coverage(const many_runs *runs);
 
 /* worst.c */
 
-bool many_is_detailed(const many_runs *runs, int64_t run_id);
 /* Adds a run's sentences and chart of time, simulating it again if need be. */
 bool many_add_glance(const many_runs *runs, const cohort *owner, const trial *run,
                      rpc_problem *problem);

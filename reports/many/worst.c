@@ -47,6 +47,14 @@ static bool add_replayed(document *page, const store_run *stored, int64_t run_id
     return is_shown;
 }
 
+static bool is_detailed(const many_runs *runs, int64_t run_id)
+{
+    sqlite3_stmt *row =
+        store_statement(runs->results, "SELECT detailed FROM file.runs WHERE id = ?");
+    sqlite3_bind_int64(row, 1, run_id);
+    return store_finish(runs->results, row);
+}
+
 bool many_add_glance(const many_runs *runs, const cohort *owner, const trial *run,
                      rpc_problem *problem)
 {
@@ -59,7 +67,7 @@ bool many_add_glance(const many_runs *runs, const cohort *owner, const trial *ru
                                 owner->setting, (long long)run->run_id,
                                 text_duration(heap, run->figures[FIGURE_STALL]),
                                 run->passed ? "passed" : "failed"));
-    if (many_is_detailed(runs, run->run_id))
+    if (is_detailed(runs, run->run_id))
         return run_page_add_glance(page, runs->results, run->run_id, problem);
     store_run stored;
     if (!store_read_run(runs->results, run->run_id, &stored, heap, problem))
@@ -73,12 +81,4 @@ bool many_add_glance(const many_runs *runs, const cohort *owner, const trial *ru
                                          "summary, and %s.",
                                          why_not.text));
     return true;
-}
-
-bool many_is_detailed(const many_runs *runs, int64_t run_id)
-{
-    sqlite3_stmt *row =
-        store_statement(runs->results, "SELECT detailed FROM file.runs WHERE id = ?");
-    sqlite3_bind_int64(row, 1, run_id);
-    return store_finish(runs->results, row);
 }

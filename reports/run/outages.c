@@ -119,7 +119,7 @@ static void tell_safe_mode(story *run)
         "AND at_us BETWEEN 1 AND s.at_us) < 1e6 "
         "FROM (SELECT * FROM spells WHERE text = 'entered safe mode' AND until_us > at_us "
         "ORDER BY until_us - at_us DESC, at_us LIMIT 1) AS s");
-    sqlite3_bind_int64(row, 3, STORY_KEPT_NOTES);
+    sqlite3_bind_int64(row, 3, STORE_EVENTS_PER_KIND);
     sqlite3_bind_int64(row, 2, run->duration_us);
     while (store_step(run->results, row)) {
         rpc_heap *heap = &run->heap;

@@ -102,9 +102,6 @@ typedef struct story_op {
     rpc_buffer attempts; /* story_attempt, in order of start */
 } story_op;
 
-/* A run records no more notes than this. */
-#define STORY_KEPT_NOTES 1000
-
 /* Charts of time count in this many columns or fewer. */
 #define STORY_COLUMNS 150
 

@@ -22,14 +22,7 @@ typedef struct error_count {
 
 static const char *error_in(story *run, sqlite3_stmt *row, int column)
 {
-    const char *error = story_word(run, row, column), *dot = strrchr(error, '.');
-    return dot && dot[1] ? dot + 1 : error;
-}
-
-static store_outcome outcome_in(story *run, sqlite3_stmt *row, int column)
-{
-    char first = *story_word(run, row, column);
-    return first == 'o' ? STORE_OK : first == 'f' ? STORE_FAILED : STORE_PENDING;
+    return text_short_class(story_word(run, row, column));
 }
 
 /* An op's calls interleave only a little, so the search back is short. */
@@ -63,7 +56,7 @@ bool story_load_op(story *run, int64_t op_id, story_op *op)
         op->error = error_in(run, row, 3);
         op->start_us = sqlite3_column_int64(row, 4);
         op->end_us = sqlite3_column_int64(row, 5);
-        op->outcome = outcome_in(run, row, 6);
+        op->outcome = store_read_outcome(row, 6);
         for (int part = 0; part < PART_COUNT; part++)
             op->parts_us[part] = sqlite3_column_int64(row, 7 + part);
     }
@@ -81,7 +74,7 @@ bool story_load_op(story *run, int64_t op_id, story_op *op)
                             .retry_count = sqlite3_column_int64(row, 5),
                             .start_us = sqlite3_column_int64(row, 6),
                             .end_us = sqlite3_column_int64(row, 7),
-                            .outcome = outcome_in(run, row, 8)};
+                            .outcome = store_read_outcome(row, 8)};
         link_to_earlier(ARRAY_ITEMS(op->attempts, story_attempt), i);
     }
     return op->op;
@@ -139,7 +132,7 @@ size_t story_column_at(const story *run, int64_t at_us)
     return (size_t)RPC_MIN(column, STORY_COLUMNS - 1);
 }
 
-static void count_error(story *run, rpc_map *errors, error_key key)
+static error_count *find_error(story *run, rpc_map *errors, error_key key)
 {
     error_count *found = rpc_map_find(errors, &key, sizeof key);
     if (!found) {
@@ -147,7 +140,7 @@ static void count_error(story *run, rpc_map *errors, error_key key)
         found->key = key;
         rpc_map_add(errors, &run->heap, found, &found->key, sizeof key);
     }
-    found->count++;
+    return found;
 }
 
 static int by_effect_op_and_count(const void *left, const void *right)
@@ -168,17 +161,24 @@ static void list_errors(story *run, const rpc_map *errors)
     for (const error_count *each = rpc_map_first(errors); each; each = rpc_map_next(each))
         sorted[count++] = *each;
     qsort(sorted, count, sizeof *sorted, by_effect_op_and_count);
-    int64_t most = 0;
-    for (const error_count *each = sorted; each < sorted + count; each++) {
+    for (const error_count *each = sorted; each < sorted + count; each++)
         SHEET_ADD(&run->sheets[SHEET_ERRORS], &run->heap,
                   each->key.is_retry ? TONE_PLAIN : TONE_BAD, CELL_TEXT(each->key.op),
                   CELL_TEXT(each->key.is_retry ? "retried" : "failed"), CELL_COUNT(each->count),
                   CELL_TEXT(*each->key.error ? each->key.error : "(no error recorded)"));
-        if (!each->key.is_retry && each->count > most && *each->key.error) {
-            most = each->count;
-            run->commonest_failure = each->key.error;
-        }
-    }
+}
+
+/* Over all ops. Of errors that tie, the first to occur. */
+static const char *commonest_failure(story *run, const rpc_map *errors)
+{
+    rpc_map totals = {0};
+    for (const error_count *each = rpc_map_first(errors); each; each = rpc_map_next(each))
+        if (!each->key.is_retry && *each->key.error)
+            find_error(run, &totals, (error_key){.error = each->key.error})->count += each->count;
+    const error_count *most = rpc_map_first(&totals);
+    for (const error_count *each = most; each; each = rpc_map_next(each))
+        most = each->count > most->count ? each : most;
+    return most ? most->key.error : NULL;
 }
 
 static bool met_trouble(const story_op *op)
@@ -203,7 +203,7 @@ static void read_trouble(story *run)
             const story_attempt *attempt = &ARRAY_ITEMS(op.attempts, story_attempt)[i];
             run->retries[story_column_at(run, attempt->start_us)] += attempt->is_repeat;
             if (attempt->was_retried)
-                count_error(run, &errors, (error_key){op.op, attempt->error, true});
+                find_error(run, &errors, (error_key){op.op, attempt->error, true})->count++;
         }
     }
     for (size_t i = 0; i < ARRAY_SIZE(run->stats, story_stats); i++)
@@ -215,14 +215,14 @@ static void read_trouble(story *run)
     row =
         story_query(run, "SELECT op, error FROM file.ops WHERE run_id = ?1 AND outcome = 'failed'");
     while (run->all.counts.failed > 0 && store_step(run->results, row))
-        count_error(run, &errors,
-                    (error_key){story_word(run, row, 0), error_in(run, row, 1), false});
+        find_error(run, &errors, (error_key){story_word(run, row, 0), error_in(run, row, 1), false})
+            ->count++;
     list_errors(run, &errors);
+    run->commonest_failure = commonest_failure(run, &errors);
 }
 
 static void add_slowest(story *run)
 {
-    static const char *const outcomes[] = {"ok", "failed", "pending"};
     static const char *const doings[PART_COUNT] = {
         "waiting its turn", "connecting",   "backing off",
         "queued",           "being served", "on the network or unanswered"};
@@ -234,7 +234,7 @@ static void add_slowest(story *run)
     SHEET_ADD(
         &run->sheets[SHEET_SLOWEST], heap, TONE_PLAIN,
         CELL_TEXT(rpc_format(heap, "%s by %s, due at %s: %s after %s and %s", op.op, op.client,
-                             text_duration(heap, op.start_us), outcomes[op.outcome],
+                             text_duration(heap, op.start_us), store_outcome_names[op.outcome],
                              text_duration(heap, op.end_us - op.start_us),
                              text_amount(heap, (int64_t)attempts, "attempt"))));
     const char *split = "";

@@ -91,7 +91,8 @@ int64_t story_setting_us(story *run, const char *group, const char *key)
     const char *value = story_setting(run, group, key);
     if (!value)
         return -1;
-    int64_t ms = strtoll(value, NULL, 0);
+    /* As in Hadoop, a leading 0 does not make it octal. */
+    int64_t ms = strtoll(value, NULL, strpbrk(value, "xX") ? 16 : 10);
     return RPC_MAX(RPC_MIN(ms, INT32_MAX), 0) * 1000;
 }
 

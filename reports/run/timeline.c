@@ -58,13 +58,17 @@ static void read_faults(story *run)
     }
 }
 
+static bool is_name_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_' || character == '-';
+}
+
 bool story_mentions(const char *target, const char *name)
 {
     if (!name || !*name)
         return false;
     for (const char *at = target; (at = strstr(at, name)); at++)
-        if ((at == target || !isalnum((unsigned char)at[-1])) &&
-            !isalnum((unsigned char)at[strlen(name)]))
+        if ((at == target || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
             return true;
     return false;
 }
@@ -221,7 +225,7 @@ void story_read_timeline(story *run)
             timeline, heap, TONE_PLAIN, CELL_TEXT(""),
             CELL_TEXT(rpc_format(heap, "(%s more are in the tables faults, transitions and events)",
                                  text_count(heap, left_out))));
-    if (note_count >= STORY_KEPT_NOTES)
+    if (note_count >= STORE_EVENTS_PER_KIND)
         SHEET_ADD(timeline, heap, TONE_PLAIN, CELL_TEXT(""),
                   CELL_TEXT(rpc_format(heap, "(notes after the first %s are not recorded)",
                                        text_count(heap, note_count))));

@@ -124,6 +124,12 @@ int64_t store_finish(store *results, sqlite3_stmt *statement)
     return value;
 }
 
+const char *store_copy_column(rpc_heap *heap, sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return rpc_copy_text(heap, text ? text : "");
+}
+
 void store_end_transaction(store *results)
 {
     STORE_EXECUTE(results, "COMMIT");

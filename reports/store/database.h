@@ -195,6 +195,8 @@ bool store_step(store *results, sqlite3_stmt *statement);
 /* Runs a statement to its end and returns the first column of its last row, or 0. */
 int64_t store_finish(store *results, sqlite3_stmt *statement);
 #define STORE_EXECUTE(results, ...) store_finish(results, store_statement(results, __VA_ARGS__))
+/* A copy on `heap`; "" for NULL. */
+const char *store_copy_column(rpc_heap *heap, sqlite3_stmt *row, int column);
 /* Commits, or after an error, rolls back. */
 void store_end_transaction(store *results);
 

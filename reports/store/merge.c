@@ -1,4 +1,4 @@
-/* Reading published runs back: one to replay, or all that another file lacks. */
+/* Appending the runs of other files that this one lacks. */
 #include <string.h>
 
 #include "reports/store/database.h"
@@ -108,39 +108,4 @@ bool store_merge(store *results, char *const *paths, size_t path_count, store_me
     }
     rpc_heap_sweep(&self.heap);
     return store_end_writing(results, problem);
-}
-
-static const char *copy_column(rpc_heap *heap, sqlite3_stmt *row, int column)
-{
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return rpc_copy_text(heap, text ? text : "");
-}
-
-bool store_read_run(store *results, int64_t run_id, store_run *run, rpc_heap *heap,
-                    rpc_problem *problem)
-{
-    *run = (store_run){0};
-    if (store_find_tables(results)) {
-        sqlite3_stmt *row =
-            store_statement(results, "SELECT " STORE_STAGED_COLUMNS " FROM file.runs WHERE id = ?");
-        sqlite3_bind_int64(row, 1, run_id);
-        while (store_step(results, row))
-            *run = (store_run){.scenario = copy_column(heap, row, 0),
-                               .seed = (uint64_t)sqlite3_column_int64(row, 1),
-                               .transport = copy_column(heap, row, 2),
-                               .passed = sqlite3_column_int(row, 3),
-                               .digest = copy_column(heap, row, 4),
-                               .version = copy_column(heap, row, 5),
-                               .rpcs = sqlite3_column_int64(row, 6),
-                               .duration_us = sqlite3_column_int64(row, 7),
-                               .wall_us = sqlite3_column_int64(row, 8),
-                               .path = copy_column(heap, row, 9),
-                               .resolved = copy_column(heap, row, 10),
-                               .variant =
-                                   sqlite3_column_text(row, 11) ? copy_column(heap, row, 11) : NULL,
-                               .format = sqlite3_column_int64(row, 12)};
-    }
-    return store_status(results, problem) &&
-           (run->scenario || rpc_fail(problem, RPC_EXIT_INPUT, "%s: there is no run %lld",
-                                      results->path, (long long)run_id));
 }

@@ -128,12 +128,6 @@ static latency *floor_of(const tally_series *series, int64_t us)
     return low > 0 ? &series->latencies[low - 1] : NULL;
 }
 
-void tally_add(tally *ops, const char *client_group, const char *op, store_outcome outcome,
-               int64_t retries, int64_t latency_us)
-{
-    tally_add_to(ops, tally_find_series(ops, client_group, op), outcome, retries, latency_us);
-}
-
 /* `before` is the sorted latency that it follows, or NULL. */
 static void add_new(tally *ops, tally_series *series, const latency *before, int64_t latency_us)
 {

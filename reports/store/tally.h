@@ -13,18 +13,16 @@ typedef struct tally {
     rpc_map series; /* by client group and op */
     rpc_map groups; /* the same series, by client group */
     struct tally_series *latest;
-    size_t
-        max_distinct; /* about how many latencies a series keeps before it gives up; 0: no limit */
+    /* About how many latencies a series keeps before it gives up; 0: no limit. */
+    size_t max_distinct;
 } tally;
 
-/* For a caller that adds many ops of one group and name. It lasts until tally_clear. */
+/* The ops of one group and name. It lasts until tally_clear. */
 typedef struct tally_series tally_series;
 tally_series *tally_find_series(tally *ops, const char *client_group, const char *op);
 void tally_add_to(tally *ops, tally_series *series, store_outcome outcome, int64_t retries,
                   int64_t latency_us);
 
-void tally_add(tally *ops, const char *client_group, const char *op, store_outcome outcome,
-               int64_t retries, int64_t latency_us);
 /* A NULL group or op means all of them. */
 store_op_counts tally_counts(const tally *ops, const char *client_group, const char *op);
 /* Nearest-rank. -1 if there are no such ops, and TALLY_GAVE_UP past `max_distinct`. */

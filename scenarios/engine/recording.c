@@ -4,11 +4,6 @@
 #include "scenarios/engine/census.h"
 #include "scenarios/engine/op_tracker.h"
 
-/* Totals count every mark, but only so many of each get a row. */
-enum {
-    EVENT_ROWS_PER_KIND = 1000
-};
-
 typedef struct event_count {
     rpc_map_entry entry;
     const char *kind;
@@ -126,7 +121,7 @@ static void load_changed(rpc_recorder *recorder, rpc_host *host, rpc_server_load
 
 static void add_event(recording *self, event_count *events, const rpc_host *host, const char *text)
 {
-    if (events->count++ < EVENT_ROWS_PER_KIND)
+    if (events->count++ < STORE_EVENTS_PER_KIND)
         store_add_event(self->results, &(store_event){self->loop->now_ns / RPC_US, host->name,
                                                       events->kind, text});
 }

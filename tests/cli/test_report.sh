@@ -172,6 +172,23 @@ test_charts_hold_the_raw_rows_and_their_scripts_run() {
     has charts/run1-proof1.svg '>mkdirs \(call [0-9]+\)<'
 }
 
+test_a_proof_shows_faults_silence_and_the_ends_of_a_long_op() {
+    cat >lost.yaml <<'END'
+duration: 200s
+nodes:
+  nn: {role: namenode, count: 2}
+  app: {role: client, workload: {op: mkdirs, at: 2s}}
+faults: [{at: 1s, do: crash, node: nn1}, {at: 1s, do: crash, node: nn2}]
+expect: [ops.failed == 0]
+END
+    rpcsim 1 run lost.yaml --set dfs.client.failover.max.attempts=8
+    rpcsim 0 report -o report.md
+    has report.md '^\| 1\.000 s \| nn2 \|  \| fault: crash nn2 \|'
+    has report.md '\| app1 \|  \| no answer: ConnectException \|'
+    has report.md '\| 3 more attempts \|'
+    has report.md 'mkdirs \(call [0-9]+, retry 8\)'
+}
+
 test_heartbeat_figures_are_within_their_bound_of_the_traced_messages() {
     cat >beats.yaml <<'END'
 duration: 60s

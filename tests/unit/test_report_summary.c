@@ -89,6 +89,52 @@ static void a_takeover_is_timed_from_the_likely_fault(void **state)
     assert_contains(text, "nn1 is active again\n");
 }
 
+static void a_name_inside_another_is_not_that_node(void **state)
+{
+    (void)state;
+    begin_run();
+    add_fault("pause", "nn1", 20, 50);
+    add_fault("crash", "nn-users", 25, 50);
+    add_fault("crash", "on_nn1", 26, 50);
+    add_active("nn2", 30);
+    assert_contains(summarise(false), "nn2 takes over from nn1, 10.0 s after pause nn1\n");
+}
+
+static void the_commonest_failure_is_counted_over_all_ops(void **state)
+{
+    (void)state;
+    begin_run();
+    const char *ops[] = {"rename", "rename", "rename", "delete", "delete", "mkdirs", "mkdirs"};
+    for (int i = 0; i < (int)RPC_COUNT(ops); i++)
+        store_add_op(results, &(store_op){.op_id = i + 1,
+                                          .op = ops[i],
+                                          .outcome = STORE_FAILED,
+                                          .error = i < 3 ? "a.NotFound" : "a.Standby"});
+    assert_contains(summarise(false), "7 failed (most often Standby)");
+}
+
+static void a_setting_with_a_leading_zero_is_decimal(void **state)
+{
+    (void)state;
+    begin_run();
+    store_add_setting(results,
+                      &(store_setting){NULL, "ipc.client.rpc-timeout.ms", "090000", false});
+    store_add_attempt(results, &(store_attempt){.op_id = 1,
+                                                .n = 1,
+                                                .call = 1,
+                                                .server = "nn1",
+                                                .method = "m",
+                                                .end_us = SECONDS(9),
+                                                .outcome = STORE_PENDING});
+    store_add_op(results, &(store_op){.op_id = 1,
+                                      .op = "m",
+                                      .end_us = SECONDS(9),
+                                      .calls = 1,
+                                      .attempts = 1,
+                                      .outcome = STORE_PENDING});
+    assert_contains(summarise(false), "for nn1, and the rpc");
+}
+
 static void a_poll_is_not_a_cause_of_retries(void **state)
 {
     (void)state;
@@ -185,6 +231,9 @@ int main(void)
         cmocka_unit_test(a_failover_reads_as_expected),
         cmocka_unit_test(a_run_without_ops_has_no_empty_tables),
         cmocka_unit_test(a_takeover_is_timed_from_the_likely_fault),
+        cmocka_unit_test(a_name_inside_another_is_not_that_node),
+        cmocka_unit_test(the_commonest_failure_is_counted_over_all_ops),
+        cmocka_unit_test(a_setting_with_a_leading_zero_is_decimal),
         cmocka_unit_test(a_poll_is_not_a_cause_of_retries),
         cmocka_unit_test(a_thousand_faults_stay_short),
         cmocka_unit_test(unlike_notes_give_way_to_a_takeover),

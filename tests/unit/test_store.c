@@ -52,7 +52,7 @@ static void every_column_holds_what_was_given(void **state)
     const char *path = scratch_path("columns.db");
     store *results = open_results(path);
     store_add_op(results, &(store_op){9, "c1", "c", "o'hara", "", 1, 48, 3, 4, STORE_PENDING, "E",
-                                      5, 6, 7, 8, 10, 11});
+                                      5, 6, 7, 8, 10, 11, false});
     store_add_attempt(results,
                       &(store_attempt){9, 2, 3, "nn1", "m", -4, 5, 6, 7, STORE_FAILED, NULL, 8});
     store_add_fault(results, &(store_fault){"f", "crash", "nn1", NULL, 1, -1, 3});

@@ -1,4 +1,5 @@
-/* Reading a published run's ops without the joins and copies of text that the view `ops` makes. */
+/* Reading a published run back. Its ops come without the joins and copies of text that the view
+ * `ops` makes. */
 #include "reports/store/database.h"
 
 store_outcome store_read_outcome(sqlite3_stmt *row, int column)
@@ -10,7 +11,7 @@ store_outcome store_read_outcome(sqlite3_stmt *row, int column)
     return outcome;
 }
 
-static const char *copy_text(rpc_heap *heap, sqlite3_stmt *row, int column)
+static const char *copy_unless_null(rpc_heap *heap, sqlite3_stmt *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row, column);
     return text ? rpc_copy_text(heap, text) : NULL;
@@ -25,14 +26,14 @@ static rpc_buffer read_kinds(store *results, int64_t run_id, rpc_heap *heap)
     sqlite3_bind_int64(row, 1, run_id);
     rpc_buffer kinds = {0};
     while (store_step(results, row)) {
-        store_op kind = {.client = copy_text(heap, row, 0),
-                         .client_group = copy_text(heap, row, 1),
-                         .user = copy_text(heap, row, 2),
-                         .op = copy_text(heap, row, 3),
+        store_op kind = {.client = copy_unless_null(heap, row, 0),
+                         .client_group = copy_unless_null(heap, row, 1),
+                         .user = copy_unless_null(heap, row, 2),
+                         .op = copy_unless_null(heap, row, 3),
                          .calls = sqlite3_column_int64(row, 4),
                          .attempts = sqlite3_column_int64(row, 5),
                          .outcome = store_read_outcome(row, 6),
-                         .error = copy_text(heap, row, 7)};
+                         .error = copy_unless_null(heap, row, 7)};
         rpc_buffer_append(&kinds, heap, &kind, sizeof kind);
     }
     return kinds;
@@ -68,4 +69,33 @@ void store_each_op(store *results, int64_t run_id, void (*visit)(void *context, 
         visit(context, op);
     }
     rpc_heap_sweep(&heap);
+}
+
+bool store_read_run(store *results, int64_t run_id, store_run *run, rpc_heap *heap,
+                    rpc_problem *problem)
+{
+    *run = (store_run){0};
+    if (store_find_tables(results)) {
+        sqlite3_stmt *row =
+            store_statement(results, "SELECT " STORE_STAGED_COLUMNS " FROM file.runs WHERE id = ?");
+        sqlite3_bind_int64(row, 1, run_id);
+        while (store_step(results, row))
+            *run = (store_run){
+                .scenario = store_copy_column(heap, row, 0),
+                .seed = (uint64_t)sqlite3_column_int64(row, 1),
+                .transport = store_copy_column(heap, row, 2),
+                .passed = sqlite3_column_int(row, 3),
+                .digest = store_copy_column(heap, row, 4),
+                .version = store_copy_column(heap, row, 5),
+                .rpcs = sqlite3_column_int64(row, 6),
+                .duration_us = sqlite3_column_int64(row, 7),
+                .wall_us = sqlite3_column_int64(row, 8),
+                .path = store_copy_column(heap, row, 9),
+                .resolved = store_copy_column(heap, row, 10),
+                .variant = sqlite3_column_text(row, 11) ? store_copy_column(heap, row, 11) : NULL,
+                .format = sqlite3_column_int64(row, 12)};
+    }
+    return store_status(results, problem) &&
+           (run->scenario || rpc_fail(problem, RPC_EXIT_INPUT, "%s: there is no run %lld",
+                                      results->path, (long long)run_id));
 }
