@@ -67,8 +67,8 @@ grow directory 100000 "entries in one directory"
 grow small_files 1000 "files written, copied and reported"
 grow leases 3000 "files left open"
 grow report_storm 800 DataNodes
-grow faults 1000 "faults on 2,500 DataNodes"
-grow triggers 400 "faults set off by calls"
+grow faults 1000 "faults on as many DataNodes"
+grow triggers 1000 "faults set off by calls"
 grow partitions 1000 "partitions at once"
 grow failover 1000 clients
 grow retries 10000 "attempts of one op"

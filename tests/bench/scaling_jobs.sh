@@ -100,7 +100,7 @@ END
 faults() {
     simulate <<END
 duration: 30s
-nodes: {nn: {role: namenode}, dn: {role: datanode, count: 2500}}
+nodes: {nn: {role: namenode}, dn: {role: datanode, count: $1}}
 faults:
 $(each $(($1 / 4)) '  - {at: #ms, do: crash, node: dn#, for: 5s}')
 $(each $(($1 / 4)) '  - {at: 10s, do: slow, factor: 2, node: dn#, for: #ms}')
