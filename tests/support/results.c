@@ -172,3 +172,11 @@ const char *query_file(const char *path, const char *sql)
     fclose(text);
     return rows;
 }
+
+int count_of(const char *text, const char *part)
+{
+    int count = 0;
+    for (size_t size = strlen(part); *text; text++)
+        count += *text == *part && strncmp(text, part, size) == 0;
+    return count;
+}

@@ -25,4 +25,7 @@ void stage_heartbeats(store *results);
  * lasts until the next call. */
 const char *query_file(const char *path, const char *sql);
 
+/* How often `part` occurs in a report. */
+int count_of(const char *text, const char *part);
+
 #endif

@@ -39,14 +39,6 @@ static char *report_of(int64_t run_id, report_format format, const char *scripts
     return rpc_copy_text(&heap, read_text(&heap, output.path));
 }
 
-static int count_of(const char *text, const char *part)
-{
-    int count = 0;
-    for (size_t size = strlen(part); *text; text++)
-        count += *text == *part && strncmp(text, part, size) == 0;
-    return count;
-}
-
 static void a_failover_is_one_page_that_needs_nothing_else(void **state)
 {
     (void)state;

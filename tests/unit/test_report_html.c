@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "reports/document/sheet.h"
 #include "reports/report.h"
@@ -39,14 +38,6 @@ static const char *page_of(const int64_t *run_ids, size_t count)
     if (!write_html(results, run_ids, count, path, &problem))
         fail_msg("%s", problem.text);
     return read_text(&heap, path);
-}
-
-static int count_of(const char *text, const char *part)
-{
-    int count = 0;
-    for (size_t size = strlen(part); *text; text++)
-        count += *text == *part && strncmp(text, part, size) == 0;
-    return count;
 }
 
 static void thinning_keeps_outliers(void **state)
