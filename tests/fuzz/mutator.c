@@ -1,7 +1,6 @@
 /* Nearly every change to the bytes of a frame breaks a length, and is refused before any handler
  * sees it. This changes one field, at any depth, and keeps the lengths right. */
 #include <arpa/inet.h>
-#include <string.h>
 
 #include "rpc/frame.h"
 #include "rpc/random.h"
@@ -102,7 +101,8 @@ static uint64_t awkward_number(mutator *self)
 static void mutate_bytes(mutator *self, rpc_buffer *out, rpc_bytes bytes)
 {
     size_t room = bytes.size + GROWTH_BYTES;
-    uint8_t *copy = memcpy(rpc_buffer_extend(out, self->heap, room), bytes.bytes, bytes.size);
+    rpc_buffer_append(out, self->heap, bytes.bytes, bytes.size);
+    uint8_t *copy = rpc_buffer_extend(out, self->heap, GROWTH_BYTES) - bytes.size;
     out->size -= room - LLVMFuzzerMutate(copy, bytes.size, room);
 }
 

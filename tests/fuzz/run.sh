@@ -8,8 +8,8 @@ program=$(readlink -f -- "$1") folder=$2 length=$3
 shift 3
 targets=("$@")
 (($#)) || mapfile -t targets < <("$program")
-LSAN_OPTIONS="print_suppressions=0:suppressions='$(readlink -f -- "$(dirname -- "$0")/../leaks.supp")'"
-export LSAN_OPTIONS UBSAN_OPTIONS=print_stacktrace=1
+suppressions=$(readlink -f -- "$(dirname -- "$0")/../leaks.supp")
+export LSAN_OPTIONS="print_suppressions=0:suppressions='$suppressions'" UBSAN_OPTIONS=print_stacktrace=1
 
 fuzz() (
     local target=$1 limits=(-max_total_time="$length")
