@@ -48,7 +48,7 @@ ledger_write *ledger_find(const ledger *self, const node_event *event);
 /* The same, but only if `answered` acknowledges that very write. */
 ledger_write *ledger_find_acknowledged(const ledger *self, const node_event *answered);
 void ledger_remove(ledger *self, ledger_write *write);
-/* "rename (call 7 of op 3), which nn1 ran at 1.000000s", in scratch memory. */
+/* "rename (call id 7, op 3), which nn1 ran at 1.000000s", in scratch memory. */
 const char *ledger_describe(const invariant_watch *watch, const ledger_write *write);
 /* Cites its op and its run in the proof of a violation. */
 void ledger_cite(invariant_watch *watch, const ledger_write *write);

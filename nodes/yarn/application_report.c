@@ -61,8 +61,12 @@ static void describe_usage(const application *app, report_parts *parts)
     usage->reserved = &parts->reserved;
     YARN_SET(usage, used_containers, held.cores ? (int32_t)held.cores : none);
     YARN_SET(usage, reserved_containers, none);
-    YARN_SET(usage, memory_seconds, rpc_scale(memory_mb, running_ms(app) * (RPC_PPM / 1000)));
-    YARN_SET(usage, vcore_seconds, running_ms(app) / 1000);
+    if (app->attempt)
+        attempt_account(app->attempt);
+    YARN_SET(usage, memory_seconds,
+             rpc_scale(memory_mb, running_ms(app) * (RPC_PPM / 1000)) +
+                 app->record.task_mb_ms / 1000);
+    YARN_SET(usage, vcore_seconds, (running_ms(app) + app->record.task_core_ms) / 1000);
     if (held.cores) {
         float percentage =
             yarn_fraction(100 * held.memory_mb, rm_capacity(app->rm)->total.memory_mb);

@@ -57,6 +57,7 @@ struct attempt {
     TAILQ_HEAD(, rm_container) news;
     size_t news_count;
     resources used;
+    int64_t accounted_ms; /* by the steady clock: the record counts `used` up to then */
 
     struct master_launch *launch;
 };
@@ -94,6 +95,8 @@ attempt *rm_find_attempt(const resourcemanager *rm, container_key key);
 /* rm_containers.c */
 void attempt_ask(attempt *self, const int64_t key[2], int64_t memory_mb, int32_t count);
 void attempt_forget_containers(attempt *self);
+/* Brings the record's `task_mb_ms` and `task_core_ms` up to now. */
+void attempt_account(attempt *self);
 /* Gives a node's free memory to the attempts that ask. */
 void rm_allocate_on(resourcemanager *rm, managed_node *nm);
 /* Moves on what the reply to an allocate has told. */

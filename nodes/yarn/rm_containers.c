@@ -61,8 +61,23 @@ static void set_phase(rm_container *container, container_phase phase)
     rpc_timer_stop(host_of(container), &container->expiry);
 }
 
+static int64_t plus_product(int64_t sum, int64_t amount, int64_t span_ms)
+{
+    return RPC_MIN(sum + rpc_scale(amount, span_ms * RPC_PPM), RPC_NEVER);
+}
+
+void attempt_account(attempt *self)
+{
+    Yarn__StoredApplication *record = &self->app->record;
+    int64_t span_ms = rpc_now_ns(rm_host(self->app->rm)) / RPC_MS - self->accounted_ms;
+    self->accounted_ms += span_ms;
+    YARN_SET(record, task_mb_ms, plus_product(record->task_mb_ms, self->used.memory_mb, span_ms));
+    YARN_SET(record, task_core_ms, plus_product(record->task_core_ms, self->used.cores, span_ms));
+}
+
 static void charge(const rm_container *container, int64_t sign)
 {
+    attempt_account(container->owner);
     resources *books[] = {&container->node->used, &container->owner->used,
                           &container->owner->app->rm->used};
     for (size_t i = 0; i < RPC_COUNT(books); i++)

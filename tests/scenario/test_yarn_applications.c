@@ -165,6 +165,23 @@ static void a_kill_in_any_state_outlasts_a_failover(void **state)
     }
 }
 
+static void the_oldest_completed_application_is_dropped_for_good(void **state)
+{
+    stepping_start("conf: {yarn.resourcemanager.max-completed-applications: 1}\n" HA);
+    Yarn__ApplicationId older = yarn_submit(1024), newer = yarn_submit(1024);
+    yarn_kill(older);
+    yarn_kill(newer);
+    stepping_wait(RPC_SECOND);
+    Yarn__GetApplicationReportRequest request = YARN__GET_APPLICATION_REPORT_REQUEST__INIT;
+    request.application_id = &older;
+    for (int term = 0; term < 2; term++) {
+        assert_string_equal(yarn_refusal("getApplicationReport", &request),
+                            "ApplicationNotFoundException");
+        assert_state(newer, KILLED);
+        fail_over();
+    }
+}
+
 static void a_kill_leaves_a_finished_application_alone(void **state)
 {
     stepping_start(HA);
@@ -302,6 +319,7 @@ int main(void)
         STEPPED_TEST(bad_tags_and_missing_parts_are_refused),
         STEPPED_TEST(the_queue_fails_what_it_cannot_take),
         STEPPED_TEST(a_kill_in_any_state_outlasts_a_failover),
+        STEPPED_TEST(the_oldest_completed_application_is_dropped_for_good),
         STEPPED_TEST(a_kill_leaves_a_finished_application_alone),
         STEPPED_TEST(a_kill_makes_room_even_before_the_node_is_back),
         STEPPED_TEST(a_lifetime_ends_an_application_across_a_failover),

@@ -1,5 +1,6 @@
 /* Nodes, metrics and queues. The test plays the NodeManagers, all on one host. */
 #include "proto/resource_tracker.pb-c.h"
+#include "proto/yarn_admin.pb-c.h"
 #include "rpc/message.h"
 #include "tests/support/yarn_calls.h"
 
@@ -161,6 +162,28 @@ static void queues_count_their_applications(void **state)
     assert_null(queue(NULL, true));
 }
 
+static void clients_learn_of_resource_types_rights_and_groups(void **state)
+{
+    stepping_start("users: {alice: [staff]}\n" CLUSTER);
+    const Yarn__GetAllResourceTypeInfoResponse *known = yarn_call(
+        "getResourceTypeInfo",
+        &(Yarn__GetAllResourceTypeInfoRequest)YARN__GET_ALL_RESOURCE_TYPE_INFO_REQUEST__INIT);
+    assert_int_equal(known->n_types, 2);
+    assert_string_equal(known->types[0]->units, "Mi");
+    assert_string_equal(known->types[1]->name, "vcores");
+    const Yarn__GetQueueUserAclsInfoResponse *acls =
+        yarn_call("getQueueUserAcls",
+                  &(Yarn__GetQueueUserAclsInfoRequest)YARN__GET_QUEUE_USER_ACLS_INFO_REQUEST__INIT);
+    assert_string_equal(acls->queues[1]->queue, "root.default");
+    assert_int_equal(acls->queues[1]->n_rights, 2);
+    Yarn__GetGroupsForUserRequest request = YARN__GET_GROUPS_FOR_USER_REQUEST__INIT;
+    request.user = "alice";
+    const Yarn__GetGroupsForUserResponse *member =
+        stepping_call("rm1", RM_ADMIN_PORT, &rm_admin_protocol, "getGroupsForUser", &request);
+    assert_int_equal(member->n_groups, 1);
+    assert_string_equal(member->groups[0], "staff");
+}
+
 static void a_nodemanager_offers_what_it_is_configured_to(void **state)
 {
     stepping_start(
@@ -179,6 +202,7 @@ int main(void)
         STEPPED_TEST(applications_go_where_they_fit_and_leave_an_unhealthy_node),
         STEPPED_TEST(the_largest_node_limits_requests_once_nodes_have_gathered),
         STEPPED_TEST(queues_count_their_applications),
+        STEPPED_TEST(clients_learn_of_resource_types_rights_and_groups),
         STEPPED_TEST(a_nodemanager_offers_what_it_is_configured_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

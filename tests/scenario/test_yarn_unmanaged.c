@@ -185,6 +185,18 @@ static void a_master_waits_while_it_shuns_the_only_node(void **state)
     assert_int_equal(news_after(2 * RPC_SECOND)->n_allocated, 2);
 }
 
+static void usage_counts_containers_for_as_long_as_they_are_held(void **state)
+{
+    start_master("");
+    expect(start(take_container()), "started");
+    int64_t before = yarn_report(master.id)->usage->memory_seconds;
+    stepping_wait(10 * RPC_SECOND);
+    assert_in_range(yarn_report(master.id)->usage->memory_seconds - before, 10240, 10245);
+    yarn_kill(master.id);
+    stepping_wait(RPC_MINUTE);
+    assert_in_range(yarn_report(master.id)->usage->vcore_seconds, 11, 12);
+}
+
 static void bad_requests_are_refused(void **state)
 {
     start_master("");
@@ -231,6 +243,7 @@ int main(void)
         STEPPED_TEST(a_container_is_started_stopped_and_then_forgotten),
         STEPPED_TEST(a_container_that_is_never_started_expires),
         STEPPED_TEST(a_master_waits_while_it_shuns_the_only_node),
+        STEPPED_TEST(usage_counts_containers_for_as_long_as_they_are_held),
         STEPPED_TEST(bad_requests_are_refused),
         STEPPED_TEST(the_queue_counts_a_silent_master_as_failed),
     };
