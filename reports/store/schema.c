@@ -9,44 +9,55 @@
 const store_table store_tables[TABLE_COUNT] = {
     [TABLE_OP_KINDS] = {"op_kinds", 2, "seq",
                         "seq INTEGER, client TEXT, client_group TEXT, user TEXT, op TEXT, "
-                        "calls INTEGER, attempts INTEGER, outcome TEXT, error TEXT"},
+                        "calls INTEGER, attempts INTEGER, outcome TEXT, error TEXT",
+                        NULL},
     [TABLE_ATTEMPT_KINDS] = {"attempt_kinds", 2, "seq",
-                             "seq INTEGER, server TEXT, method TEXT, outcome TEXT, error TEXT"},
+                             "seq INTEGER, server TEXT, method TEXT, outcome TEXT, error TEXT",
+                             NULL},
     [TABLE_OPS] = {"packed_ops", 2, "op_id",
                    "op_id INTEGER, kind INTEGER, start_us INTEGER, latency_us INTEGER, "
                    "wait_us INTEGER, connect_us INTEGER, backoff_us INTEGER, queue_us INTEGER, "
-                   "service_us INTEGER, folded_kind INTEGER, folded_call_id INTEGER"},
+                   "service_us INTEGER, folded_kind INTEGER, folded_call_id INTEGER",
+                   NULL},
     [TABLE_ATTEMPTS] = {"packed_attempts", 2, "op_id, n",
                         "op_id INTEGER, n INTEGER, call INTEGER, kind INTEGER, call_id INTEGER, "
-                        "retry_count INTEGER, start_us INTEGER, end_us INTEGER, sleep_us INTEGER"},
+                        "retry_count INTEGER, start_us INTEGER, end_us INTEGER, sleep_us INTEGER",
+                        NULL},
     [TABLE_FAULTS] = {"faults", 1, "seq",
                       "seq INTEGER, name TEXT, action TEXT, target TEXT, detail TEXT, "
-                      "start_us INTEGER, end_us INTEGER, hits INTEGER"},
+                      "start_us INTEGER, end_us INTEGER, hits INTEGER",
+                      NULL},
     [TABLE_TRANSITIONS] = {"transitions", 1, "seq",
-                           "seq INTEGER, at_us INTEGER, node TEXT, node_group TEXT, state TEXT"},
+                           "seq INTEGER, at_us INTEGER, node TEXT, node_group TEXT, state TEXT",
+                           NULL},
     [TABLE_EVENTS] = {"events", 1, "seq",
-                      "seq INTEGER, at_us INTEGER, node TEXT, kind TEXT, text TEXT"},
+                      "seq INTEGER, at_us INTEGER, node TEXT, kind TEXT, text TEXT", NULL},
     [TABLE_SAMPLES] = {"samples", 1, "seq",
-                       "seq INTEGER, at_us INTEGER, subject TEXT, name TEXT, value INTEGER"},
+                       "seq INTEGER, at_us INTEGER, subject TEXT, name TEXT, value INTEGER", NULL},
     [TABLE_BUCKETS] = {"buckets", 1, "seq",
-                       "seq INTEGER, subject TEXT, name TEXT, upper_us INTEGER, count INTEGER"},
+                       "seq INTEGER, subject TEXT, name TEXT, upper_us INTEGER, count INTEGER",
+                       NULL},
     [TABLE_PROOFS] = {"proofs", 2, "seq",
                       "seq INTEGER, check_name TEXT, op_id INTEGER, at_us INTEGER, node TEXT, "
-                      "text TEXT"},
+                      "text TEXT",
+                      NULL},
     [TABLE_MESSAGES] = {"messages", 2, "seq",
                         "seq INTEGER, at_us INTEGER, connection INTEGER, sender TEXT, "
                         "receiver TEXT, kind TEXT, method TEXT, call_id INTEGER, "
-                        "retry_count INTEGER, status TEXT, size INTEGER"},
-    [TABLE_TOTALS] = {"totals", 1, "seq", "seq INTEGER, name TEXT, value INTEGER"},
-    [TABLE_CHECKS] = {"checks", 1, "seq", "seq INTEGER, name TEXT, measured TEXT, passed INTEGER"},
-    [TABLE_VARIED] = {"varied", 2, "seq", "seq INTEGER, key TEXT, value TEXT"},
+                        "retry_count INTEGER, status TEXT, size INTEGER",
+                        NULL},
+    [TABLE_TOTALS] = {"totals", 1, "seq", "seq INTEGER, name TEXT, value INTEGER", NULL},
+    [TABLE_CHECKS] = {"checks", 1, "seq", "seq INTEGER, name TEXT, measured TEXT, passed INTEGER",
+                      NULL},
+    [TABLE_VARIED] = {"varied", 2, "seq", "seq INTEGER, key TEXT, value TEXT", NULL},
     [TABLE_OP_STATS] = {"op_stats", 2, "seq",
                         "seq INTEGER, op TEXT, count INTEGER, ok INTEGER, failed INTEGER, "
                         "pending INTEGER, attempts INTEGER, retries INTEGER, p50_us INTEGER, "
                         "p90_us INTEGER, p99_us INTEGER, p999_us INTEGER, max_us INTEGER, "
                         "slowest_op_id INTEGER, wait_us INTEGER, connect_us INTEGER, "
                         "backoff_us INTEGER, queue_us INTEGER, service_us INTEGER, "
-                        "network_us INTEGER"},
+                        "network_us INTEGER",
+                        NULL},
     [TABLE_SETTINGS] = {"setting_sets", 1, "seq",
                         "seq INTEGER, node_group TEXT, key TEXT, value TEXT, is_default INTEGER",
                         "settings"},
