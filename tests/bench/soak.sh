@@ -22,6 +22,10 @@ status=$("$rpcsim" ctl status --json)
 server=/proc/$(jq .pid <<<"$status")
 for address in $(jq -r '.nodes | .nn1.address, .nn2.address' <<<"$status"); do
     "$rough_client" churn "${address#*:}" "$seconds" &
+    # A crowd at the start fills the tables of recent clients and writes, which have fixed sizes.
+    for _ in {1..8}; do
+        "$rough_client" churn "${address#*:}" $((seconds / 4)) >/dev/null &
+    done
 done
 
 peak_kib=(0 0 0 0) peak_files=(0 0 0 0)
