@@ -143,8 +143,11 @@ static void settle(cohort *self, cohorts_purpose purpose)
     qsort(self->trials, self->count, sizeof *self->trials, by_seed);
     size_t kept = 0;
     for (size_t i = 0; i < self->count; i++) {
-        bool is_run_again = i + 1 < self->count && self->trials[i + 1].seed == self->trials[i].seed;
-        if (purpose == COHORTS_TO_COMPARE && is_run_again)
+        const trial *run = &self->trials[i];
+        bool is_run_again = i + 1 < self->count && run[1].seed == run->seed;
+        bool is_replayed = is_run_again && run->digest && run[1].digest == run->digest &&
+                           run[1].passed == run->passed;
+        if (is_replayed || (purpose == COHORTS_TO_COMPARE && is_run_again))
             continue;
         self->failed_count += !self->trials[i].passed;
         self->trials[kept++] = self->trials[i];

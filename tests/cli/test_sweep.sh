@@ -168,4 +168,18 @@ test_bad_options_are_refused() {
     absent rpcsim.db
 }
 
+test_a_replayed_seed_counts_once_in_a_report() {
+    cat >poisson.yaml <<<'{duration: 2s, nodes: {nn: {role: namenode},
+        app: {role: client, workload: {op: getFileInfo, rate: 100/s}}}}'
+    rpcsim 0 run poisson.yaml --seeds 1..3
+    rpcsim 0 report -o before.csv
+    rpcsim 0 replay 1
+    rpcsim 0 merge merged.db rpcsim.db
+    sql 'SELECT count(*) FROM runs' 4 merged.db
+    rpcsim 0 report --db merged.db -o after.csv
+    grep -o '"Means over.*,"ops",.*' before.csv >ops-before
+    grep -o '"Means over.*,"ops",.*' after.csv >ops-after
+    same ops-before ops-after
+}
+
 run_tests
