@@ -239,7 +239,9 @@ static void test_a_very_deep_tree_is_saved_loaded_and_removed(void **state)
     fs_namespace *copy = reload(tree);
     assert_same_images(tree, copy);
     fs_inode_remove(tree, top);
-    assert_int_equal(rpc_map_count(&tree->inodes), 1);
+    for (uint64_t id = FS_ROOT_ID; id < tree->next_inode_id; id++)
+        assert_ptr_equal(fs_inode_find(tree, id), id == FS_ROOT_ID ? tree->root : NULL);
+    assert_int_equal(rpc_map_count(&tree->id_pages), 1);
     assert_int_equal(rpc_map_count(&tree->labels), 2); /* the root's owner and group */
     fs_namespace_destroy(tree);
     fs_namespace_destroy(copy);

@@ -8,7 +8,7 @@
 #define RIGHT(inode) RB_RIGHT(inode, siblings)
 #define ABOVE(inode) RB_PARENT(inode, siblings)
 
-static size_t weight(const fs_inode *branch)
+static uint32_t weight(const fs_inode *branch)
 {
     return branch ? branch->sibling_weight : 0;
 }
@@ -90,8 +90,10 @@ fs_inode *fs_children_find(const fs_inode *directory, rpc_bytes name)
         prefetch_for_search(LEFT(child));
         prefetch_for_search(RIGHT(child));
         int order = fs_compare_names(name, fs_inode_name(child));
-        if (!order)
+        if (!order) {
+            rpc_prefetch(&child->children, sizeof *child - offsetof(fs_inode, children));
             break;
+        }
         child = order < 0 ? LEFT(child) : RIGHT(child);
     }
     return child;
@@ -104,7 +106,7 @@ fs_inode *fs_children_first(const fs_inode *directory)
 
 fs_inode *fs_children_first_after(const fs_inode *directory, rpc_bytes name)
 {
-    fs_inode key = {.name = (char *)name.bytes, .name_bytes = name.size};
+    fs_inode key = {.name = (char *)name.bytes, .name_bytes = (uint32_t)name.size};
     fs_inode *child = RB_NFIND(fs_children, (struct fs_children *)&directory->children, &key);
     return child && compare_inodes(&key, child) == 0 ? fs_children_next(child) : child;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "nodes/hdfs/fs/children.h"
+#include "nodes/hdfs/fs/id_pages.h"
 
 static fs_label *hold_label(fs_namespace *tree, const char *text)
 {
@@ -39,7 +40,7 @@ static void set_name(fs_namespace *tree, fs_inode *inode, rpc_bytes name)
     copy[name.size] = '\0';
     free_name(inode);
     inode->name = copy;
-    inode->name_bytes = name.size;
+    inode->name_bytes = (uint32_t)name.size;
 }
 
 static fs_inode *new_inode(fs_namespace *tree, const fs_attributes *attributes)
@@ -74,7 +75,7 @@ fs_inode *fs_inode_add(fs_namespace *tree, fs_inode *parent, const fs_attributes
     fs_inode *inode = new_inode(tree, attributes);
     inode->is_frozen = parent && parent->is_frozen;
     if (!inode->is_frozen)
-        rpc_map_add(&tree->inodes, tree->heap, inode, &inode->id, sizeof inode->id);
+        fs_id_pages_add(tree, inode);
     if (parent) {
         fs_children_insert(parent, inode);
     } else {
@@ -105,11 +106,6 @@ fs_inode *fs_inode_copy(fs_namespace *tree, fs_inode *parent, const fs_inode *or
     return copy;
 }
 
-fs_inode *fs_inode_find(const fs_namespace *tree, uint64_t id)
-{
-    return rpc_map_find(&tree->inodes, &id, sizeof id);
-}
-
 void fs_inode_move(fs_namespace *tree, fs_inode *inode, fs_inode *parent, rpc_bytes name)
 {
     fs_children_remove(inode);
@@ -128,7 +124,7 @@ static void detach(fs_namespace *tree, fs_inode *inode)
         fs_children_remove(inode);
     }
     if (!inode->is_frozen)
-        rpc_map_remove(&tree->inodes, inode);
+        fs_id_pages_remove(tree, inode);
 }
 
 /* A loop, because renames can nest directories deeper than the stack could follow. */

@@ -25,38 +25,39 @@ typedef struct fs_label {
 } fs_label;
 
 struct fs_inode {
-    rpc_map_entry by_id;
-    uint64_t id;
-    fs_inode *parent; /* NULL for the root */
-    /* A search among siblings reads only these four, so they lie together. */
+    rpc_map_entry entry; /* only a .snapshot folder uses it, in `snapshot_folders` */
+    /* Searching and changing a directory read only these five, so they lie together. */
     RB_ENTRY(fs_inode) siblings;
+    uint32_t sibling_weight; /* how many inodes are in its branch of the `siblings` tree */
+    uint32_t name_bytes;
     char *name; /* `short_name` if it fits, or else owned; empty for the root */
-    size_t name_bytes;
     char short_name[FS_SHORT_NAME_BYTES];
-    size_t sibling_weight; /* how many inodes are in its branch of the `siblings` tree */
+    /* Following a path goes on to these. */
+    RB_HEAD(fs_children, fs_inode) children; /* empty for a file */
+    /* Owned. Its .snapshot folder, which has its id and is not among its children. The root always
+     * has one, and other directories while they allow snapshots. */
+    fs_inode *snapshots;
+    fs_inode *parent; /* NULL for the root */
     fs_label *owner;
-    fs_label *group;
-    int64_t modified_ms;
-    int64_t accessed_ms;
     uint16_t mode;
     uint8_t storage_policy;
     bool is_directory;
     bool is_frozen; /* a snapshot folder or anything in one; fs_inode_find never gives these */
-    uint32_t snapshot_id;                    /* for the top of a snapshot */
-    RB_HEAD(fs_children, fs_inode) children; /* empty for a file */
-    fs_file *file;                           /* owned; NULL for a directory */
-    fs_packed *acl;                          /* owned; an ImageAcl */
-    fs_packed *xattrs;                       /* owned; an ImageXAttrs */
-    /* Owned. Its .snapshot folder, which has its id and is not among its children. The root always
-     * has one, and other directories while they allow snapshots. */
-    fs_inode *snapshots;
+    uint32_t snapshot_id; /* for the top of a snapshot */
+    fs_file *file;        /* owned; NULL for a directory */
+    uint64_t id;
+    fs_label *group;
+    int64_t modified_ms;
+    int64_t accessed_ms;
+    fs_packed *acl;    /* owned; an ImageAcl */
+    fs_packed *xattrs; /* owned; an ImageXAttrs */
 };
 
 struct fs_namespace {
     rpc_heap *heap;
     fs_limits limits;
     fs_inode *root;
-    rpc_map inodes;           /* by id */
+    rpc_map id_pages;
     rpc_map labels;           /* by text */
     rpc_map snapshot_folders; /* by id, of the directories that allow snapshots */
     uint32_t next_snapshot_id;
