@@ -7,8 +7,9 @@ enum {
     MAX_ENTRIES = 16384
 };
 
-typedef struct entry {
+typedef struct ledger_entry {
     rpc_map_entry by_call, by_op, by_history;
+    bool is_in_by_history;
     ledger_write write;
 } entry;
 
@@ -24,8 +25,17 @@ static entry *find_by_op(const ledger *self, int64_t op_id)
     return found ? RPC_OWNER(found, entry, by_op) : NULL;
 }
 
-static entry *find_by_history(const ledger *self, uint64_t history)
+/* A history includes its position, so a write that is the first to reach its own needs no search.
+ * With one master all are, which is why the index waits to be needed. */
+static entry *find_by_history(ledger *self, rpc_heap *heap, uint64_t history, int64_t position)
 {
+    if (position > self->furthest_position)
+        return NULL;
+    for (entry *each; (each = self->first_unindexed); self->first_unindexed = rpc_map_next(each)) {
+        rpc_map_add(&self->by_history, heap, &each->by_history, &each->write.history,
+                    sizeof history);
+        each->is_in_by_history = true;
+    }
     rpc_map_entry *found = rpc_map_find(&self->by_history, &history, sizeof history);
     return found ? RPC_OWNER(found, entry, by_history) : NULL;
 }
@@ -34,8 +44,11 @@ static void drop(ledger *self, entry *old)
 {
     if (!old)
         return;
+    if (self->first_unindexed == old)
+        self->first_unindexed = rpc_map_next(old);
     rpc_map_remove(&self->by_call, &old->by_call);
-    rpc_map_remove(&self->by_history, &old->by_history);
+    if (old->is_in_by_history)
+        rpc_map_remove(&self->by_history, &old->by_history);
     if (old->write.op_id)
         rpc_map_remove(&self->by_op, &old->by_op);
     rpc_free(old);
@@ -52,13 +65,13 @@ static void hold(ledger_write *write, const node *master)
     write->past_holders |= master_bit(master);
 }
 
-static void extend_history(ledger *self, const node_event *event)
+static void extend_history(ledger *self, rpc_heap *heap, const node_event *event)
 {
     uint64_t *history = &self->histories[event->node->index];
     *history = XXH3_64bits_withSeed(event->name, strlen(event->name), *history);
     *history = XXH3_64bits_withSeed(event->request.bytes, event->request.size,
                                     *history + (uint64_t)event->number);
-    entry *known = find_by_history(self, *history);
+    entry *known = find_by_history(self, heap, *history, event->number);
     if (known)
         hold(&known->write, event->node);
     if (self->kept.history == *history)
@@ -121,7 +134,7 @@ bool ledger_follow(ledger *self, invariant_watch *watch, const node_event *event
     if (event->node->group != self->masters)
         return false;
     if ((event->kind & (EVENT_WRITE_RAN | EVENT_WRITE_REPLAYED)) && event->number)
-        extend_history(self, event);
+        extend_history(self, watch->heap, event);
     else if (event->kind & (EVENT_NODE_DIED | EVENT_IMAGE_SAVED | EVENT_IMAGE_LOADED))
         follow_whole_state(self, watch, event);
     return true;
@@ -145,7 +158,8 @@ ledger_write *ledger_add(ledger *self, invariant_watch *watch, const node_event 
     uint64_t history = self->histories[ran->node->index];
     drop(self, rpc_map_find(&self->by_call, &call, sizeof call));
     drop(self, find_by_op(self, ran->op_id));
-    drop(self, find_by_history(self, history));
+    drop(self, find_by_history(self, watch->heap, history, ran->number));
+    self->furthest_position = RPC_MAX(self->furthest_position, ran->number);
     if (rpc_map_count(&self->by_call) == MAX_ENTRIES)
         drop(self, rpc_map_first(&self->by_call));
     entry *added = RPC_NEW(watch->heap, entry);
@@ -161,8 +175,8 @@ ledger_write *ledger_add(ledger *self, invariant_watch *watch, const node_event 
                             .history = history};
     hold(write, ran->node);
     rpc_map_add(&self->by_call, watch->heap, &added->by_call, &write->call, sizeof call);
-    rpc_map_add(&self->by_history, watch->heap, &added->by_history, &write->history,
-                sizeof history);
+    if (!self->first_unindexed)
+        self->first_unindexed = added;
     if (write->op_id)
         rpc_map_add(&self->by_op, watch->heap, &added->by_op, &write->op_id, sizeof write->op_id);
     return write;

@@ -35,6 +35,8 @@ typedef struct ledger_write {
 typedef struct ledger {
     const node_group *masters; /* the first group to run a write; others are not followed */
     uint64_t histories[JUDGED_MASTERS];
+    int64_t furthest_position;            /* of any write that was ever entered */
+    struct ledger_entry *first_unindexed; /* from it on, `by_call`'s are not yet in `by_history` */
     rpc_map by_call, by_op, by_history, images;
     ledger_write kept; /* a copy put here is kept up to date too */
 } ledger;
