@@ -60,7 +60,8 @@ struct sim_network {
     const sim_wire *wire;
     rpc_loop *loop;
     sim_links links;
-    uint64_t digest; /* of every delivery's time, endpoints and bytes */
+    uint64_t digest;  /* of every delivery's time, endpoints and bytes */
+    bool stood_still; /* it stopped the loop, because events went on and time did not */
     /* Stands for every peer that is not one of our hosts. Its id follows theirs. */
     rpc_host outside;
     sim_tap *tap;         /* over TCP; or NULL. It must outlive the network */

@@ -247,15 +247,6 @@ static bool give_address(sim_network *network, rpc_host *host, rpc_address *addr
 }
 
 /* With no latency, no service time and no sleep, a retry or a poll can keep the clock still. */
-static void refuse_standstill(rpc_loop *loop, uint64_t events)
-{
-    loop->stopped = true;
-    rpc_fail(&loop->problem, RPC_EXIT_INPUT,
-             "time stands still at %lld us: %llu events in a row took none. Something repeats "
-             "with no pause; give `network` a `latency`, or the servers a `service_time`",
-             (long long)(loop->now_ns / RPC_US), (unsigned long long)events);
-}
-
 static void run(sim_network *network, int64_t until_ns)
 {
     rpc_loop *loop = network->loop;
@@ -272,7 +263,7 @@ static void run(sim_network *network, int64_t until_ns)
             batch_began_ns = loop->now_ns;
             events = 0;
         } else if (events >= batch) {
-            refuse_standstill(loop, events);
+            loop->stopped = network->stood_still = true;
         }
     }
     if (!loop->stopped)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "reports/report.h"
 #include "scenarios/engine/assumptions.h"
 #include "scenarios/engine/measure.h"
 #include "scenarios/engine/rehearsal.h"
@@ -278,6 +279,14 @@ bool run_end(run *self, run_result *result, rpc_problem *problem)
     result->row.duration_us = (loop->stopped ? loop->now_ns : plan->duration_ns) / RPC_US;
     self->faults_end = &result->faults;
     self->failures_end = &result->failures;
+    if (self->cluster.network->stood_still)
+        add_check(self,
+                  (store_check){"time advances",
+                                rpc_format(&self->heap,
+                                           "stuck at %s: something repeats with no pause. Give "
+                                           "`network` a `latency`, or the servers a `service_time`",
+                                           report_duration(result->row.duration_us).text),
+                                false});
     if (self->outside)
         check_outside(self, &result->verdict);
     shut_down(self);

@@ -77,12 +77,20 @@ test_a_crash_or_a_spin_fails_only_its_seed() {
     json '.[1].failures == [{name: "process survives",
         measured: "died of signal 6 (Aborted) at or after 1.90 s"}]'
     json '.[2].failures[0].measured | startswith("exited with status 0")'
-    json '.[3:5] | all(.failures == [{name: "time advances", measured: "stuck at 2.00 s"}])'
+    json '.[3].failures == [{name: "time advances", measured: "stuck at 2.00 s"}]'
+    json '.[4].failures[0] | .name == "time advances" and (.measured | startswith("stuck at 2.00 s"))'
     rpcsim 0 report
     has rpcsim-report.html 'Run 2 never reached its end'
     has rpcsim-report.html 'stuck at 2.00 s \(rpcsim replay 4\)'
     rpcsim 0 report --runs 7
     has rpcsim-report.html 'rpcsim replay 7'
+}
+
+test_endless_events_at_one_instant_fail_a_run_that_has_no_watchdog() {
+    local program=$unruly
+    echo '{duration: 5s, nodes: {f: {role: fragile}}}' >s.yaml
+    rpcsim 1 run s.yaml --seed 5
+    has stdout 'FAIL +time advances +stuck at 2.00 s: something repeats'
 }
 
 test_an_interrupt_keeps_finished_runs() {

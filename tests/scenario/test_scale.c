@@ -28,31 +28,31 @@ static void tick(void *context)
     rpc_loop_at(self->loop, ++self->ticks / self->ticks_per_ns, tick, self);
 }
 
-static rpc_exit_status tick_for_3_ns(int64_t ticks_per_ns)
+static bool stalls_within_3_ns(int64_t ticks_per_ns)
 {
     rpc_heap heap = {0};
     ticker clock = {rpc_loop_create(&heap, 1), 0, ticks_per_ns};
     sim_network *network = sim_network_simulated(clock.loop, 0);
     tick(&clock);
     sim_network_run(network, 2);
-    rpc_exit_status status = clock.loop->problem.status;
+    bool stood_still = network->stood_still;
     sim_network_destroy(network);
     rpc_loop_destroy(clock.loop);
-    return status;
+    return stood_still;
 }
 
-static void only_a_clock_that_stands_still_is_refused(void **state)
+static void only_a_clock_that_stands_still_is_stopped(void **state)
 {
     (void)state;
-    assert_int_equal(tick_for_3_ns(INT64_MAX), RPC_EXIT_INPUT);
-    assert_int_equal(tick_for_3_ns(700000), RPC_EXIT_OK);
+    assert_true(stalls_within_3_ns(INT64_MAX));
+    assert_false(stalls_within_3_ns(700000));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(users_are_found_in_whatever_order_they_are_listed),
-        cmocka_unit_test(only_a_clock_that_stands_still_is_refused),
+        cmocka_unit_test(only_a_clock_that_stands_still_is_stopped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
