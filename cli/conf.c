@@ -23,7 +23,8 @@ int print_site_notes(site_conf *site)
 {
     for (size_t i = 0; i < site->setting_count; i++)
         if (site->settings[i].refusal)
-            site_note(site, &site->errors, site->settings[i].place, "%s", site->settings[i].refusal);
+            site_note(site, &site->errors, site->settings[i].place, "%s",
+                      site->settings[i].refusal);
     fflush(stdout);
     print_notes(site->warnings);
     print_notes(site->errors);
@@ -73,8 +74,10 @@ static bool print_settings(const site_conf *site, conf_key key)
         const char *origin = setting->place;
         if (setting->side != SITE_BOTH)
             origin = rpc_format(site->heap, "%s, for %s only", origin,
-                                setting->master ? site->masters[setting->side].ids.names[setting->master - 1]
-                                : setting->side == SITE_HDFS ? "HDFS" : "YARN");
+                                setting->master
+                                    ? site->masters[setting->side].ids.names[setting->master - 1]
+                                : setting->side == SITE_HDFS ? "HDFS"
+                                                             : "YARN");
         print_row(setting->name, setting->refusal ? "(refused)" : setting->value, origin);
         is_for_all |= setting->side == SITE_BOTH && strcmp(setting->name, conf_key_name(key)) == 0;
     }

@@ -10,7 +10,8 @@ static void an_edit_waits_for_a_restart(void **state)
             "  app: {role: client, workload: [{op: mkdirs, path: /longish, at: 5s},\n"
             "                                 {op: mkdirs, path: /longest, at: 55s}]}\n"
             "faults:\n"
-            "- {at: 1s, do: configure, node: nn, conf: {dfs.namenode.fs-limits.max-component-length: 6}}\n"
+            "- {at: 1s, do: configure, node: nn, conf: "
+            "{dfs.namenode.fs-limits.max-component-length: 6}}\n"
             "- {at: 2s, do: configure, node: nn, users: {alice: ops}}\n"
             "- {at: 10s, do: crash, node: nn, for: 1s}\n");
     assert_rows("select short(error) from ops order by start_us",

@@ -82,11 +82,13 @@ static void it_waits_for_a_server_and_then_calls(void **state)
 
 static void bad_addresses_are_refused(void **state)
 {
-    const char *const addresses[] = {"127.0.0.1", ":80", "127.0.0.1:0", "127.0.0.1:65536",
-                                     "127.0.0.1:80x", "127.0.0.1:80,x", " , "};
+    const char *const addresses[] = {
+        "127.0.0.1",      ":80", "127.0.0.1:0", "127.0.0.1:65536", "127.0.0.1:80x",
+        "127.0.0.1:80,x", " , "};
     for (size_t i = 0; i < RPC_COUNT(addresses); i++) {
         rpc_problem problem = {0};
-        assert_null(rpc_session_open(addresses[i], rpc_proxy_defaults(&sampler.protocol, "al"), &problem));
+        assert_null(
+            rpc_session_open(addresses[i], rpc_proxy_defaults(&sampler.protocol, "al"), &problem));
         assert_int_equal(problem.status, RPC_EXIT_INPUT);
     }
 }

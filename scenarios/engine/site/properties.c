@@ -89,7 +89,8 @@ static bool read_file(site_conf *self, const site_file *file, rpc_problem *probl
     for (size_t i = 0; i < found.size / sizeof *definitions; i++)
         for (site_side side = 0; side < SITE_BOTH; side++)
             if (file->side == side || file->side == SITE_BOTH)
-                define(self, side, &definitions[i], !starts_with(definitions[i].name, file->prefix));
+                define(self, side, &definitions[i],
+                       !starts_with(definitions[i].name, file->prefix));
     self->has_yarn_file |= file->side == SITE_YARN && !*file->prefix && found.size;
     rpc_buffer_free(&found);
     return true;
@@ -166,7 +167,8 @@ static const char *variable(site_conf *self, site_side side, const char *name)
     if (starts_with(name, "env."))
         value = from_environment(rpc_copy_text(self->heap, name + strlen("env.")));
     bool is_home = strcmp(name, "user.home") == 0;
-    const struct passwd *user = is_home || strcmp(name, "user.name") == 0 ? getpwuid(getuid()) : NULL;
+    const struct passwd *user =
+        is_home || strcmp(name, "user.name") == 0 ? getpwuid(getuid()) : NULL;
     if (user)
         value = is_home ? user->pw_dir : user->pw_name;
     const site_property *property = find(self, side, name);

@@ -118,7 +118,8 @@ static bool start_include(parser *self, const xmlNode *element)
                       SITE_MOST_INCLUDE_DEPTH, path);
     struct stat status;
     if (stat(path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR))
-        return read_file(self->all, path, rpc_format(self->all->heap, "%s: %s", place_of(self), path),
+        return read_file(self->all, path,
+                         rpc_format(self->all->heap, "%s: %s", place_of(self), path),
                          self->depth + 1);
     self->missing_include = path;
     return true;
@@ -228,7 +229,8 @@ static bool read_file(reading *all, const char *path, const char *place, unsigne
     all->file_bytes += size;
     if (all->file_bytes > MOST_BYTES)
         return rpc_fail(all->problem, RPC_EXIT_INPUT,
-                        "%s: a site file with its includes is at most %d MiB", place, SITE_MOST_MIB);
+                        "%s: a site file with its includes is at most %d MiB", place,
+                        SITE_MOST_MIB);
     char *bytes = rpc_alloc(all->heap, size + 1);
     FILE *file = fopen(path, "rb");
     bool is_read = (file && fread(bytes, 1, size, file) == size) ||
@@ -236,8 +238,8 @@ static bool read_file(reading *all, const char *path, const char *place, unsigne
                             strerror(errno));
     if (file)
         fclose(file);
-    is_read =
-        is_read && parse(&(parser){.all = all, .path = path, .depth = depth, .line = 1}, bytes, size);
+    is_read = is_read &&
+              parse(&(parser){.all = all, .path = path, .depth = depth, .line = 1}, bytes, size);
     rpc_free(bytes);
     return is_read;
 }
