@@ -259,6 +259,7 @@ public final class EnginesTest {
     sampler.ping();
     RemoteException thrown = assertThrows(RemoteException.class, () -> sampler.fail("why"));
     assertEquals(FileNotFoundException.class, thrown.unwrapRemoteException().getClass());
+    CallerContext.setCurrent(null); // ToolRunner leaves one on the thread
     assertNull(sampler.caller());
     CallerContext.setCurrent(
         new CallerContext.Builder("query-1").setSignature("sig".getBytes()).build());

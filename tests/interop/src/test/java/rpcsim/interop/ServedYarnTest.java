@@ -5,6 +5,7 @@ import static org.apache.hadoop.yarn.api.records.YarnApplicationState.RUNNING;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static rpcsim.interop.YarnCalls.await;
 import static rpcsim.interop.YarnCalls.awaitState;
@@ -17,7 +18,9 @@ import java.security.PrivilegedExceptionAction;
 import java.util.EnumSet;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.io.Text;
 import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.token.SecretManager.InvalidToken;
 import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
@@ -75,19 +78,25 @@ final class ServedYarnTest {
     }
   }
 
+  /** Returns the owner of an application that carol submits while she holds a made-up token. */
+  private static String submitHolding(Text tokenKind, Configuration conf) throws Exception {
+    UserGroupInformation user = UserGroupInformation.createRemoteUser("carol");
+    user.addToken(new Token<>(new byte[] {1}, new byte[] {2},
+        tokenKind, ClientRMProxy.getRMDelegationTokenService(conf)));
+    return user.doAs((PrivilegedExceptionAction<String>) () -> {
+      try (YarnClient yarn = connect(conf)) {
+        return yarn.getApplicationReport(yarn.submitApplication(draft(yarn, 1024))).getUser();
+      }
+    });
+  }
+
   @Test
-  void aClientWithATokenNegotiatesDownToSimple() throws Exception {
+  void anotherServicesTokenNegotiatesDownToSimpleAndAFalseOneIsRefused() throws Exception {
     try (Served cluster = new Served("nodes: {rm: {role: resourcemanager}}")) {
-      Configuration conf = cluster.conf();
-      UserGroupInformation user = UserGroupInformation.createRemoteUser("carol");
-      user.addToken(new Token<>(new byte[] {1}, new byte[] {2},
-          RMDelegationTokenIdentifier.KIND_NAME, ClientRMProxy.getRMDelegationTokenService(conf)));
-      assertEquals("carol", user.doAs((PrivilegedExceptionAction<String>) () -> {
-        try (YarnClient yarn = connect(conf)) {
-          return yarn.getApplicationReport(yarn.submitApplication(draft(yarn, 1024))).getUser();
-        }
-      }));
-      assertEquals(1, WireSpy.sent("sasl").size());
+      assertEquals("carol", submitHolding(new Text("OTHER"), cluster.conf()));
+      assertEquals(2, WireSpy.sent("sasl").size()); // NEGOTIATE, and INITIATE with SIMPLE
+      assertThrows(InvalidToken.class,
+          () -> submitHolding(RMDelegationTokenIdentifier.KIND_NAME, cluster.conf()));
     }
   }
 
