@@ -72,15 +72,15 @@ static void force_kill_application(void *context, rpc_incoming *call, const void
     }
 
 static const rpc_method methods[] = {
-    METHOD("getNewApplication", get_new_application, 63),
-    METHOD("submitApplication", rm_submit_application, 179),
-    METHOD("getApplicationReport", get_application_report, 138),
+    METHOD("getNewApplication", get_new_application, 19),
+    METHOD("submitApplication", rm_submit_application, 65),
+    METHOD("getApplicationReport", get_application_report, 38),
     METHOD("getApplications", rm_get_applications, 500),
-    METHOD("forceKillApplication", force_kill_application, 251),
+    METHOD("forceKillApplication", force_kill_application, 40),
     METHOD("getDelegationToken", rm_get_token, 100),
     METHOD("renewDelegationToken", rm_renew_token, 100),
     METHOD("cancelDelegationToken", rm_cancel_token, 100),
-    METHOD("getClusterMetrics", rm_get_cluster_metrics, 55),
+    METHOD("getClusterMetrics", rm_get_cluster_metrics, 24),
     METHOD("getClusterNodes", rm_get_cluster_nodes, 500),
     METHOD("getQueueInfo", rm_get_queue_info, 100),
     METHOD("getQueueUserAcls", rm_get_queue_user_acls, 50),

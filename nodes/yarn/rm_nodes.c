@@ -188,7 +188,7 @@ static void node_heartbeat(void *context, rpc_incoming *call, const void *messag
 static const rpc_method methods[] = {
     {"registerNodeManager", register_node_manager, RPC_IDEMPOTENT, RPC_LOCK_NONE, 100 * RPC_US,
      NULL},
-    {"nodeHeartbeat", node_heartbeat, RPC_AT_MOST_ONCE, RPC_LOCK_NONE, 231 * RPC_US, NULL},
+    {"nodeHeartbeat", node_heartbeat, RPC_AT_MOST_ONCE, RPC_LOCK_NONE, 21 * RPC_US, NULL},
     {"unRegisterNodeManager", unregister_node_manager, RPC_IDEMPOTENT, RPC_LOCK_NONE, 20 * RPC_US,
      NULL},
 };

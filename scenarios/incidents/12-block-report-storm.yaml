@@ -3,9 +3,10 @@
 # and a first try failed after 102 s. This cluster holds about a fiftieth as much.
 #
 # Each report holds the NameNode's lock, so safe mode lasts about as long as reading them all, plus
-# its 30 s extension. With a lease for everyone, they all queue at once, and calls time out behind
-# them. Few leases keep the NameNode responsive at no cost in safe mode. An initial delay does too,
-# but safe mode then waits for the DataNodes that drew a late turn.
+# its 30 s extension. With a lease for everyone, they all queue at once, and calls wait two minutes
+# behind them; in most seeds some time out. Few leases keep the NameNode responsive, for up to 10 s
+# more of safe mode. An initial delay does too, but safe mode then waits for the DataNodes that drew
+# a late turn.
 name: block-report-storm
 duration: 5m
 
@@ -37,7 +38,7 @@ variants:
       dfs.namenode.max.full.block.report.leases: 6
     expect:
       - safemode.max > 190s
-      - safemode.max < 220s
+      - safemode.max < 230s
       - marks.rpc_timeout == 0
       - ops.max < 10s
   initial-delay:

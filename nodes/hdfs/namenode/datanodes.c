@@ -264,7 +264,7 @@ static void commit_block_synchronization(void *context, rpc_incoming *call, cons
 static const rpc_method methods[] = {
     {"versionRequest", namenode_version_request, RPC_IDEMPOTENT, RPC_LOCK_READ, 20 * RPC_US, NULL},
     {"registerDatanode", register_datanode, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US, NULL},
-    {"sendHeartbeat", send_heartbeat, RPC_IDEMPOTENT, RPC_LOCK_READ, 15 * RPC_US, NULL},
+    {"sendHeartbeat", send_heartbeat, RPC_IDEMPOTENT, RPC_LOCK_READ, 23 * RPC_US, NULL},
     {"blockReport", namenode_block_report, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US, NULL},
     {"blockReceivedAndDeleted", namenode_block_changes, RPC_IDEMPOTENT, RPC_LOCK_WRITE, 20 * RPC_US,
      NULL},
