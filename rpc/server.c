@@ -210,6 +210,11 @@ void rpc_server_destroy(rpc_server *server)
     rpc_free(server);
 }
 
+bool rpc_incoming_is_connected(const rpc_incoming *call)
+{
+    return call->connection->stream != NULL;
+}
+
 const rpc_method *rpc_incoming_method(const rpc_incoming *call)
 {
     return call->method->stub->method;

@@ -89,6 +89,9 @@ void rpc_incoming_keep_handler(rpc_incoming *call);
  * handler function afresh. */
 void rpc_incoming_run_again(rpc_incoming *call);
 
+/* False once its connection has closed, so that no answer can reach the caller. */
+bool rpc_incoming_is_connected(const rpc_incoming *call);
+
 /* These lend what they return for the call's life. */
 const rpc_method *rpc_incoming_method(const rpc_incoming *call);
 const rpc_call_identity *rpc_incoming_identity(const rpc_incoming *call);

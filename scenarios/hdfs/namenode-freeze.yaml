@@ -27,6 +27,7 @@ expect:
   - ops.pending == 0
   - ops.max >= 119s
   - ops.max < 122s
+  - reads.stale == 0 # when it wakes, those who asked it have gone
 
 variants:
   short-timeouts:

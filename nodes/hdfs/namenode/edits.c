@@ -56,7 +56,9 @@ void namenode_finish_read(namenode *nn, rpc_incoming *call, const fs_call *opera
     if (!namenode_may_answer_or_throw(nn, call, response))
         return;
     node_observer *observer = nn->self->cluster->observer;
-    observer->read_served(observer, nn->self, rpc_incoming_identity(call), edit_log_txid(nn->log));
+    if (rpc_incoming_is_connected(call))
+        observer->read_served(observer, nn->self, rpc_incoming_identity(call),
+                              edit_log_txid(nn->log));
     answer(call, operation, response);
 }
 
