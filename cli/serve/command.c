@@ -56,11 +56,10 @@ static bool has_leaders(const node_cluster *cluster)
     return true;
 }
 
-static void become_ready(request *asked)
+static void let_clients_in(void *context)
 {
+    request *asked = context;
     serving *self = &asked->serving;
-    self->is_ready = true;
-    run_start_script(self->run);
     bool worked = control_open(self, &self->loop->problem);
     if (worked && asked->exits_on_input_close)
         watch_input(self);
@@ -70,6 +69,15 @@ static void become_ready(request *asked)
         worked = child_start(self, &self->loop->problem);
     outcome_start_clock(self);
     self->loop->stopped |= !worked;
+}
+
+/* Faults at time 0 come first, or a quick client could reach a node that is meant to be down. */
+static void become_ready(request *asked)
+{
+    serving *self = &asked->serving;
+    self->is_ready = true;
+    run_start_script(self->run);
+    rpc_loop_at(self->loop, self->loop->now_ns, let_clients_in, asked);
 }
 
 static void await_ready(void *context)

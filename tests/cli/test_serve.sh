@@ -188,4 +188,10 @@ test_a_fixed_port_is_used_and_a_taken_one_exits_with_3() {
     has fixed/core-site.xml "hdfs://127.0.0.1:$port"
 }
 
+test_a_fault_at_time_0_strikes_before_the_ready_line() {
+    echo '{nodes: {nn: {role: namenode}}, faults: [{at: 0s, do: crash, node: nn1}]}' >s.yaml
+    rpcsim 0 serve s.yaml --dir . --json --exit-on-stdin-close </dev/null
+    json '.[0].nodes.nn1.state == "down"'
+}
+
 run_tests
