@@ -31,12 +31,13 @@ grep -Ev "$left_out" "$work/all" |
     awk 'NR == FNR { skips[$1]; next } { print $1, ($1 in skips ? "SKIP" : "PASS") }' skipped.txt - \
         >"$work/expected"
 
-# run_against NAME [SERVE OPTIONS]
+# run_against NAME [SERVE OPTIONS]. The deadline tests sleep for just as long as their deadline, and
+# Go fires two timers in order only if they are on one processor.
 run_against() {
     local status=0
     (cd "$work" && TMPDIR=$work "${isolated[@]}" "$rpcsim" serve fixtures.yaml "${@:2}" -- \
-        env -u TRANSPARENT_ENCRYPTION ./tests -test.v -test.timeout 5m -test.skip "$left_out") \
-        >"$work/log" 2>&1 || status=$?
+        env -u TRANSPARENT_ENCRYPTION GOMAXPROCS=1 \
+        ./tests -test.v -test.timeout 5m -test.skip "$left_out") >"$work/log" 2>&1 || status=$?
     sed -En 's/^--- ([A-Z]+): (\w+) .*/\2 \1/p' "$work/log" | sort >"$work/outcomes"
     if ! diff "$work/expected" "$work/outcomes" >"$work/differences" || ((status)); then
         grep -Ev '^(=== RUN|--- PASS)' "$work/log" | cat - "$work/differences" >&2
