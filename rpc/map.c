@@ -90,11 +90,30 @@ void rpc_map_clear(rpc_map *map, void (*release)(void *entry))
     }
 }
 
+void *rpc_map_obtain(rpc_map *map, rpc_heap *heap, size_t entry_size, const void *key,
+                     size_t key_size)
+{
+    char *entry = rpc_map_find(map, key, key_size);
+    if (!entry) {
+        entry = rpc_alloc(heap, entry_size + key_size + 1);
+        rpc_map_add(map, heap, entry, memcpy(entry + entry_size, key, key_size), key_size);
+    }
+    return entry;
+}
+
+void *rpc_map_named(rpc_map *map, rpc_heap *heap, size_t entry_size, const char *name)
+{
+    return rpc_map_obtain(map, heap, entry_size, name, strlen(name));
+}
+
+const char *rpc_map_name(const void *entry)
+{
+    return ((const rpc_map_entry *)entry)->hh.key;
+}
+
 bool rpc_set_add(rpc_map *set, rpc_heap *heap, const void *key, size_t key_size)
 {
-    if (rpc_map_find(set, key, key_size))
-        return false;
-    rpc_map_entry *entry = rpc_alloc(heap, sizeof *entry + key_size);
-    rpc_map_add(set, heap, entry, memcpy(entry + 1, key, key_size), key_size);
-    return true;
+    size_t count = rpc_map_count(set);
+    rpc_map_obtain(set, heap, sizeof(rpc_map_entry), key, key_size);
+    return rpc_map_count(set) > count;
 }

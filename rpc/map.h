@@ -29,6 +29,15 @@ size_t rpc_map_count(const rpc_map *map);
 /* Removes every entry and passes it to `release`. */
 void rpc_map_clear(rpc_map *map, void (*release)(void *entry));
 
+/* Finds the entry, or adds a zeroed one of `entry_size` bytes that holds its own copy of `key`.
+ * Release such entries with rpc_free. */
+void *rpc_map_obtain(rpc_map *map, rpc_heap *heap, size_t entry_size, const void *key,
+                     size_t key_size);
+#define RPC_MAP_NAMED(map, heap, type, name) ((type *)rpc_map_named(map, heap, sizeof(type), name))
+void *rpc_map_named(rpc_map *map, rpc_heap *heap, size_t entry_size, const char *name);
+/* The key of an entry that was added in one of those ways, as text. The entry owns it. */
+const char *rpc_map_name(const void *entry);
+
 /* For a map that serves as a set: adds an entry with its own copy of `key`, or is false if there is
  * one. Release such entries with rpc_free. */
 bool rpc_set_add(rpc_map *set, rpc_heap *heap, const void *key, size_t key_size);

@@ -15,7 +15,6 @@ enum {
 
 typedef struct counter {
     rpc_map_entry entry;
-    const char *name;
     int64_t runs, count;
 } counter;
 
@@ -36,13 +35,7 @@ struct sweep_coverage {
 
 static counter *counter_for(rpc_map *counters, rpc_heap *heap, const char *name)
 {
-    counter *found = rpc_map_find(counters, name, strlen(name));
-    if (!found) {
-        found = RPC_NEW(heap, counter);
-        found->name = rpc_copy_text(heap, name);
-        rpc_map_add(counters, heap, found, found->name, strlen(name));
-    }
-    return found;
+    return RPC_MAP_NAMED(counters, heap, counter, name);
 }
 
 sweep_coverage *sweep_coverage_create(const sweep *asked, rpc_heap *heap)
@@ -128,14 +121,15 @@ static void print_marks(const sweep_coverage *self)
     listing reached = {"Marks reached", 0}, missed = {"Marks never reached", 0};
     for (const counter *mark = rpc_map_first(&self->marks); mark; mark = rpc_map_next(mark))
         if (mark->count)
-            list_item(&reached, rpc_format(heap, "%s %s in %s",
-                                           text_clean(heap, mark->name + strlen(MARK_PREFIX)),
-                                           text_count(heap, mark->count),
-                                           text_amount(heap, mark->runs, "run")));
+            list_item(&reached,
+                      rpc_format(heap, "%s %s in %s",
+                                 text_clean(heap, rpc_map_name(mark) + strlen(MARK_PREFIX)),
+                                 text_count(heap, mark->count),
+                                 text_amount(heap, mark->runs, "run")));
     list_end(&reached);
     for (const counter *mark = rpc_map_first(&self->marks); mark; mark = rpc_map_next(mark))
         if (!mark->count)
-            list_item(&missed, text_clean(heap, mark->name + strlen(MARK_PREFIX)));
+            list_item(&missed, text_clean(heap, rpc_map_name(mark) + strlen(MARK_PREFIX)));
     list_end(&missed);
 }
 
@@ -157,7 +151,7 @@ static void print_faults(const sweep_coverage *self)
         for (const counter *each = rpc_map_first(&faults->by_name); each; each = rpc_map_next(each))
             if (each->runs == faults->runs && !each->count)
                 list_item(&missed,
-                          text_clean(heap, rpc_format(heap, "`%s` in %s", each->name,
+                          text_clean(heap, rpc_format(heap, "`%s` in %s", rpc_map_name(each),
                                                       scenario_set_at(self->set, i)->name)));
     }
     list_end(&missed);
@@ -172,7 +166,7 @@ static void print_invariants(const sweep_coverage *self)
         if (rule->runs < self->runs)
             list_item(&partial,
                       rpc_format(heap, "%s judged %s of %s",
-                                 text_clean(heap, rule->name + strlen(INVARIANT_PREFIX)),
+                                 text_clean(heap, rpc_map_name(rule) + strlen(INVARIANT_PREFIX)),
                                  text_count(heap, rule->runs), text_count(heap, self->runs)));
     list_end(&partial);
 }

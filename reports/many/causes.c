@@ -85,15 +85,13 @@ static void add_run(finder *self, const cohort *owner, const trial *run)
         const char *why = *shape ? "" : fate_of_op(self, run->run_id, check);
         check = text_clean(scratch, check);
         const char *key = rpc_format(scratch, "%s\n%s\n%s%s", owner->key, check, shape, why);
-        cause *found = rpc_map_find(&self->causes, key, strlen(key));
-        if (!found) {
-            found = RPC_NEW(heap, cause);
-            *found = (cause){.title = cohort_title(owner, heap),
-                             .check = rpc_copy_text(heap, check),
-                             .why = rpc_copy_text(heap, why),
-                             .run_id = run->run_id,
-                             .measured = rpc_copy_text(heap, measured)};
-            rpc_map_add(&self->causes, heap, found, rpc_copy_text(heap, key), strlen(key));
+        cause *found = RPC_MAP_NAMED(&self->causes, heap, cause, key);
+        if (!found->title) {
+            found->title = cohort_title(owner, heap);
+            found->check = rpc_copy_text(heap, check);
+            found->why = rpc_copy_text(heap, why);
+            found->run_id = run->run_id;
+            found->measured = rpc_copy_text(heap, measured);
         }
         if (found->count < CAUSE_SEEDS_KEPT)
             found->seeds[found->count] = run->seed;

@@ -34,12 +34,8 @@ static sqlite3_stmt *ask(reader *self, const char *sql, int64_t run_id)
 
 static cohort *cohort_in(rpc_map *cohorts, const char *key, rpc_heap *heap)
 {
-    cohort *found = rpc_map_find(cohorts, key, strlen(key));
-    if (!found) {
-        found = RPC_NEW(heap, cohort);
-        found->key = rpc_copy_text(heap, key);
-        rpc_map_add(cohorts, heap, found, found->key, strlen(key));
-    }
+    cohort *found = RPC_MAP_NAMED(cohorts, heap, cohort, key);
+    found->key = rpc_map_name(found);
     return found;
 }
 

@@ -6,20 +6,8 @@
 
 typedef struct total {
     rpc_map_entry entry;
-    const char *name;
     int64_t listed_runs, positive_runs, sum;
 } total;
-
-static total *total_named(rpc_map *totals, const char *name, rpc_heap *heap)
-{
-    total *found = rpc_map_find(totals, name, strlen(name));
-    if (!found) {
-        found = RPC_NEW(heap, total);
-        found->name = rpc_copy_text(heap, name);
-        rpc_map_add(totals, heap, found, found->name, strlen(name));
-    }
-    return found;
-}
 
 /* A run has either its rows of `faults` or, if it is a summary, totals of them. */
 static void read_totals(const many_runs *runs, rpc_map *totals)
@@ -32,8 +20,8 @@ static void read_totals(const many_runs *runs, rpc_map *totals)
             "WHERE run_id = ?1 GROUP BY action");
         sqlite3_bind_int64(row, 1, runs->run_ids[i]);
         while (store_step(runs->results, row)) {
-            total *each =
-                total_named(totals, (const char *)sqlite3_column_text(row, 0), &runs->page->heap);
+            total *each = RPC_MAP_NAMED(totals, &runs->page->heap, total,
+                                        (const char *)sqlite3_column_text(row, 0));
             int64_t value = sqlite3_column_int64(row, 1);
             each->listed_runs++;
             each->positive_runs += value > 0;
@@ -44,7 +32,8 @@ static void read_totals(const many_runs *runs, rpc_map *totals)
 
 static const char *after_prefix(const total *each, const char *prefix)
 {
-    return strncmp(each->name, prefix, strlen(prefix)) == 0 ? each->name + strlen(prefix) : NULL;
+    const char *name = rpc_map_name(each);
+    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
 }
 
 static void add_reached(const many_runs *runs, const rpc_map *totals, const char *prefix,
@@ -72,7 +61,7 @@ void many_add_coverage(const many_runs *runs)
     rpc_heap *heap = &page->heap;
     rpc_map totals = {0};
     for (const char *const *mark = page->output.marks; mark && *mark; mark++)
-        total_named(&totals, rpc_format(heap, "marks.%s", *mark), heap);
+        rpc_map_named(&totals, heap, sizeof(total), rpc_format(heap, "marks.%s", *mark));
     read_totals(runs, &totals);
 
     document_heading(page, "Coverage");

@@ -39,12 +39,8 @@ void many_read(many_runs *runs)
                  heap);
     for (const cohort *each = rpc_map_first(&runs->cohorts); each; each = rpc_map_next(each)) {
         const char *key = *each->keys ? each->family : "";
-        family *group = rpc_map_find(&runs->families, key, strlen(key));
-        if (!group) {
-            group = RPC_NEW(heap, family);
-            group->is_varied = *key;
-            rpc_map_add(&runs->families, heap, group, key, strlen(key));
-        }
+        family *group = RPC_MAP_NAMED(&runs->families, heap, family, key);
+        group->is_varied = *key;
         group->members =
             rpc_resize(heap, (void *)group->members, (group->count + 1) * sizeof(cohort *));
         group->members[group->count++] = each;

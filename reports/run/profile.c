@@ -14,13 +14,8 @@ typedef struct pairing {
 
 static profile_class *find_class(rpc_heap *heap, rpc_map *classes, const char *key)
 {
-    size_t size = strlen(key);
-    profile_class *found = rpc_map_find(classes, key, size);
-    if (!found) {
-        found = RPC_NEW(heap, profile_class);
-        found->key = rpc_copy_text(heap, key);
-        rpc_map_add(classes, heap, found, found->key, size);
-    }
+    profile_class *found = RPC_MAP_NAMED(classes, heap, profile_class, key);
+    found->key = rpc_map_name(found);
     return found;
 }
 

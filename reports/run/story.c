@@ -30,12 +30,9 @@ const char *story_word(story *run, sqlite3_stmt *query, int column)
 {
     const char *raw = (const char *)sqlite3_column_text(query, column);
     raw = raw ? raw : "";
-    word *known = rpc_map_find(&run->words, raw, strlen(raw));
-    if (!known) {
-        known = RPC_NEW(&run->heap, word);
+    word *known = RPC_MAP_NAMED(&run->words, &run->heap, word, raw);
+    if (!known->clean)
         known->clean = text_clean(&run->heap, raw);
-        rpc_map_add(&run->words, &run->heap, known, rpc_copy_text(&run->heap, raw), strlen(raw));
-    }
     return known->clean;
 }
 
@@ -93,12 +90,7 @@ static void read_histograms(story *run)
              "ORDER BY name, subject, upper_us");
     while (store_step(run->results, bucket)) {
         const char *key = (const char *)sqlite3_column_text(bucket, 0);
-        histogram *times = rpc_map_find(&run->histograms, key, strlen(key));
-        if (!times) {
-            times = RPC_NEW(&run->heap, histogram);
-            rpc_map_add(&run->histograms, &run->heap, times, rpc_copy_text(&run->heap, key),
-                        strlen(key));
-        }
+        histogram *times = RPC_MAP_NAMED(&run->histograms, &run->heap, histogram, key);
         while (times->found < RPC_COUNT(ranks_ppm) &&
                sqlite3_column_int64(bucket, 2) >=
                    tally_rank(sqlite3_column_int64(bucket, 3), ranks_ppm[times->found]))

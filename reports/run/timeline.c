@@ -135,11 +135,10 @@ static bool fault_strikes(const rpc_buffer *faults, size_t *cursor, const char *
 
 static void add_role(story *run, const char *node, const char *group, story_role role)
 {
-    story_master *master = rpc_map_find(&run->masters, node, strlen(node));
-    if (!master) {
-        master = RPC_NEW(&run->heap, story_master);
-        *master = (story_master){.name = node, .group = group};
-        rpc_map_add(&run->masters, &run->heap, master, node, strlen(node));
+    story_master *master = RPC_MAP_NAMED(&run->masters, &run->heap, story_master, node);
+    if (!master->name) {
+        master->name = node;
+        master->group = group;
     }
     *ARRAY_ADD(&master->roles, &run->heap, story_role) = role;
 }
@@ -156,11 +155,10 @@ static void read_transitions(story *run)
         const char *node = story_word(run, row, 1), *name = story_word(run, row, 2);
         const char *state = story_column(run, row, 3);
         add_role(run, node, name, (story_role){at_us, state});
-        master_group *group = rpc_map_find(&groups, name, strlen(name));
-        if (!group) {
-            group = RPC_NEW(&run->heap, master_group);
-            *group = (master_group){.name = name, .left_us = -1};
-            rpc_map_add(&groups, &run->heap, group, name, strlen(name));
+        master_group *group = RPC_MAP_NAMED(&groups, &run->heap, master_group, name);
+        if (!group->name) {
+            group->name = name;
+            group->left_us = -1;
         }
         if (strcmp(state, "active") == 0) {
             if (at_us > 0)

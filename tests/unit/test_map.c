@@ -60,8 +60,29 @@ static void entries_are_found_and_keep_their_order(void **state)
     assert_int_equal(rpc_heap_sweep(&heap), 0);
 }
 
+static void an_entry_is_made_once_and_keeps_its_own_name(void **state)
+{
+    (void)state;
+    rpc_heap heap = {0};
+    rpc_map map = {0};
+    char name[] = "one";
+    item *one = RPC_MAP_NAMED(&map, &heap, item, name);
+    assert_int_equal(one->added_at, 0);
+    name[0] = '\0';
+    assert_ptr_not_equal(RPC_MAP_NAMED(&map, &heap, item, name), one);
+    assert_ptr_equal(RPC_MAP_NAMED(&map, &heap, item, "one"), one);
+    assert_string_equal(rpc_map_name(one), "one");
+    assert_false(rpc_set_add(&map, &heap, "one", 3));
+    assert_true(rpc_set_add(&map, &heap, "one", 2));
+    rpc_map_clear(&map, rpc_free);
+    assert_int_equal(rpc_heap_sweep(&heap), 0);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(entries_are_found_and_keep_their_order)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(entries_are_found_and_keep_their_order),
+        cmocka_unit_test(an_entry_is_made_once_and_keeps_its_own_name),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
