@@ -1,17 +1,8 @@
-/* What sets a fault off, and its actions in order. A call that matches is taken from its server
+/* A fault's actions, in order. A call that matches is taken from its server
  * at the fault's stage, and the actions run from the loop, so that one may crash that server. */
 #include "sim/injector_internal.h"
 
 #define REVIVE_INTERVAL_NS RPC_SECOND
-
-/* The faults that a call has matched and that have not yet fired on it. */
-typedef struct call_note {
-    size_t count;
-    struct match {
-        fault_state *state;
-        uint64_t arrival;
-    } matches[];
-} call_note;
 
 typedef struct firing {
     fault_state *state;
@@ -105,75 +96,11 @@ static firing *fire_at(fault_state *state, int64_t due_ns)
     return self;
 }
 
-static bool watches(const fault *spec, const rpc_method *method)
-{
-    for (size_t i = 0; i < spec->method_count; i++)
-        if (spec->methods[i] == method)
-            return true;
-    return spec->method_count == 0;
-}
-
-/* For how long calls set the fault off. `for` says so only for actions on calls: for the others it
- * is the length of each strike, and a mixed list that counts its calls needs no window. */
-static int64_t window_ns(const fault *spec)
-{
-    size_t on_calls = 0;
-    for (size_t i = 0; i < spec->action_count; i++)
-        on_calls += fault_is_on_call(spec->actions[i]);
-    bool is_counted = spec->nth || spec->first || spec->next;
-    return on_calls == spec->action_count || (on_calls && !is_counted) ? spec->for_ns : RPC_NEVER;
-}
-
-/* Counts the arrival, and says whether the fault wants this one. */
-static bool matches(fault_state *state, const rpc_host *host, const rpc_method *method)
-{
-    const fault *spec = state->fault;
-    if (!watches(spec, method) || !sim_targets_include(state->injector, &spec->node, host->id))
-        return false;
-    state->arrivals++;
-    int64_t now_ns = rpc_now_ns(host);
-    if ((spec->nth && state->arrivals != spec->nth) ||
-        (spec->first && state->arrivals > spec->first) ||
-        (spec->next && state->matches == spec->next) || now_ns < state->opens_ns ||
-        now_ns >= state->closes_ns)
-        return false;
-    state->matches++;
-    state->closes_ns = RPC_MIN(state->closes_ns, now_ns + window_ns(spec));
-    return true;
-}
-
-/* One that has never matched goes on counting arrivals, to say why it did not fire. */
-static bool is_spent(const fault_state *state, int64_t now_ns)
-{
-    const fault *spec = state->fault;
-    return state->matches && (spec->nth || (spec->first && state->arrivals >= spec->first) ||
-                              state->matches == spec->next || now_ns >= state->closes_ns);
-}
-
-static call_note *note_matches(sim_injector *injector, rpc_host *host, const rpc_incoming *call)
-{
-    call_note *note = NULL;
-    for (fault_state *state = TAILQ_FIRST(&injector->watching_calls), *next; state; state = next) {
-        next = TAILQ_NEXT(state, watching_link);
-        if (is_spent(state, rpc_now_ns(host))) {
-            TAILQ_REMOVE(&injector->watching_calls, state, watching_link);
-            continue;
-        }
-        if (!matches(state, host, rpc_incoming_method(call)))
-            continue;
-        size_t count = note ? note->count : 0;
-        note = rpc_resize(&host->heap, note, sizeof *note + (count + 1) * sizeof(struct match));
-        note->matches[count] = (struct match){state, state->arrivals};
-        note->count = count + 1;
-    }
-    return note;
-}
-
-static struct match *match_at(const call_note *note, rpc_stage stage)
+static call_match *match_at(const call_note *note, rpc_stage stage)
 {
     for (size_t i = 0; note && i < note->count; i++)
         if (note->matches[i].state && note->matches[i].state->fault->stage == stage)
-            return (struct match *)&note->matches[i];
+            return (call_match *)&note->matches[i];
     return NULL;
 }
 
@@ -187,8 +114,8 @@ static bool intercept(rpc_interceptor *interceptor, rpc_host *host, rpc_incoming
 {
     sim_injector *injector = (sim_injector *)interceptor;
     if (!*note)
-        *note = note_matches(injector, host, call);
-    struct match *match = match_at(*note, stage);
+        *note = sim_triggers_match(injector->triggers, host, rpc_incoming_method(call));
+    call_match *match = match_at(*note, stage);
     if (!match)
         return false;
     firing *self = fire_at(match->state, rpc_now_ns(host));
@@ -213,7 +140,7 @@ sim_injector *sim_injector_create(sim_network *network, sim_cluster *cluster)
             sim_pointers_add(&injector->lodgers, &injector->heap, network->members[node].host);
     TAILQ_INIT(&injector->strikes);
     STAILQ_INIT(&injector->faults);
-    TAILQ_INIT(&injector->watching_calls);
+    injector->triggers = sim_triggers_create(injector);
     return injector;
 }
 
@@ -224,13 +151,10 @@ const fault_state *sim_injector_add(sim_injector *injector, const fault *spec, r
     fault_state *state = RPC_NEW(&injector->heap, fault_state);
     *state =
         (fault_state){.injector = injector, .fault = spec, .opens_ns = loop->now_ns + spec->at_ns};
-    /* The window opens at `at`, or else with the first call that matches. */
-    state->closes_ns =
-        spec->has_at ? RPC_MIN(state->opens_ns + window_ns(spec), RPC_NEVER) : RPC_NEVER;
     STAILQ_INSERT_TAIL(&injector->faults, state, link);
     firing *timed = spec->on_calls ? NULL : fire_at(state, state->opens_ns);
     if (!timed) {
-        TAILQ_INSERT_TAIL(&injector->watching_calls, state, watching_link);
+        sim_triggers_add(injector->triggers, state);
         loop->interceptor = &injector->interceptor;
     }
     if (timed && !spec->at_ns) {
@@ -244,14 +168,7 @@ const fault_state *sim_injector_add(sim_injector *injector, const fault *spec, r
 
 void sim_injector_heal(sim_injector *injector)
 {
-    int64_t now_ns = injector->network->loop->now_ns;
-    fault_state *state;
-    STAILQ_FOREACH(state, &injector->faults, link) {
-        if (!state->fault->on_calls || state->opens_ns > now_ns)
-            continue;
-        state->closes_ns = now_ns;
-        state->is_disarmed = true;
-    }
+    sim_triggers_disarm(injector->triggers);
     sim_strikes_heal(injector);
 }
 
@@ -266,6 +183,7 @@ void sim_injector_destroy(sim_injector *injector)
 {
     injector->network->loop->interceptor = NULL;
     sim_strikes_finish(injector);
+    sim_triggers_destroy(injector->triggers);
     rpc_heap_sweep(&injector->heap);
     rpc_free(injector);
 }
@@ -282,7 +200,7 @@ const char *sim_fault_why_unfired(const fault_state *state)
     if (state->matches)
         return "no call that it matched reached its stage";
     return rpc_arena_format(&loop->arena, "none of the %llu calls that arrived matched",
-                            (unsigned long long)state->arrivals);
+                            (unsigned long long)sim_triggers_arrivals(state));
 }
 
 void sim_injector_each_fault(const sim_injector *injector, sim_fault_visitor *visit, void *context)

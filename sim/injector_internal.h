@@ -1,5 +1,5 @@
-/* Shared by injector.c (what triggers a fault, and its actions in order), targets.c (whom it
- * strikes) and strike.c (what each action does, and how it heals). */
+/* Shared by injector.c (a fault's actions in order), triggers.c (which calls set it off), targets.c
+ * (whom it strikes) and strike.c (what each action does, and how it heals). */
 #ifndef SIM_INJECTOR_INTERNAL_H
 #define SIM_INJECTOR_INTERNAL_H
 
@@ -7,19 +7,19 @@
 #include "sim/injector.h"
 #include "sim/pointers.h"
 
+typedef struct sim_triggers sim_triggers;
+
 typedef struct fault_state {
     sim_injector *injector;
     const fault *fault;
-    int64_t opens_ns; /* its `at`, on the loop's clock */
-    uint64_t arrivals;
+    int64_t opens_ns;        /* its `at`, on the loop's clock */
+    struct trigger *trigger; /* NULL unless calls set it off */
     uint64_t matches;
     bool fired;
-    bool is_disarmed;  /* by healing: calls that it has matched are spared too */
-    int64_t closes_ns; /* calls from here on are spared */
+    bool is_disarmed; /* by healing: calls that it has matched are spared too */
     struct strike *on_calls[FAULT_KIND_COUNT]; /* one strike counts all the calls that it hits */
     rpc_buffer strikes;                        /* sim/pointers.h: those that are not finished */
     STAILQ_ENTRY(fault_state) link;
-    TAILQ_ENTRY(fault_state) watching_link;
 } fault_state;
 
 struct sim_injector {
@@ -32,7 +32,7 @@ struct sim_injector {
     rpc_buffer lodgers;    /* the hosts that run on another's machine */
     TAILQ_HEAD(, strike) strikes;
     STAILQ_HEAD(, fault_state) faults;
-    TAILQ_HEAD(, fault_state) watching_calls; /* until they are spent */
+    sim_triggers *triggers;
 };
 
 /* Where a fault was set off: the node that received the call, or FAULT_ANY_NODE by time. */
@@ -40,6 +40,27 @@ typedef struct fault_origin {
     uint32_t node;
     const char *trigger; /* or NULL */
 } fault_origin;
+
+typedef struct call_match {
+    fault_state *state; /* NULL once it has fired on the call */
+    uint64_t arrival;
+} call_match;
+
+/* The faults that a call has matched, in the order that they were added. */
+typedef struct call_note {
+    size_t count;
+    call_match matches[];
+} call_note;
+
+sim_triggers *sim_triggers_create(sim_injector *injector);
+void sim_triggers_destroy(sim_triggers *self);
+void sim_triggers_add(sim_triggers *self, fault_state *state);
+/* Counts a call's arrival. The note is on the host's heap; NULL if no fault wants the call. */
+call_note *sim_triggers_match(sim_triggers *self, rpc_host *host, const rpc_method *method);
+/* How many calls of its methods have come to its nodes since the fault was added. */
+uint64_t sim_triggers_arrivals(const fault_state *state);
+/* Disarms the faults whose time has come. */
+void sim_triggers_disarm(sim_triggers *self);
 
 bool sim_targets_include(sim_injector *injector, const fault_targets *targets, uint32_t node);
 /* A fault that a call sets off strikes the node that received it, not all that were watched. */

@@ -105,6 +105,45 @@ static void two_faults_may_match_one_call(void **state)
     assert_rows("SELECT (end_us - start_us) / 100000 FROM ops WHERE op_id <= 3", "0, 3, 0");
 }
 
+static void the_first_written_fault_takes_a_call_whatever_each_watches(void **state)
+{
+    static const char *const triggers[] = {
+        "when: {method: rename, nth: 1}", "when: {method: rename, first: 1}",
+        "when: {method: [mkdirs, rename], nth: 1}", "at: 500ms, for: 1s, node: nn1",
+        "at: 100ms, when: {method: rename, next: 1}, node: nn.active"};
+    for (size_t first = 0; first < RPC_COUNT(triggers); first++) {
+        for (size_t second = 0; second < RPC_COUNT(triggers); second++) {
+            char faults[512];
+            snprintf(faults, sizeof faults,
+                     "{name: one, %s, " THROW "}, {%s, optional: true, " THROW "}", triggers[first],
+                     triggers[second]);
+            ALONE(faults);
+            assert_rows("SELECT name, hits FROM faults", "one 1");
+        }
+    }
+}
+
+static void faults_count_only_the_calls_that_they_watch(void **state)
+{
+    ALONE("{when: {method: rename, nth: 2}, node: [nn, nn1], " THROW "},"
+          "{when: {method: mkdirs, nth: 3}, optional: true, " THROW "},"
+          "{when: {method: rename, nth: 4}, " THROW "},"
+          "{at: 5500ms, when: {method: rename, nth: 5}, optional: true, " THROW "},"
+          "{at: 5500ms, when: {method: rename, next: 1}, " THROW "}");
+    assert_rows(FAILED_AT_S, "2, 4, 6");
+    MANUAL("{when: {method: rename, nth: 1}, node: nn2, optional: true, " THROW "},"
+           "{when: {method: rename, nth: 2}, node: nn1, " THROW "}");
+    assert_rows(FAILED_AT_S, "2");
+}
+
+static void healing_disarms_only_the_faults_whose_time_has_come(void **state)
+{
+    ALONE("{at: 2200ms, when: {method: rename}, optional: true, " THROW "},"
+          "{when: {method: rename, nth: 4}, optional: true, " THROW "}, {at: 2500ms, do: heal},"
+          "{at: 2600ms, when: {method: rename}, " THROW "}, {at: 3500ms, do: heal}");
+    assert_rows(FAILED_AT_S, "3");
+}
+
 static void a_call_sets_a_fault_off_only_where_it_arrived(void **state)
 {
     MANUAL("{when: {method: rename, nth: 1}, node: nn, do: crash}");
@@ -168,6 +207,7 @@ static void a_fault_that_never_fires_fails_the_run_unless_optional(void **state)
 {
     static const char *const cases[][2] = {
         {"{when: {method: rename, nth: 10}, do: hang}", "none of the 9 calls"},
+        {"{at: 5500ms, when: {method: rename, first: 2}, do: hang}", "none of the 9 calls"},
         {"{at: 1s, do: crash, node: nn}, {at: 2s, do: pause, node: nn.active}", "selected no node"},
         {"{when: {method: rename}, " THROW "}, {when: {method: rename}, do: drop-reply}",
          "reached its stage"},
@@ -193,6 +233,9 @@ int main(void)
         ON_BOTH_TRANSPORTS(each_stage_leaves_the_call_further_on),
         cmocka_unit_test(a_do_list_takes_effect_in_order),
         cmocka_unit_test(two_faults_may_match_one_call),
+        cmocka_unit_test(the_first_written_fault_takes_a_call_whatever_each_watches),
+        cmocka_unit_test(faults_count_only_the_calls_that_they_watch),
+        cmocka_unit_test(healing_disarms_only_the_faults_whose_time_has_come),
         cmocka_unit_test(a_call_sets_a_fault_off_only_where_it_arrived),
         cmocka_unit_test(selectors_are_resolved_when_the_fault_fires),
         cmocka_unit_test(transitions_are_undone_after_for),
