@@ -1,5 +1,7 @@
 #include "scenarios/engine/cluster.h"
 
+#include <stdlib.h>
+
 static live_cluster *of_levers(sim_cluster *levers)
 {
     return RPC_OWNER(levers, live_cluster, levers);
@@ -119,20 +121,27 @@ static bool give_addresses(live_cluster *cluster, node *member, rpc_problem *pro
     return true;
 }
 
+static int by_address(const void *left, const void *right)
+{
+    uint64_t a = rpc_address_key(*(const rpc_address *)left);
+    uint64_t b = rpc_address_key(*(const rpc_address *)right);
+    return (a > b) - (a < b);
+}
+
 /* Some clients sort the masters' addresses, and should then find nn1 first, like the others. */
-static void order_first_ports(live_cluster *cluster, node *masters, rpc_problem *problem)
+static void order_first_ports(live_cluster *cluster, rpc_heap *heap, node *masters,
+                              rpc_problem *problem)
 {
     uint32_t count = masters->group->count;
-    for (node *master = masters; master < masters + count; master++) {
-        for (node *later = master + 1; later < masters + count; later++) {
-            rpc_address lesser = later->addresses[0];
-            if (rpc_address_key(lesser) > rpc_address_key(master->addresses[0]))
-                continue;
-            later->addresses[0] = master->addresses[0];
-            master->addresses[0] = lesser;
-        }
-        sim_network_address(cluster->network, &master->host, &master->addresses[0], problem);
+    rpc_address *sorted = rpc_alloc(heap, count * sizeof *sorted);
+    for (uint32_t i = 0; i < count; i++)
+        sorted[i] = masters[i].addresses[0];
+    qsort(sorted, count, sizeof *sorted, by_address);
+    for (uint32_t i = 0; i < count; i++) {
+        masters[i].addresses[0] = sorted[i];
+        sim_network_address(cluster->network, &masters[i].host, &masters[i].addresses[0], problem);
     }
+    rpc_free(sorted);
 }
 
 bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *layout,
@@ -158,7 +167,7 @@ bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *lay
                 return false;
         }
         if ((group->role->traits & ROLE_MASTER) && !group->addresses && !group->fixed_addresses)
-            order_first_ports(cluster, member - group->count, problem);
+            order_first_ports(cluster, heap, member - group->count, problem);
     }
     return true;
 }
