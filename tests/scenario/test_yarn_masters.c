@@ -1,5 +1,6 @@
 /* Applications with simulated masters, and what each fault does to them. */
 #include "nodes/invariants/invariants.h"
+#include "nodes/yarn/containers.h"
 #include "proto/yarn_master.pb-c.h"
 #include "proto/yarn_node.pb-c.h"
 #include "tests/support/running.h"
@@ -175,20 +176,74 @@ static void a_bad_variable_refuses_the_submission(void **state)
     }
 }
 
+static bool is_started_twice(invariant_watch *watch, container_key key)
+{
+    node *nm = stepping_node("nm1");
+    int64_t before = watch->violations;
+    started_once_invariant.hear(watch, &(node_event){.node = nm,
+                                                     .name = container_name(&nm->host, key),
+                                                     .request = {(uint8_t *)&key, sizeof key}});
+    return watch->violations > before;
+}
+
+/* The watch has a clock of its own, which the test moves. */
+static invariant_watch watch_starts(rpc_heap *heap)
+{
+    return (invariant_watch){.loop = RPC_NEW(heap, rpc_loop),
+                             .heap = heap,
+                             .state = rpc_alloc(heap, started_once_invariant.state_size)};
+}
+
+/* Returns how many blocks the watch held. */
+static size_t end_watch(invariant_watch *watch)
+{
+    rpc_arena_reset(&watch->loop->arena);
+    return rpc_heap_sweep(watch->heap);
+}
+
 static void a_second_start_breaks_the_invariant(void **state)
 {
     stepping_start(SMALL);
-    node *nm = stepping_node("nm1");
-    rpc_heap heap = {0};
-    invariant_watch watch = {.loop = nm->host.loop,
-                             .heap = &heap,
-                             .state = rpc_alloc(&heap, started_once_invariant.state_size)};
-    static const char *const names[] = {"container_1", "container_2", "container_1"};
-    for (size_t i = 0; i < RPC_COUNT(names); i++) {
-        started_once_invariant.hear(&watch, &(node_event){.node = nm, .name = names[i]});
-        assert_int_equal(watch.violations, i == 2);
+    static const char *const evidence[] = {"nm1 started container_7_0001_01_000002 at 0.000000s, "
+                                           "and nm1 started it again at 3600.000000s",
+                                           "nm1 started container_7_0001_01_000002 again at "
+                                           "7200.000000s, over an hour after its first start"};
+    for (size_t i = 0; i < RPC_COUNT(evidence); i++) {
+        invariant_watch watch = watch_starts(&(rpc_heap){0});
+        assert_false(is_started_twice(&watch, (container_key){7, 1, 1, 2}));
+        watch.loop->now_ns = (int64_t)(i + 1) * RPC_HOUR;
+        assert_true(is_started_twice(&watch, (container_key){7, 1, 1, 2}));
+        assert_string_equal(watch.evidence, evidence[i]);
+        end_watch(&watch);
     }
-    rpc_heap_sweep(&heap);
+}
+
+static void every_second_start_is_caught_however_late(void **state)
+{
+    stepping_start(SMALL);
+    for (uint64_t seed = 1; seed <= 10; seed++) {
+        rpc_random random = rpc_random_stream(seed, "starts", "test");
+        invariant_watch watch = watch_starts(&(rpc_heap){0});
+        bool has_started[256] = {false};
+        for (int step = 0; step < 1000; step++) {
+            int32_t drawn = (int32_t)rpc_random_below(&random, RPC_COUNT(has_started));
+            container_key key = {drawn & 1, drawn >> 1 & 1, drawn >> 2 & 1,
+                                 (int64_t)(drawn >> 3 & 1) << CONTAINER_EPOCH_SHIFT | drawn >> 4};
+            watch.loop->now_ns += (int64_t)rpc_random_below(&random, 20) * RPC_MINUTE;
+            assert_int_equal(is_started_twice(&watch, key), has_started[drawn]);
+            has_started[drawn] = true;
+        }
+        end_watch(&watch);
+    }
+}
+
+static void old_starts_hold_no_blocks_of_their_own(void **state)
+{
+    stepping_start(SMALL);
+    invariant_watch watch = watch_starts(&(rpc_heap){0});
+    for (int64_t number = 0; number < 1000; number++, watch.loop->now_ns += RPC_HOUR)
+        assert_false(is_started_twice(&watch, (container_key){7, 1, 1, number ^ 5}));
+    assert_in_range(end_watch(&watch), 1, 10);
 }
 
 int main(void)
@@ -209,6 +264,8 @@ int main(void)
         STEPPED_TEST(the_masters_ports_demand_a_token),
         STEPPED_TEST(a_bad_variable_refuses_the_submission),
         STEPPED_TEST(a_second_start_breaks_the_invariant),
+        STEPPED_TEST(every_second_start_is_caught_however_late),
+        STEPPED_TEST(old_starts_hold_no_blocks_of_their_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
