@@ -11,7 +11,8 @@
 
 typedef struct known_token {
     rpc_map_entry entry;
-    TokenStore__Record *record;
+    TokenStore__Record record;
+    char parts[]; /* the names and the identifier that `record` points to */
 } known_token;
 
 static known_token *find(const delegation_tokens *tokens, rpc_bytes identifier)
@@ -20,27 +21,38 @@ static known_token *find(const delegation_tokens *tokens, rpc_bytes identifier)
                            : NULL;
 }
 
-static void release(void *entry)
+static void remember(delegation_tokens *tokens, TokenStore__Record record)
 {
-    rpc_message_release(((known_token *)entry)->record);
-    rpc_free(entry);
+    rpc_heap *heap = &tokens->self->host.heap;
+    char **names[] = {&record.owner, &record.renewer, &record.real_user};
+    size_t size = record.identifier.len;
+    for (size_t i = 0; i < RPC_COUNT(names); i++)
+        size += strlen(*names[i]) + 1;
+    known_token *known = rpc_alloc(heap, sizeof *known + size);
+    char *next = known->parts;
+    for (size_t i = 0; i < RPC_COUNT(names); i++) {
+        char *copy = next;
+        next = stpcpy(copy, *names[i]) + 1;
+        *names[i] = copy;
+    }
+    if (record.identifier.len)
+        record.identifier.data = memcpy(next, record.identifier.data, record.identifier.len);
+    record.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&token_store__record__descriptor);
+    known->record = record;
+    rpc_map_add(&tokens->by_identifier, heap, known, next, record.identifier.len);
 }
 
 static void apply(delegation_tokens *tokens, const TokenStore__Record *record)
 {
-    rpc_heap *heap = &tokens->self->host.heap;
     known_token *known = find(tokens, rpc_binary_bytes(record->identifier));
     tokens->last_sequence = RPC_MAX(tokens->last_sequence, record->sequence);
     if (known && record->expiry_ms) {
-        known->record->expiry_ms = record->expiry_ms;
+        known->record.expiry_ms = record->expiry_ms;
     } else if (known) {
         rpc_map_remove(&tokens->by_identifier, known);
-        release(known);
+        rpc_free(known);
     } else if (record->expiry_ms) {
-        known = RPC_NEW(heap, known_token);
-        known->record = rpc_message_keep(heap, record);
-        rpc_map_add(&tokens->by_identifier, heap, known, known->record->identifier.data,
-                    known->record->identifier.len);
+        remember(tokens, *record);
     }
 }
 
@@ -73,8 +85,8 @@ static void sweep_if_due(delegation_tokens *tokens)
     tokens->swept_ms = now_ms(tokens);
     for (known_token *each = rpc_map_first(&tokens->by_identifier), *next; each; each = next) {
         next = rpc_map_next(each);
-        if (each->record->expiry_ms < now_ms(tokens))
-            set_expiry(tokens, *each->record, 0, NULL);
+        if (each->record.expiry_ms < now_ms(tokens))
+            set_expiry(tokens, each->record, 0, NULL);
     }
 }
 
@@ -147,12 +159,12 @@ void delegation_renew(delegation_tokens *tokens, rpc_incoming *call, const void 
     bool renews_any = tokens->kind->daemon_renews_any && strcmp(user, login_daemon_user(self)) == 0;
     if (!known) {
         refuse(tokens, call, RPC_INVALID_TOKEN_EXCEPTION, "", "Renewal request for unknown token");
-    } else if (known->record->max_ms < now_ms(tokens)) {
+    } else if (known->record.max_ms < now_ms(tokens)) {
         refuse(tokens, call, RPC_INVALID_TOKEN_EXCEPTION, user, " tried to renew an expired token");
-    } else if (!*known->record->renewer) {
+    } else if (!*known->record.renewer) {
         refuse(tokens, call, RPC_ACCESS_CONTROL_EXCEPTION, user,
                " tried to renew a token without a renewer");
-    } else if (!renews_any && strcmp(user, known->record->renewer) != 0) {
+    } else if (!renews_any && strcmp(user, known->record.renewer) != 0) {
         refuse(tokens, call, RPC_ACCESS_CONTROL_EXCEPTION, user,
                " tries to renew a token with non-matching renewer");
     } else if (!rpc_secret_verify(login_cluster_key(self),
@@ -162,9 +174,9 @@ void delegation_renew(delegation_tokens *tokens, rpc_incoming *call, const void 
                " is trying to renew a token with wrong password");
     } else {
         int64_t wanted_ms = after_ms(tokens, tokens->kind->renew_interval);
-        set_expiry(tokens, *known->record, RPC_MIN(known->record->max_ms, wanted_ms), call);
+        set_expiry(tokens, known->record, RPC_MIN(known->record.max_ms, wanted_ms), call);
         Hdfs__RenewDelegationTokenResponse response = HDFS__RENEW_DELEGATION_TOKEN_RESPONSE__INIT;
-        response.new_expiry_time = (uint64_t)known->record->expiry_ms;
+        response.new_expiry_time = (uint64_t)known->record.expiry_ms;
         rpc_reply(call, &response);
     }
 }
@@ -178,12 +190,12 @@ void delegation_cancel(delegation_tokens *tokens, rpc_incoming *call, const void
     const known_token *known = find(tokens, rpc_binary_bytes(token->identifier));
     if (!known) {
         refuse(tokens, call, RPC_INVALID_TOKEN_EXCEPTION, "", "Token not found");
-    } else if (strcmp(user, known->record->owner) != 0 &&
-               (!*user || strcmp(user, known->record->renewer) != 0)) {
+    } else if (strcmp(user, known->record.owner) != 0 &&
+               (!*user || strcmp(user, known->record.renewer) != 0)) {
         refuse(tokens, call, RPC_ACCESS_CONTROL_EXCEPTION, user,
                " is not authorized to cancel the token");
     } else {
-        set_expiry(tokens, *known->record, 0, call);
+        set_expiry(tokens, known->record, 0, call);
         rpc_reply_empty(call);
     }
 }
@@ -197,7 +209,7 @@ bool delegation_find(void *context, rpc_bytes identifier, rpc_token_secret *secr
         refusal->message = "Token can't be found in cache";
         return false;
     }
-    const TokenStore__Record *record = known->record;
+    const TokenStore__Record *record = &known->record;
     if (record->expiry_ms < now_ms(tokens)) {
         refusal->message = rpc_arena_format(
             rpc_scratch(&tokens->self->host),
@@ -228,7 +240,7 @@ void delegation_save(const delegation_tokens *tokens, rpc_buffer *saved, rpc_hea
          each = rpc_map_next(each)) {
         TokenStore__Records one = TOKEN_STORE__RECORDS__INIT;
         one.n_records = 1;
-        one.records = &each->record;
+        one.records = &(TokenStore__Record *){&each->record};
         rpc_message_append(saved, heap, &one);
     }
 }
@@ -245,5 +257,5 @@ bool delegation_load(delegation_tokens *tokens, rpc_bytes saved)
 
 void delegation_forget(delegation_tokens *tokens)
 {
-    rpc_map_clear(&tokens->by_identifier, release);
+    rpc_map_clear(&tokens->by_identifier, rpc_free);
 }

@@ -3,7 +3,6 @@
  * only once that is stored. Its command is never executed. */
 #include "nodes/invariant.h"
 #include "nodes/yarn/attempt.h"
-#include "rpc/message.h"
 
 /* Hadoop moves an application on through an event queue, so a client can see each state. */
 #define DISPATCH_NS RPC_MS
@@ -201,13 +200,8 @@ application *rm_submit(resourcemanager *rm, const Yarn__StoredApplication *recor
     return app;
 }
 
-void rm_recover_application(void *context, rpc_bytes stored)
+void rm_recover_application(resourcemanager *rm, const Yarn__StoredApplication *record)
 {
-    resourcemanager *rm = context;
-    const Yarn__StoredApplication *record =
-        rpc_message_decode(rpc_scratch(rm_host(rm)), &yarn__stored_application__descriptor, stored);
-    if (!record)
-        return;
     Yarn__ApplicationId id = yarn_application_id(record->cluster_timestamp, record->id);
     if (rm_find_application(rm, &id))
         return;

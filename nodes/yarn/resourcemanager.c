@@ -5,6 +5,7 @@
 #include "nodes/invariant.h"
 #include "nodes/security/guard.h"
 #include "nodes/yarn/attempt.h"
+#include "rpc/message.h"
 
 typedef struct rm_disk {
     int64_t last_timestamp;
@@ -78,11 +79,15 @@ static void activate(ha_target *target)
     state_store_load(rm->store);
 }
 
-static void recover(void *context, rpc_bytes stored)
+static void recover(void *context, rpc_bytes stored, rpc_arena *scratch)
 {
     resourcemanager *rm = context;
-    if (!delegation_recover(&rm->delegation.tokens, stored))
-        rm_recover_application(rm, stored);
+    const Yarn__StoredApplication *record =
+        rpc_message_decode(scratch, &yarn__stored_application__descriptor, stored);
+    if (record)
+        rm_recover_application(rm, record);
+    else
+        delegation_recover(&rm->delegation.tokens, stored);
 }
 
 static void on_store_loaded(void *context)

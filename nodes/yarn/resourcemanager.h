@@ -120,7 +120,7 @@ static inline rpc_host *rm_host(const resourcemanager *rm)
 application *rm_find_application(const resourcemanager *rm, const Yarn__ApplicationId *id);
 /* Copies the record. */
 application *rm_submit(resourcemanager *rm, const Yarn__StoredApplication *record);
-void rm_recover_application(void *context, rpc_bytes stored);
+void rm_recover_application(resourcemanager *rm, const Yarn__StoredApplication *record);
 void rm_forget_applications(resourcemanager *rm);
 void application_set_state(application *app, Yarn__YarnApplicationState state);
 /* `nm` may be NULL. */

@@ -100,8 +100,12 @@ static void on_loaded(void *context, const void *message, const rpc_exception *e
         return;
     }
     store->epoch = response->epoch;
-    for (size_t i = 0; i < response->n_values; i++)
-        store->ops->recover(store->context, rpc_binary_bytes(response->values[i]));
+    rpc_arena *scratch = RPC_NEW(&store->self->host.heap, rpc_arena);
+    for (size_t i = 0; i < response->n_values; i++) {
+        store->ops->recover(store->context, rpc_binary_bytes(response->values[i]), scratch);
+        rpc_arena_reset(scratch);
+    }
+    rpc_free(scratch);
     store->ops->loaded(store->context);
 }
 

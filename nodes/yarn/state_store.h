@@ -8,8 +8,8 @@
 typedef struct state_store state_store;
 
 typedef struct state_store_ops {
-    /* For each stored value, and then `loaded`. */
-    void (*recover)(void *context, rpc_bytes value);
+    /* For each stored value, and then `loaded`. `scratch` is reset after each. */
+    void (*recover)(void *context, rpc_bytes value, rpc_arena *scratch);
     void (*loaded)(void *context);
     /* Another ResourceManager has taken the store, or `zk` stayed away. All else is dropped. */
     void (*lost)(void *context, const char *why);

@@ -26,6 +26,8 @@ store *store_create(rpc_problem *problem)
     }
     STORE_EXECUTE(results, "PRAGMA main.journal_mode = OFF");
     STORE_EXECUTE(results, "PRAGMA main.secure_delete = OFF");
+    /* In KiB. What is staged is written once and read once, in order. */
+    STORE_EXECUTE(results, "PRAGMA main.cache_size = -512");
 
     if (store_status(results, problem))
         return results;

@@ -12,7 +12,7 @@ source "$here/scaling_jobs.sh"
 rpcsim=$(realpath -- "$1")
 chosen=" ${*:2} "
 # Ten times the work leaves the processor's caches; a quadratic path would take a hundred times.
-readonly most_time_growth=25 most_memory_growth=10 most_week_over_hour=2
+readonly most_time_growth=25 most_memory_growth=10 most_week_over_hour=1.6
 readonly cpu_limit_s=60 clock_floor_s=0.02
 
 # A job that failed would look fast, so it ends the benchmark.
