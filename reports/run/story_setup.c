@@ -11,54 +11,101 @@ typedef struct story_group {
     bool elects;
 } story_group;
 
-static const char *scalar_of(const yaml_node_t *node)
+/* The scenario is read as events, since a whole document takes thirty times its text. */
+typedef struct reader {
+    story *run;
+    yaml_parser_t parser;
+    yaml_event_t event; /* YAML_NO_EVENT at the end, or after an error */
+} reader;
+
+static void advance(reader *self)
 {
-    return node && node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : "";
+    yaml_event_delete(&self->event);
+    yaml_parser_parse(&self->parser, &self->event);
 }
 
-static yaml_node_t *member(yaml_document_t *yaml, const yaml_node_t *mapping, const char *key)
+static const char *scalar(const reader *self)
 {
-    if (!mapping || mapping->type != YAML_MAPPING_NODE)
-        return NULL;
-    for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
-         pair < mapping->data.mapping.pairs.top; pair++)
-        if (strcmp(scalar_of(yaml_document_get_node(yaml, pair->key)), key) == 0)
-            return yaml_document_get_node(yaml, pair->value);
-    return NULL;
+    return self->event.type == YAML_SCALAR_EVENT ? (const char *)self->event.data.scalar.value : "";
 }
 
-static void add_groups(story *run, yaml_document_t *yaml)
+static void skip_value(reader *self)
 {
-    const yaml_node_t *groups = member(yaml, yaml_document_get_root_node(yaml), "nodes");
-    if (!groups || groups->type != YAML_MAPPING_NODE)
-        return;
-    for (const yaml_node_pair_t *pair = groups->data.mapping.pairs.start;
-         pair < groups->data.mapping.pairs.top; pair++) {
-        const char *name =
-            text_clean(&run->heap, scalar_of(yaml_document_get_node(yaml, pair->key)));
-        const yaml_node_t *keys = yaml_document_get_node(yaml, pair->value);
-        if (rpc_map_find(&run->groups, name, strlen(name)))
-            continue;
-        story_group *group = RPC_NEW(&run->heap, story_group);
-        group->role = text_clean(&run->heap, scalar_of(member(yaml, keys, "role")));
-        group->elects = strcasecmp(scalar_of(member(yaml, keys, "failover")), "manual") != 0;
-        rpc_map_add(&run->groups, &run->heap, group, name, strlen(name));
+    int64_t depth = 0;
+    do {
+        yaml_event_type_t type = self->event.type;
+        depth += type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
+        depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
+        advance(self);
+    } while (depth > 0 && self->event.type != YAML_NO_EVENT);
+}
+
+/* Steps into a map, or else over the value. */
+static bool enter_map(reader *self)
+{
+    bool is_map = self->event.type == YAML_MAPPING_START_EVENT;
+    if (is_map)
+        advance(self);
+    else
+        skip_value(self);
+    return is_map;
+}
+
+/* Whether a key comes next. If not, it steps out of the map. */
+static bool has_key(reader *self)
+{
+    if (self->event.type != YAML_MAPPING_END_EVENT)
+        return self->event.type != YAML_NO_EVENT;
+    advance(self);
+    return false;
+}
+
+static void read_group(reader *self)
+{
+    rpc_heap *heap = &self->run->heap;
+    char *name = text_clean(heap, scalar(self));
+    story_group *group = RPC_MAP_NAMED(&self->run->groups, heap, story_group, name);
+    rpc_free(name);
+    group->role = "";
+    group->elects = true;
+    skip_value(self);
+    for (bool is_map = enter_map(self); is_map && has_key(self); skip_value(self)) {
+        bool is_role = strcmp(scalar(self), "role") == 0;
+        bool is_failover = strcmp(scalar(self), "failover") == 0;
+        skip_value(self);
+        if (is_role)
+            group->role = text_clean(heap, scalar(self));
+        if (is_failover)
+            group->elects = strcasecmp(scalar(self), "manual") != 0;
     }
+}
+
+static bool enter_nodes(reader *self)
+{
+    for (bool is_map = enter_map(self); is_map && has_key(self); skip_value(self)) {
+        bool is_nodes = strcmp(scalar(self), "nodes") == 0;
+        skip_value(self);
+        if (is_nodes)
+            return enter_map(self);
+    }
+    return false;
 }
 
 void story_read_groups(story *run, const char *resolved_yaml)
 {
-    yaml_parser_t parser;
-    yaml_document_t yaml;
-    if (!resolved_yaml || !yaml_parser_initialize(&parser))
+    reader self = {.run = run};
+    if (!resolved_yaml || !yaml_parser_initialize(&self.parser))
         return;
-    yaml_parser_set_input_string(&parser, (const unsigned char *)resolved_yaml,
+    yaml_parser_set_input_string(&self.parser, (const unsigned char *)resolved_yaml,
                                  strlen(resolved_yaml));
-    if (yaml_parser_load(&parser, &yaml)) {
-        add_groups(run, &yaml);
-        yaml_document_delete(&yaml);
-    }
-    yaml_parser_delete(&parser);
+    do
+        advance(&self);
+    while (self.event.type == YAML_STREAM_START_EVENT ||
+           self.event.type == YAML_DOCUMENT_START_EVENT);
+    for (bool has_nodes = enter_nodes(&self); has_nodes && has_key(&self);)
+        read_group(&self);
+    yaml_event_delete(&self.event);
+    yaml_parser_delete(&self.parser);
 }
 
 const char *story_role_of(story *run, const char *group)
