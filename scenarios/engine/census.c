@@ -6,7 +6,7 @@
 enum {
     SUB_BITS = 4,
     SUB_BUCKETS = 1 << SUB_BITS,
-    BUCKETS = (64 - SUB_BITS) * SUB_BUCKETS
+    DOUBLINGS = 64 - SUB_BITS
 };
 
 /* In the current interval. */
@@ -19,7 +19,7 @@ typedef struct port_census {
 /* Of times, in microseconds. */
 typedef struct histogram {
     int64_t interval_max_us;
-    int64_t counts[BUCKETS];
+    int64_t *counts[DOUBLINGS]; /* SUB_BUCKETS each; NULL until a time falls in one */
 } histogram;
 
 typedef struct master_census {
@@ -42,6 +42,7 @@ typedef struct group_census {
 } group_census;
 
 struct census {
+    rpc_heap *heap;
     const node_cluster *cluster;
     store *results;
     const node_group **sampled; /* the groups of masters and of workers; NULL ends them */
@@ -52,6 +53,7 @@ census *census_create(rpc_heap *heap, const node_cluster *cluster, store *result
 {
     const node_layout *layout = cluster->layout;
     census *counts = rpc_alloc(heap, sizeof *counts + layout->group_count * sizeof(group_census));
+    counts->heap = heap;
     counts->cluster = cluster;
     counts->results = results;
     const node_group **sampled = counts->sampled =
@@ -129,9 +131,13 @@ static int64_t upper_bound_of(size_t bucket)
     return (int64_t)(((bucket - shift * SUB_BUCKETS + 1) << shift) - 1);
 }
 
-static void histogram_add(histogram *times, int64_t time_us)
+static void histogram_add(histogram *times, rpc_heap *heap, int64_t time_us)
 {
-    times->counts[bucket_of((uint64_t)time_us)]++;
+    size_t bucket = bucket_of((uint64_t)time_us);
+    int64_t **doubling = &times->counts[bucket / SUB_BUCKETS];
+    if (!*doubling)
+        *doubling = rpc_alloc(heap, SUB_BUCKETS * sizeof(int64_t));
+    (*doubling)[bucket % SUB_BUCKETS]++;
     times->interval_max_us = RPC_MAX(times->interval_max_us, time_us);
 }
 
@@ -139,11 +145,11 @@ void census_heartbeat(census *counts, const node *worker, int64_t latency_ns)
 {
     group_census *tally = &counts->groups[worker->group->index];
     tally->heartbeats++;
-    histogram_add(tally->latencies, latency_ns / RPC_US);
+    histogram_add(tally->latencies, counts->heap, latency_ns / RPC_US);
     int64_t now_us = worker->host.loop->now_ns / RPC_US,
             *answered_us = &tally->answered_us[worker->index];
     if (*answered_us)
-        histogram_add(tally->gaps, now_us - *answered_us);
+        histogram_add(tally->gaps, counts->heap, now_us - *answered_us);
     *answered_us = now_us;
 }
 
@@ -279,10 +285,13 @@ void census_sample(census *counts, int64_t began_ns)
 static void write_buckets(census *counts, const char *subject, const char *name,
                           const histogram *times)
 {
-    for (size_t i = 0; i < BUCKETS; i++)
-        if (times->counts[i])
-            store_add_bucket(counts->results,
-                             &(store_bucket){subject, name, upper_bound_of(i), times->counts[i]});
+    for (size_t doubling = 0; doubling < DOUBLINGS; doubling++)
+        for (size_t i = 0; times->counts[doubling] && i < SUB_BUCKETS; i++)
+            if (times->counts[doubling][i])
+                store_add_bucket(counts->results,
+                                 &(store_bucket){subject, name,
+                                                 upper_bound_of(doubling * SUB_BUCKETS + i),
+                                                 times->counts[doubling][i]});
 }
 
 void census_write_totals(census *counts)

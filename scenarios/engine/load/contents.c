@@ -171,13 +171,15 @@ void load_files(loader *self, const tree_entry *entry, const char *scenario_path
     initial_file *files = LOAD_ARRAY(self, initial_file, layout->file_count);
     layout->files = files;
     rpc_map claimed = {0};
+    bool has_namenode = has_role_named(layout, "namenode");
+    bool has_datanode = has_role_named(layout, "datanode");
     for (size_t i = 0; i < layout->file_count; i++) {
         tree_entry item = load_item(entry, i);
         files[i] = load_file(self, &item, scenario_path, &claimed);
-        const char *role = files[i].size_bytes ? "datanode" : "namenode";
-        if (!has_role_named(layout, "namenode") || !has_role_named(layout, role))
+        if (!has_namenode || (files[i].size_bytes && !has_datanode))
             load_refuse(self, item.value,
                         "this needs a group of the cluster's own with the role %s",
-                        has_role_named(layout, "namenode") ? role : "namenode");
+                        has_namenode ? "datanode" : "namenode");
     }
+    rpc_map_clear(&claimed, rpc_free);
 }
