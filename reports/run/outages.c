@@ -71,7 +71,7 @@ static void tell_manual_failover(story *run)
         const char *value = key ? story_setting(run, each->group, key) : NULL;
         bool is_off = value && strcasecmp(value, "false") == 0;
         if (key && (is_off || !story_group_elects(run, each->group)) &&
-            story_master_count(run, each->group) > 1 && was_lost_for_good(run, each))
+            was_lost_for_good(run, each) && story_master_count(run, each->group) > 1)
             story_say(run, TONE_BAD, "No standby took over from %s, as failover is manual%s.",
                       each->name, is_off ? story_cite(run, each->group, key, NULL) : "");
     }

@@ -1,6 +1,8 @@
 /* What the indexes that keep large scenarios quick must still find, and a clock that stands still.
  */
+#include "nodes/hadoop.h"
 #include "sim/network.h"
+#include "tests/public/rpcsim_test.h"
 #include "tests/support/running.h"
 
 static void users_are_found_in_whatever_order_they_are_listed(void **state)
@@ -15,6 +17,44 @@ static void users_are_found_in_whatever_order_they_are_listed(void **state)
             "  y: {role: client, user: yan, workload: *work}\n"
             "  a: {role: client, user: amy, workload: *work}\n"
             "expect: [z.ops.ok == 1, y.ops.failed == 1, A.ops.mkdirs.ok == 1]");
+}
+
+static void a_later_fault_counts_calls_from_when_it_is_added(void **state)
+{
+    test_cluster *cluster = test_cluster_start(
+        state, NULL,
+        "nodes: {nn: {role: namenode}, app: {role: client, workload: {op: rename, every: 1s}}}");
+    static const char second[] = "when: {method: rename, nth: 2}, do: throw, exception: a.Trouble";
+    test_cluster_fault(cluster, second);
+    test_cluster_step(cluster, 4500 * RPC_MS);
+    test_cluster_fault(cluster, second);
+    test_cluster_step(cluster, RPC_SECOND);
+    assert_metric(cluster, "ops.failed == 1");
+    test_cluster_step(cluster, RPC_SECOND);
+    assert_metric(cluster, "ops.failed == 2");
+}
+
+static void the_masters_first_ports_ascend_over_tcp(void **state)
+{
+    (void)state;
+    rpc_heap heap = {0};
+    rpc_problem problem;
+    scenario_source source = {
+        .path = "test.yaml",
+        .catalog = &hadoop_catalog,
+        .text = "duration: 1s\nnodes: {rm: {role: resourcemanager, count: 12, failover: manual}}"};
+    const scenario *plan = scenario_load(&source, &heap, &problem);
+    assert_non_null(plan);
+    store *results = store_open_stage(&problem);
+    run_options options = {.transport = RUN_OVER_TCP};
+    run *running = run_begin(plan, &options, results, &heap, &problem);
+    assert_non_null(running);
+    const node *masters = run_cluster(running)->nodes.nodes;
+    for (size_t i = 1; i < 12; i++)
+        assert_true(masters[i - 1].addresses[0].port < masters[i].addresses[0].port);
+    assert_true(run_end(running, &(run_result){0}, &problem));
+    store_close(results);
+    rpc_heap_sweep(&heap);
 }
 
 typedef struct ticker {
@@ -52,6 +92,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(users_are_found_in_whatever_order_they_are_listed),
+        CLUSTER_TEST(a_later_fault_counts_calls_from_when_it_is_added),
+        cmocka_unit_test(the_masters_first_ports_ascend_over_tcp),
         cmocka_unit_test(only_a_clock_that_stands_still_is_stopped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -225,6 +225,20 @@ static void calls_trigger_faults(void **state)
                      RPC_STAGE_REPLIED);
 }
 
+static void faults_on_the_same_methods_share_their_servers(void **state)
+{
+    (void)state;
+    const fault *faults = one_fault("{when: {method: rename}, do: hang}, {when: {}, do: hang},"
+                                    "{when: {method: [rename, mkdirs]}, do: hang},"
+                                    "{when: {method: [rename]}, do: crash}");
+    static const size_t method_counts[] = {1, 0, 2, 1};
+    for (size_t i = 0; i < RPC_COUNT(method_counts); i++)
+        assert_int_equal(faults[i].method_count, method_counts[i]);
+    assert_true(faults[1].node.range_count > faults[0].node.range_count);
+    assert_ptr_equal(faults[3].node.ranges, faults[0].node.ranges);
+    assert_string_equal(faults[3].methods[0]->name, "rename");
+}
+
 static void generated_names_avoid_written_ones(void **state)
 {
     (void)state;
@@ -348,6 +362,7 @@ int main(void)
         cmocka_unit_test(selectors_become_ranges),
         cmocka_unit_test(network_faults_get_both_sides),
         cmocka_unit_test(calls_trigger_faults),
+        cmocka_unit_test(faults_on_the_same_methods_share_their_servers),
         cmocka_unit_test(generated_names_avoid_written_ones),
         cmocka_unit_test(expectations_follow_the_grammar),
         cmocka_unit_test(a_group_may_be_named_safemode),

@@ -69,6 +69,35 @@ static void a_run_without_ops_has_no_empty_tables(void **state)
     assert_contains(summarise(false), "no fault and no change of role");
 }
 
+static bool blames_manual_failover(const char *resolved)
+{
+    begin_run();
+    store_set_run(results, &(store_run){.scenario = "story",
+                                        .transport = "sim",
+                                        .duration_us = SECONDS(9),
+                                        .resolved = resolved});
+    store_add_transition(results, &(store_transition){0, "nn2", "nn", "standby"});
+    add_fault("crash", "nn1", 5, 8);
+    return strstr(summarise(false), "as failover is manual") != NULL;
+}
+
+static void groups_are_read_from_the_stored_scenario(void **state)
+{
+    (void)state;
+    assert_true(blames_manual_failover(
+        "name: nodes\nconf: {nodes: [a, {b: c}]}\nnodes:\n  odd:\n  list: [{role: x}]\n"
+        "  nn: {conf: {role: client}, failover: Manual, x: [], role: namenode, user: role}"));
+    static const char *const others[] = {
+        "nodes: {nn: {role: namenode, conf: {failover: manual}}, rm: {failover: manual}}",
+        "nodes: {nn: {role: namenode, conf: [[{",
+        "nodes: nn",
+        "[nodes]",
+        "",
+        NULL};
+    for (size_t i = 0; i < RPC_COUNT(others); i++)
+        assert_false(blames_manual_failover(others[i]));
+}
+
 static void a_takeover_is_timed_from_the_likely_fault(void **state)
 {
     (void)state;
@@ -231,6 +260,7 @@ int main(void)
         cmocka_unit_test(a_failover_reads_as_expected),
         cmocka_unit_test(a_run_without_ops_has_no_empty_tables),
         cmocka_unit_test(a_takeover_is_timed_from_the_likely_fault),
+        cmocka_unit_test(groups_are_read_from_the_stored_scenario),
         cmocka_unit_test(a_name_inside_another_is_not_that_node),
         cmocka_unit_test(the_commonest_failure_is_counted_over_all_ops),
         cmocka_unit_test(a_setting_with_a_leading_zero_is_decimal),

@@ -20,9 +20,10 @@ struct loader {
     bool faults_may_be_now;
 
     scenario *loaded;
-    rpc_buffer servers;    /* pointers to the groups that serve a protocol */
-    rpc_buffer helpers;    /* pointers to the groups that have an owner */
-    rpc_map ignored_index; /* of unmodelled Hadoop keys */
+    rpc_buffer servers;      /* pointers to the groups that serve a protocol */
+    rpc_map watched_servers; /* of `when` without `node`, by the methods that it names */
+    rpc_buffer helpers;      /* pointers to the groups that have an owner */
+    rpc_map ignored_index;   /* of unmodelled Hadoop keys */
     name_list ignored_lines;
     uint64_t caller_count;
     rpc_map addresses; /* those that nodes have been given */

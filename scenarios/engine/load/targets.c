@@ -1,4 +1,5 @@
 /* Whom a fault strikes, and whose calls it watches. */
+#include <string.h>
 #include <strings.h>
 
 #include "scenarios/engine/load/draft.h"
@@ -82,6 +83,42 @@ static group_list load_methods(loader *self, const fault_draft *draft, group_lis
     return group_list_of(&servers);
 }
 
+typedef struct watched_servers {
+    rpc_map_entry entry;
+    selection nodes;
+    const rpc_method *const *methods;
+    size_t method_count;
+} watched_servers;
+
+/* Finding them takes a look at every group, so faults that name the same methods share it. */
+static selection load_servers(loader *self, const fault_draft *draft, const tree *at)
+{
+    const tree_entry *entry = draft->when.of[KEY_METHOD];
+    size_t count = entry ? load_some_items(self, entry) : 0;
+    rpc_buffer names = {0};
+    rpc_buffer_append(&names, self->heap, &count, sizeof count);
+    for (size_t i = 0; i < count; i++) {
+        tree_entry item = load_item(entry, i);
+        const char *name = load_text(self, &item);
+        rpc_buffer_append(&names, self->heap, name, strlen(name) + 1);
+    }
+    watched_servers *found =
+        rpc_map_obtain(&self->watched_servers, self->heap, sizeof *found, names.bytes, names.size);
+    rpc_buffer_free(&names);
+    if (!found->nodes.groups.count) {
+        group_list servers = load_methods(self, draft, group_list_of(&self->servers));
+        if (!servers.count)
+            load_refuse(self, at, "no node of this cluster serves calls");
+        found->nodes = select_groups(self, servers, at);
+        found->methods = draft->fault->methods;
+        found->method_count = draft->fault->method_count;
+    }
+    draft->fault->methods = found->methods;
+    draft->fault->method_count = found->method_count;
+    found->nodes.at = at;
+    return found->nodes;
+}
+
 static selection load_nodes(loader *self, const fault_draft *draft)
 {
     const tree_entry *written = draft->given.of[KEY_NODE];
@@ -93,12 +130,8 @@ static selection load_nodes(loader *self, const fault_draft *draft)
                         nodes.targets.text);
         return nodes;
     }
-    if (when) {
-        group_list servers = load_methods(self, draft, group_list_of(&self->servers));
-        if (!servers.count)
-            load_refuse(self, when->key, "no node of this cluster serves calls");
-        return select_groups(self, servers, when->key);
-    }
+    if (when)
+        return load_servers(self, draft, when->key);
     const char *needy = draft_action(draft, ~ACTIONS_ON_NETWORK);
     if (needy)
         load_refuse(self, draft->given.at, "`%s` needs `node`", needy);
