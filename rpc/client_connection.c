@@ -26,7 +26,7 @@ static int64_t read_timeout_ns(const rpc_connection_options *options)
 
 void rpc_connection_restart_silence(connection *self)
 {
-    self->silence_ns = 0;
+    self->silent_periods = 0;
     set_deadline(self, rpc_now_ns(self->host) + read_timeout_ns(self->key.options));
 }
 
@@ -273,9 +273,8 @@ static void on_ended(void *context, rpc_stream_end why)
 static void on_silence(connection *self)
 {
     const rpc_connection_options *options = self->key.options;
-    self->silence_ns += read_timeout_ns(options);
-    if (!options->ping ||
-        (options->rpc_timeout_ns > 0 && self->silence_ns >= options->rpc_timeout_ns)) {
+    int64_t silence_ns = ++self->silent_periods * read_timeout_ns(options);
+    if (!options->ping || (options->rpc_timeout_ns > 0 && silence_ns >= options->rpc_timeout_ns)) {
         rpc_mark(self->host, RPC_MARK_RPC_TIMEOUT);
         rpc_connection_fail(self, RPC_SOCKET_TIMEOUT_EXCEPTION, "timed out waiting for a reply");
         return;

@@ -29,8 +29,9 @@ typedef struct rpc_connection {
         LOGGING_IN,
         OPEN,
         BROKEN /* it ended while idle, which Hadoop learns only by failing the next call */
-    } state;
-    rpc_stream_end end;
+    } state : 8;
+    rpc_stream_end end : 8;
+    uint32_t silent_periods; /* read timeouts in a row */
     rpc_stream *stream;
     TAILQ_HEAD(outgoing_list, rpc_outgoing) calls;
     rpc_map calls_by_id; /* the first of `calls`; filled only when replies come out of order */
@@ -39,7 +40,7 @@ typedef struct rpc_connection {
     rpc_timer timer;
     int64_t timer_due_ns;
     int64_t deadline_ns;
-    int64_t silence_ns;
+
     int64_t last_activity_ns;
 
     int32_t connect_failures;

@@ -58,10 +58,14 @@ void rpc_log_always(rpc_host *host, rpc_log_level level, const char *format, ...
 /* They keep their old times, so they fire first and in their old order. */
 static void requeue_late_timers(rpc_host *host)
 {
-    const rpc_timer_entry *late = (const void *)host->late_timers.bytes;
-    for (size_t i = 0; i < host->late_timers.size / sizeof *late; i++)
+    if (!host->late_timers)
+        return;
+    const rpc_timer_entry *late = (const void *)host->late_timers->bytes;
+    for (size_t i = 0; i < host->late_timers->size / sizeof *late; i++)
         rpc_timers_put_back(&host->loop->timers, late[i]);
-    rpc_buffer_free(&host->late_timers);
+    rpc_buffer_free(host->late_timers);
+    rpc_free(host->late_timers);
+    host->late_timers = NULL;
 }
 
 void rpc_cleanup_add(rpc_host *host, rpc_cleanup *cleanup, void (*release)(rpc_cleanup *self))

@@ -22,17 +22,16 @@ struct rpc_host {
     uint32_t machine; /* hosts with the same number are processes on one machine */
 
     uint32_t incarnation;
-    uint32_t freezes;
-    bool halted;
+    uint32_t freezes : 31, halted : 1;
+    uint32_t timer_count;
     int32_t next_call_id; /* one counter for the process, as in Hadoop */
     int64_t work_ppm;     /* multiplies service times */
     int64_t skew_ns;      /* shifts the wall clock */
 
-    rpc_timer first_timer; /* earlier ones are a dead incarnation's */
-    size_t timer_count;
-    rpc_buffer late_timers; /* fell due while frozen */
-    TAILQ_HEAD(, rpc_stream) streams;
-    LIST_HEAD(, rpc_listener) listeners;
+    rpc_timer first_timer;   /* earlier ones are a dead incarnation's */
+    rpc_buffer *late_timers; /* fell due while frozen; or NULL */
+    TAILQ_HEAD(rpc_stream_list, rpc_stream) streams;
+    SLIST_HEAD(, rpc_listener) listeners;
     LIST_HEAD(, rpc_cleanup) cleanups;
 };
 

@@ -69,6 +69,13 @@ static void prefetch_sleepers(const rpc_loop *loop)
     }
 }
 
+static void keep_for_thaw(rpc_host *host, rpc_timer_entry entry)
+{
+    if (!host->late_timers)
+        host->late_timers = RPC_NEW(&host->heap, rpc_buffer);
+    rpc_buffer_append(host->late_timers, &host->heap, &entry, sizeof entry);
+}
+
 bool rpc_loop_fire_next(rpc_loop *loop, int64_t limit_ns)
 {
     rpc_timer_entry entry;
@@ -82,7 +89,7 @@ bool rpc_loop_fire_next(rpc_loop *loop, int64_t limit_ns)
     if (belongs_to_the_dead(slot)) {
         rpc_timers_release(&loop->timers, slot);
     } else if (timer.host && timer.host->freezes) {
-        rpc_buffer_append(&timer.host->late_timers, &timer.host->heap, &entry, sizeof entry);
+        keep_for_thaw(timer.host, entry);
     } else {
         rpc_timers_release(&loop->timers, slot);
         if (timer.host)

@@ -22,6 +22,8 @@ typedef struct rpc_loop {
     struct rpc_interceptor *interceptor; /* rpc/interceptor.h; or NULL */
     uint64_t replies;                    /* received by callers */
 
+    struct rpc_delivery *delivery; /* rpc/stream.c */
+
     rpc_heap heap;
     struct rpc_binding *bindings;
     rpc_map shared;   /* rpc/shared.h */

@@ -94,7 +94,7 @@ static void ask(journey *self, size_t server, const char *method, bool is_retry,
 {
     rpc_proxy *proxy = self->reader->proxy;
     self->outgoing = self->call->outgoing;
-    self->outgoing.stub = rpc_binding_find(proxy->binding, method);
+    self->outgoing.stub = rpc_proxy_stub(proxy, method);
     self->outgoing.request.size = 0;
     self->outgoing.call_id = rpc_next_call_id(proxy->host);
     self->outgoing.retry_count = 0;
@@ -263,8 +263,8 @@ static void cancel(proxy_provider *provider)
 
 void rpc_proxy_read_from_observers(rpc_proxy *proxy, const rpc_observer_reads *options)
 {
-    assert(rpc_binding_find(proxy->binding, options->sync_method) &&
-           rpc_binding_find(proxy->binding, options->role_method));
+    assert(rpc_proxy_stub(proxy, options->sync_method) &&
+           rpc_proxy_stub(proxy, options->role_method));
     reader *self = RPC_NEW(&proxy->host->heap, reader);
     *self = (reader){.provider = {route, NULL, cancel},
                      .proxy = proxy,

@@ -6,6 +6,11 @@
 #include "rpc/proxy_internal.h"
 #include "rpc/shared.h"
 
+const rpc_stub *rpc_proxy_stub(const rpc_proxy *proxy, const char *method)
+{
+    return rpc_binding_find(rpc_bind(proxy->host->loop, proxy->options->protocol), method);
+}
+
 void rpc_proxy_send(rpc_proxy *proxy, size_t server, rpc_outgoing *outgoing)
 {
     rpc_client_send(proxy->client, &proxy->servers[server], &proxy->options->connection, outgoing);
@@ -44,7 +49,7 @@ static void retry(void *context)
     /* Of all the calls that saw one server fail, only the first moves the proxy on. */
     if (call->failing_over && call->proxy_failovers == proxy->failovers) {
         proxy->failovers++;
-        proxy->current = (proxy->current + 1) % proxy->options->server_count;
+        proxy->current = (uint32_t)((proxy->current + 1) % proxy->options->server_count);
         if (proxy->provider && proxy->provider->fail_over)
             proxy->provider->fail_over(proxy->provider);
         rpc_mark(proxy->host, RPC_MARK_PROXY_FAILOVER);
@@ -109,7 +114,7 @@ void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *
                   rpc_done *done, void *context)
 {
     if (!proxy->last_stub || strcmp(proxy->last_stub->method->name, method) != 0)
-        proxy->last_stub = rpc_binding_find(proxy->binding, method);
+        proxy->last_stub = rpc_proxy_stub(proxy, method);
     const rpc_stub *stub = proxy->last_stub;
     assert(stub && "the protocol's table has no such method");
     size_t size = stub->engine->pack_request(stub, request, NULL);
@@ -177,7 +182,7 @@ rpc_proxy *rpc_proxy_create(rpc_client *client, const rpc_proxy_options *options
         rpc_alloc(&host->heap, sizeof *proxy + options->server_count * sizeof(rpc_endpoint));
     proxy->host = host;
     proxy->client = client;
-    proxy->binding = rpc_bind(host->loop, options->protocol);
+
     proxy->caller_context = options->caller_context;
     rpc_proxy_options common = *options;
     common.servers = NULL;

@@ -12,7 +12,7 @@ typedef struct invocation {
     rpc_done *done;
     void *context;
     rpc_retry_counts counts;
-    uint64_t proxy_failovers; /* as it stood when this try began */
+    uint32_t proxy_failovers; /* as it stood when this try began */
     bool failing_over;
     rpc_timer sleep;
     LIST_ENTRY(invocation) link;
@@ -22,10 +22,10 @@ typedef struct invocation {
 struct rpc_proxy {
     rpc_host *host;
     rpc_client *client;
-    const rpc_binding *binding;
+
     const rpc_stub *last_stub; /* most callers repeat themselves */
-    uint64_t failovers;
-    size_t current;
+    uint32_t failovers;
+    uint32_t current;
     proxy_provider *provider; /* NULL: every try goes to `current` */
     LIST_HEAD(, invocation) invocations;
     const rpc_proxy_options *options; /* shared, and so without the next two */
@@ -46,6 +46,8 @@ struct proxy_provider {
 /* What follows the failures of one try. Zeroed, it ends the call. */
 typedef rpc_retry_action retry_verdict;
 
+/* NULL if its protocol has no such method. */
+const rpc_stub *rpc_proxy_stub(const rpc_proxy *proxy, const char *method);
 void rpc_proxy_send(rpc_proxy *proxy, size_t server, rpc_outgoing *outgoing);
 /* Stops waiting for it, and records that its attempt was interrupted. */
 void rpc_proxy_interrupt(rpc_proxy *proxy, rpc_outgoing *outgoing);

@@ -148,8 +148,8 @@ static void purge_stuck(void *context)
     for (server_connection *connection = TAILQ_FIRST(&server->connections), *next; connection;
          connection = next) {
         next = TAILQ_NEXT(connection, link);
-        uint64_t written_since = connection->written_bytes - connection->written_at_last_purge;
-        connection->written_at_last_purge = connection->written_bytes;
+        uint64_t written_since = connection->written_bytes;
+        connection->written_bytes = 0;
         if (rpc_stream_unsent(connection->stream) > written_since)
             rpc_server_close_connection(connection);
     }

@@ -41,18 +41,17 @@ typedef struct server_connection {
         EXPECT_SASL,
         EXPECT_CONTEXT,
         EXPECT_CALLS
-    } state;
-    uint32_t references;
+    } state : 8;
     bool paused;             /* for its reader */
     bool has_forgotten_call; /* so it is never idle */
-    rpc_timer drain_check;   /* runs while it is paused for its unread replies */
+    uint32_t references;
+    rpc_timer drain_check; /* runs while it is paused for its unread replies */
     const served_method *last_method;
     const char *user; /* shared */
     rpc_address peer;
     struct server_login *login; /* rpc/server_login.h; or NULL */
     int64_t last_contact_ns;
-    uint64_t written_bytes;
-    uint64_t written_at_last_purge;
+    uint64_t written_bytes; /* since the last purge */
     TAILQ_ENTRY(server_connection) link;
     TAILQ_ENTRY(server_connection) paused_link;
 } server_connection;

@@ -2,6 +2,13 @@
 
 #include "rpc/transport.h"
 
+/* On the stack while a stream's callbacks run. Over a back end that is built on another, they nest.
+ */
+typedef struct rpc_delivery {
+    rpc_stream *stream; /* cleared by a close */
+    struct rpc_delivery *outer;
+} rpc_delivery;
+
 static void set_reading(rpc_stream *stream, bool reading)
 {
     const rpc_transport *transport = stream->host->transport;
@@ -31,10 +38,11 @@ static void free_inbox(rpc_inbox *inbox)
 static void release(rpc_stream *stream, rpc_close_mode mode)
 {
     rpc_host *host = stream->host;
-    if (stream->still_open)
-        *stream->still_open = false;
+    for (rpc_delivery *each = host->loop->delivery; each; each = each->outer)
+        if (each->stream == stream)
+            each->stream = NULL;
     if (stream->owes_accept)
-        stream->owes_accept->waiting--;
+        stream->listener->waiting--;
     rpc_loop_cancel(host->loop, &stream->wake);
     free_inbox(stream->inbox);
     stream->inbox = NULL;
@@ -44,13 +52,14 @@ static void release(rpc_stream *stream, rpc_close_mode mode)
 }
 
 /* The inbox is moved out first, because the callback may close the stream and go on reading. */
-static void offer_inbox(rpc_stream *stream, const bool *open)
+static void offer_inbox(const rpc_delivery *delivery)
 {
+    rpc_stream *stream = delivery->stream;
     rpc_bytes unread = rpc_stream_unread(stream);
     rpc_inbox *inbox = stream->inbox;
     stream->inbox = NULL;
     unread = rpc_bytes_after(unread, stream->handler->data(stream->context, unread));
-    if (!*open || !unread.size) {
+    if (!delivery->stream || !unread.size) {
         free_inbox(inbox);
         return;
     }
@@ -61,12 +70,6 @@ static void offer_inbox(rpc_stream *stream, const bool *open)
     }
     stream->inbox = inbox;
     inbox->used = inbox->buffer.size - unread.size;
-}
-
-/* Not inlined, because gcc cannot see that the pointer is taken back unless the stream is gone. */
-__attribute__((noinline)) static void watch_for_close(rpc_stream *stream, bool *open)
-{
-    stream->still_open = open;
 }
 
 static bool can_read(const rpc_stream *stream)
@@ -80,33 +83,33 @@ static void deliver(void *context)
     rpc_stream *stream = context;
     if (stream->host->freezes)
         return;
-    bool open = true;
-    watch_for_close(stream, &open);
-    rpc_listener *listener = stream->owes_accept;
-    if (listener) {
-        stream->owes_accept = NULL;
+    rpc_loop *loop = stream->host->loop;
+    rpc_delivery delivery = {stream, loop->delivery};
+    loop->delivery = &delivery;
+    if (stream->owes_accept) {
+        rpc_listener *listener = stream->listener;
+        stream->owes_accept = false;
         listener->waiting--;
         listener->accept(listener->context, stream);
     } else if (stream->owes_connected) {
         stream->owes_connected = false;
         stream->handler->connected(stream->context);
     }
-    if (open && stream->owes_drained) {
+    if (delivery.stream && stream->owes_drained) {
         stream->owes_drained = false;
         if (stream->drained)
             stream->drained(stream->context);
     }
-    if (open && can_read(stream) && stream->inbox)
-        offer_inbox(stream, &open);
-    if (open && can_read(stream)) {
+    if (delivery.stream && can_read(stream) && stream->inbox)
+        offer_inbox(&delivery);
+    if (delivery.stream && can_read(stream)) {
         set_reading(stream, true);
         if (stream->end && !stream->told_end) {
             stream->told_end = true;
             stream->handler->ended(stream->context, stream->end);
         }
     }
-    if (open)
-        stream->still_open = NULL;
+    loop->delivery = delivery.outer;
 }
 
 static void deliver_at(rpc_stream *stream, int64_t due_ns)
@@ -129,7 +132,8 @@ void rpc_stream_adopt(rpc_host *host, rpc_stream *stream)
 void rpc_stream_on_accepted(rpc_listener *listener, rpc_stream *stream)
 {
     rpc_stream_adopt(listener->host, stream);
-    stream->owes_accept = listener;
+    stream->owes_accept = true;
+    stream->listener = listener;
     listener->waiting++;
     deliver(stream);
 }
@@ -153,13 +157,13 @@ void rpc_stream_on_data(rpc_stream *stream, rpc_bytes bytes)
         return;
     }
     /* The usual case copies nothing. */
-    bool open = true;
-    watch_for_close(stream, &open);
+    rpc_loop *loop = stream->host->loop;
+    rpc_delivery delivery = {stream, loop->delivery};
+    loop->delivery = &delivery;
     size_t used = stream->handler->data(stream->context, bytes);
-    if (!open)
-        return;
-    stream->still_open = NULL;
-    keep_unread(stream, rpc_bytes_after(bytes, used));
+    loop->delivery = delivery.outer;
+    if (delivery.stream)
+        keep_unread(stream, rpc_bytes_after(bytes, used));
 }
 
 void rpc_stream_on_end(rpc_stream *stream, rpc_stream_end why)
@@ -184,9 +188,14 @@ rpc_listener *rpc_listen(rpc_host *host, rpc_address *address, uint32_t backlog,
     rpc_listener *listener = host->transport->listen(host, address, backlog, problem);
     if (!listener)
         return NULL;
-    *listener =
-        (rpc_listener){.host = host, .accept = accept, .context = context, .backlog = backlog};
-    LIST_INSERT_HEAD(&host->listeners, listener, link);
+    const uint32_t longest = (1U << RPC_BACKLOG_BITS) - 1;
+    *listener = (rpc_listener){.host = host,
+                               .accept = accept,
+                               .context = context,
+                               .backlog = (backlog < longest ? backlog : longest) &
+                                          ((1U << RPC_BACKLOG_BITS) - 1),
+                               .port = address->port};
+    SLIST_INSERT_HEAD(&host->listeners, listener, link);
     return listener;
 }
 
@@ -196,10 +205,10 @@ void rpc_listener_close(rpc_listener *listener)
     for (rpc_stream *stream = TAILQ_FIRST(&host->streams), *next; stream && listener->waiting;
          stream = next) {
         next = TAILQ_NEXT(stream, link);
-        if (stream->owes_accept == listener)
+        if (stream->owes_accept && stream->listener == listener)
             release(stream, RPC_CLOSE_RESET);
     }
-    LIST_REMOVE(listener, link);
+    SLIST_REMOVE(&host->listeners, listener, rpc_listener, link);
     host->transport->unlisten(listener);
 }
 
@@ -276,8 +285,8 @@ size_t rpc_streams_sweep(rpc_host *host, rpc_death death)
                         : unread                 ? RPC_CLOSE_RESET
                                                  : RPC_CLOSE_ORDERLY);
     }
-    for (; !LIST_EMPTY(&host->listeners); swept++)
-        rpc_listener_close(LIST_FIRST(&host->listeners));
+    for (; !SLIST_EMPTY(&host->listeners); swept++)
+        rpc_listener_close(SLIST_FIRST(&host->listeners));
     return swept;
 }
 

@@ -15,30 +15,37 @@ typedef struct rpc_inbox {
 struct rpc_stream {
     rpc_host *host;
     const rpc_stream_handler *handler;
-    void *context;
+    union {
+        void *context;
+        rpc_listener *listener; /* while it `owes_accept` */
+    };
     rpc_callback *drained;
     rpc_inbox *inbox; /* NULL unless there are unread bytes */
-    bool *still_open; /* on the stack while a callback runs, and cleared by a close */
+
     bool paused;
     bool held_back; /* the back end has been told to stop reading */
+    bool owes_accept;
     bool owes_connected;
     bool owes_drained;
     bool told_end;
     bool concealed; /* its bytes differ from run to run, so only their number may count */
     uint8_t end;    /* an rpc_stream_end */
-    rpc_listener *owes_accept;
+
     rpc_timer wake;
-    rpc_address local, peer; /* set by the back end */
-    TAILQ_ENTRY(rpc_stream) link;
+    rpc_address local, peer;      /* set by the back end */
+    TAILQ_ENTRY(rpc_stream) link; /* the back end's to use while no host holds it */
+};
+
+enum {
+    RPC_BACKLOG_BITS = 24 /* as many as there can be timers, so a longer backlog would never fill */
 };
 
 struct rpc_listener {
     rpc_host *host;
     rpc_accept_callback *accept;
     void *context;
-    uint32_t backlog;
-    uint32_t waiting;
-    LIST_ENTRY(rpc_listener) link;
+    uint64_t backlog : RPC_BACKLOG_BITS, waiting : RPC_BACKLOG_BITS, port : 16;
+    SLIST_ENTRY(rpc_listener) link;
 };
 
 typedef enum rpc_close_mode {

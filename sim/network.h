@@ -48,6 +48,7 @@ typedef struct sim_wire {
     void (*reset)(sim_socket *socket);
     void (*destroy)(sim_network *network);
     void (*rules_changed)(sim_network *network); /* or NULL */
+    bool resets_both_ends;
 } sim_wire;
 
 typedef struct sim_member {
@@ -69,7 +70,8 @@ struct sim_network {
     uint64_t turned_away; /* over TCP: connections refused for want of descriptors */
     sim_member *members;
     uint32_t host_count;
-    TAILQ_HEAD(, sim_socket) sockets;
+    uint32_t sockets_made;
+    struct rpc_stream_list loose; /* the sockets that no node holds, yet or any more */
 };
 
 /* For the two kinds. */

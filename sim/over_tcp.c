@@ -23,23 +23,29 @@ typedef struct end {
     bool is_window_full;
 } end;
 
+static end *end_of(sim_socket *socket)
+{
+    bool is_inbound = socket->stream.host == &sim_network_of(socket)->outside;
+    return is_inbound ? RPC_OWNER(socket, end, inbound) : (end *)socket;
+}
+
 static void untap(end *self, rpc_stream_end how)
 {
     if (self->tapped)
-        self->socket.network->tap->closed(self->tapped, how);
+        sim_network_of(&self->socket)->tap->closed(self->tapped, how);
     self->tapped = NULL;
 }
 
 static bool links_are_clear(const sim_socket *from)
 {
-    const sim_links *links = &from->network->links;
-    return !from->first && !links->latency_ns && !links->jitter_ns && !links->rule_count;
+    const sim_links *links = &sim_network_of(from)->links;
+    return !from->last && !links->latency_ns && !links->jitter_ns && !links->rule_count;
 }
 
 static void free_end(end *self, rpc_close_mode mode)
 {
     if (self->route)
-        rpc_map_remove(&((over_tcp *)self->socket.network)->routes, self->route);
+        rpc_map_remove(&((over_tcp *)sim_network_of(&self->socket))->routes, self->route);
     rpc_free(self->route);
     untap(self, mode == RPC_CLOSE_ORDERLY ? RPC_END_EOF : RPC_END_RESET);
     if (self->port)
@@ -70,7 +76,7 @@ static void on_connected(void *context)
 static size_t on_data(void *context, rpc_bytes bytes)
 {
     end *self = context;
-    SIM_WATCH(self->socket.network, received, &self->socket, bytes);
+    SIM_WATCH(sim_network_of(&self->socket), received, &self->socket, bytes);
     if (self->vanished)
         free_end(self, RPC_CLOSE_RESET);
     else if (self->socket.open)
@@ -91,10 +97,8 @@ static const rpc_stream_handler real_handler = {on_connected, on_data, on_ended}
 
 static end *new_end(rpc_host *host, rpc_host *peer_host)
 {
-    sim_network *network = &over_tcp_of(host)->network;
-    end *self = RPC_NEW(&network->loop->heap, end);
-    sim_socket_init(&self->socket, network, host, peer_host);
-    self->socket.open = true;
+    end *self = RPC_NEW(&host->loop->heap, end);
+    sim_socket_init(&self->socket, host, peer_host);
     return self;
 }
 
@@ -104,7 +108,7 @@ static void hand_to_node(end *self, const route *port)
         free_end(self, RPC_CLOSE_RESET);
         return;
     }
-    self->socket.open = true;
+    sim_socket_set_open(&self->socket, true);
     rpc_stream_on_accepted(port->listener, &self->socket.stream);
 }
 
@@ -123,7 +127,7 @@ static size_t on_outside_data(void *context, rpc_bytes bytes)
 {
     end *self = context;
     if (self->tapped)
-        self->socket.network->tap->client_sent(self->tapped, bytes);
+        sim_network_of(&self->socket)->tap->client_sent(self->tapped, bytes);
     bool is_clear = links_are_clear(&self->inbound);
     if (!is_clear)
         sim_socket_send(&self->inbound, bytes);
@@ -146,8 +150,8 @@ static void arrive_from_outside(end *self, const sim_segment *segment)
     const sim_socket *from = &self->inbound;
     bool is_broken =
         segment->kind == SIM_GAVE_UP ||
-        (segment->kind == SIM_DATA &&
-         sim_links_have(&from->network->links, FAULT_RESET, from->host, from->peer_host));
+        (segment->kind == SIM_DATA && sim_links_have(&sim_network_of(from)->links, FAULT_RESET,
+                                                     from->stream.host, from->peer_host));
     if (segment->kind == SIM_SYN) {
         hand_to_node(self, self->port);
     } else if (is_broken && self->socket.open) {
@@ -175,13 +179,12 @@ void over_tcp_on_accept(void *context, rpc_stream *real)
     end *self = new_end(port->host, peer_host);
     self->real = real;
     self->connected = true;
-    self->socket.open = false;
     self->socket.stream.local = real->local;
     self->socket.stream.peer = real->peer;
     rpc_stream_attach(real, is_outside ? &outside_handler : &real_handler, self);
     if (is_outside) {
         self->port = port;
-        sim_socket_init(&self->inbound, network, &network->outside, port->host);
+        sim_socket_init(&self->inbound, &network->outside, port->host);
         self->tapped = network->tap ? network->tap->opened(network->tap, port->host) : NULL;
     }
     if (is_outside && !links_are_clear(&self->inbound))
@@ -193,6 +196,7 @@ void over_tcp_on_accept(void *context, rpc_stream *real)
 static rpc_stream *connect_to(rpc_host *host, rpc_address address)
 {
     end *self = new_end(host, over_tcp_host_behind(over_tcp_of(host), address, (rpc_address){0}));
+    sim_socket_set_open(&self->socket, true);
     rpc_stream_adopt(host, &self->socket.stream);
     sim_socket_signal(&self->socket, SIM_SYN, 0);
     return &self->socket.stream;
@@ -200,7 +204,7 @@ static rpc_stream *connect_to(rpc_host *host, rpc_address address)
 
 static void dial(end *self)
 {
-    over_tcp *network = (over_tcp *)self->socket.network;
+    over_tcp *network = (over_tcp *)sim_network_of(&self->socket);
     rpc_stream *stream = &self->socket.stream;
     if (!over_tcp_may_connect(network, false)) {
         sim_socket_end(&self->socket, RPC_END_UNREACHABLE);
@@ -208,13 +212,14 @@ static void dial(end *self)
     }
     self->real = rpc_connect(&network->kernel, stream->peer, &real_handler, self);
     stream->local = self->real->local;
-    self->route = over_tcp_add_route(network, stream->local, stream->peer, self->socket.host);
+    self->route =
+        over_tcp_add_route(network, stream->local, stream->peer, self->socket.stream.host);
 }
 
 static void on_drained(void *context)
 {
     end *self = context;
-    if (!self->socket.first)
+    if (!self->socket.last)
         rpc_stream_on_drained(&self->socket.stream);
 }
 
@@ -222,25 +227,24 @@ static void write_real(end *self, rpc_bytes bytes)
 {
     rpc_stream_watch_drain(self->real, self->socket.stream.drained ? on_drained : NULL);
     if (self->tapped)
-        self->socket.network->tap->client_received(self->tapped, bytes);
+        sim_network_of(&self->socket)->tap->client_received(self->tapped, bytes);
     rpc_stream_write(self->real, bytes);
 }
 
 static void arrive(sim_socket *from, const sim_segment *segment)
 {
-    if (from->host == &from->network->outside) {
-        arrive_from_outside(RPC_OWNER(from, end, inbound), segment);
-        return;
-    }
-    end *self = (end *)from;
-    if (segment->kind == SIM_SYN) {
+    end *self = end_of(from);
+    if (from == &self->inbound) {
+        arrive_from_outside(self, segment);
+    } else if (segment->kind == SIM_SYN) {
         if (!from->stream.end)
             dial(self);
     } else if (segment->kind != SIM_DATA && from->open) {
         sim_socket_end(from, RPC_END_TIMED_OUT);
     } else if (segment->kind != SIM_DATA) {
         free_end(self, segment->kind == SIM_FIN ? RPC_CLOSE_ORDERLY : RPC_CLOSE_RESET);
-    } else if (sim_links_have(&from->network->links, FAULT_RESET, from->host, from->peer_host)) {
+    } else if (sim_links_have(&sim_network_of(from)->links, FAULT_RESET, from->stream.host,
+                              from->peer_host)) {
         reset(from);
     } else if (self->real) {
         write_real(self, (rpc_bytes){segment->bytes, segment->size});
@@ -265,7 +269,7 @@ static void reveal(rpc_stream *stream, rpc_revealed kind, rpc_bytes plain)
     end *self = (end *)stream;
     sim_socket_reveal(stream, kind, plain);
     if (self->tapped && kind != RPC_PLAIN_OUT)
-        self->socket.network->tap->unwrapped(self->tapped, kind == RPC_WRAPPED_IN, plain);
+        sim_network_of(&self->socket)->tap->unwrapped(self->tapped, kind == RPC_WRAPPED_IN, plain);
 }
 
 static size_t unsent(const rpc_stream *stream)
@@ -286,7 +290,7 @@ static void set_reading(rpc_stream *stream, bool reading)
 static void close_end(rpc_stream *stream, rpc_close_mode mode)
 {
     end *self = (end *)stream;
-    self->socket.open = false;
+    sim_socket_set_open(&self->socket, false);
     stream->held_back = false;
     /* After EOF the peer may still be reading, so what is under way must reach it. */
     bool peer_may_read = stream->end == RPC_END_EOF && mode == RPC_CLOSE_ORDERLY;
@@ -314,9 +318,8 @@ static void run(sim_network *network, int64_t until_ns)
 static void destroy(sim_network *network)
 {
     over_tcp *self = (over_tcp *)network;
-    /* An end's own socket is listed before its inbound one. */
-    while (!TAILQ_EMPTY(&network->sockets))
-        free_end((end *)TAILQ_FIRST(&network->sockets), RPC_CLOSE_RESET);
+    while (!TAILQ_EMPTY(&network->loose))
+        free_end(end_of((sim_socket *)TAILQ_FIRST(&network->loose)), RPC_CLOSE_RESET);
     rpc_map_clear(&self->routes, rpc_free);
     rpc_host_sweep(&self->kernel, RPC_DEATH_PROCESS);
     rpc_tcp_destroy(self->tcp);
@@ -329,8 +332,9 @@ rpc_tcp *sim_network_tcp(sim_network *network)
 
 sim_network *sim_network_over_tcp(rpc_loop *loop, uint32_t host_count, rpc_problem *problem)
 {
-    static const sim_wire wire = {over_tcp_reserve,     run, arrive, reset, destroy,
-                                  over_tcp_update_ports};
+    static const sim_wire wire = {
+        over_tcp_reserve,         run, arrive, reset, destroy, over_tcp_update_ports,
+        .resets_both_ends = false};
     rpc_tcp *tcp = rpc_tcp_create(loop, problem);
     if (!tcp)
         return NULL;

@@ -17,17 +17,10 @@ typedef struct simulated {
     uint32_t next_port;
 } simulated;
 
-typedef struct port {
-    rpc_listener listener;
-    uint16_t number;
-} port;
-
 /* Freed when no node holds either end and nothing is under way. */
 typedef struct connection {
     sim_socket client, server;
-    bool established;
-    bool busy; /* an arrival is being handled */
-    uint32_t syn_backoffs;
+
 } connection;
 
 static connection *connection_of(sim_socket *end)
@@ -50,15 +43,15 @@ static void free_connection(connection *both)
 static void free_if_unused(connection *both)
 {
     const sim_socket *client = &both->client, *server = &both->server;
-    if (!both->busy && !client->open && !server->open && !client->first && !server->first)
+    if (!client->is_busy && !client->open && !server->open && !client->last && !server->last)
         free_connection(both);
 }
 
 static rpc_listener *find_listener(const rpc_host *host, uint16_t number)
 {
-    rpc_listener *listener = LIST_FIRST(&host->listeners);
-    while (listener && ((port *)listener)->number != number)
-        listener = LIST_NEXT(listener, link);
+    rpc_listener *listener = SLIST_FIRST(&host->listeners);
+    while (listener && listener->port != number)
+        listener = SLIST_NEXT(listener, link);
     return listener;
 }
 
@@ -79,9 +72,7 @@ static rpc_listener *listen_on(rpc_host *host, rpc_address *address, uint32_t ba
                  address->port);
         return NULL;
     }
-    port *opened = RPC_NEW(&network->loop->heap, port);
-    opened->number = address->port;
-    return &opened->listener;
+    return RPC_NEW(&network->loop->heap, rpc_listener);
 }
 
 static void unlisten(rpc_listener *listener)
@@ -97,9 +88,9 @@ static rpc_stream *connect_to(rpc_host *host, rpc_address address)
     connection *both = RPC_NEW(&network->loop->heap, connection);
     both->server.is_server = true;
     sim_socket *client = &both->client;
-    sim_socket_init(client, network, host, server);
-    sim_socket_init(&both->server, network, server, host);
-    client->open = true;
+    sim_socket_init(client, host, server);
+    sim_socket_init(&both->server, server, host);
+    sim_socket_set_open(client, true);
     client->stream.local = both->server.stream.peer =
         (rpc_address){FIRST_IP + host->id, free_port(network)};
     both->server.stream.local = address;
@@ -122,7 +113,7 @@ static void send_reset(sim_socket *self)
 static void reset_end(sim_socket *self)
 {
     if (self->open && !self->stream.end)
-        SIM_WATCH(self->network, carried, other(self), SIM_RST, (rpc_bytes){0});
+        SIM_WATCH(sim_network_of(self), carried, other(self), SIM_RST, (rpc_bytes){0});
     sim_socket_end(self, RPC_END_RESET);
 }
 
@@ -130,6 +121,11 @@ static void reset_both_ends(sim_socket *socket)
 {
     reset_end(socket);
     reset_end(other(socket));
+}
+
+static void reset_connection(sim_socket *end)
+{
+    reset_both_ends(&connection_of(end)->client);
 }
 
 /* A full backlog drops the SYN, and the client sends it again. */
@@ -140,9 +136,10 @@ static void on_syn(connection *both, const rpc_listener *listener)
     } else if (listener->waiting < listener->backlog) {
         sim_socket_signal(&both->server, SIM_SYN_ACK, 0);
     } else if (both->client.open) {
-        int64_t rto_ns = SIM_RTO_SYN_NS << both->syn_backoffs;
+        int64_t rto_ns = SIM_RTO_SYN_NS << both->client.syn_backoffs;
         sim_socket_signal(&both->client, SIM_SYN, RPC_MIN(rto_ns, SIM_RTO_MAX_NS));
-        both->syn_backoffs += rto_ns < SIM_RTO_MAX_NS;
+        if (rto_ns < SIM_RTO_MAX_NS)
+            both->client.syn_backoffs++;
     }
 }
 
@@ -167,7 +164,7 @@ static void set_reading(rpc_stream *stream, bool reading)
 
 static void on_data(sim_socket *to, const sim_segment *segment)
 {
-    if (sim_links_have(&to->network->links, FAULT_RESET, to->peer_host, to->host)) {
+    if (sim_links_have(&sim_network_of(to)->links, FAULT_RESET, to->peer_host, to->stream.host)) {
         reset_both_ends(to);
         return;
     }
@@ -181,22 +178,23 @@ static void handle(sim_socket *from, sim_socket *to, const sim_segment *segment)
 {
     connection *both = connection_of(from);
     bool is_handshake = segment->kind == SIM_SYN || segment->kind == SIM_ACK;
-    rpc_listener *listener = is_handshake ? find_listener(to->host, to->stream.local.port) : NULL;
+    rpc_listener *listener =
+        is_handshake ? find_listener(to->stream.host, to->stream.local.port) : NULL;
     if (segment->kind == SIM_GAVE_UP) {
-        sim_socket_end(both->established ? from : &both->client, RPC_END_TIMED_OUT);
+        sim_socket_end(both->client.is_established ? from : &both->client, RPC_END_TIMED_OUT);
     } else if (segment->kind == SIM_SYN) {
         on_syn(both, listener);
     } else if (segment->kind == SIM_RST) {
         to->is_reset = true;
-        sim_socket_end(to, both->established ? RPC_END_RESET : RPC_END_REFUSED);
+        sim_socket_end(to, both->client.is_established ? RPC_END_RESET : RPC_END_REFUSED);
     } else if (segment->kind == SIM_ACK && listener) {
-        to->open = true;
+        sim_socket_set_open(to, true);
         rpc_stream_on_accepted(listener, &to->stream);
     } else if (!to->open) {
         if (segment->kind == SIM_DATA || segment->kind == SIM_ACK)
             send_reset(to);
     } else if (segment->kind == SIM_SYN_ACK && !to->stream.end) {
-        both->established = true;
+        both->client.is_established = true;
         sim_socket_signal(to, SIM_ACK, 0);
         rpc_stream_on_connected(&to->stream);
     } else if (segment->kind == SIM_DATA) {
@@ -210,9 +208,9 @@ static void handle(sim_socket *from, sim_socket *to, const sim_segment *segment)
 static void arrive(sim_socket *from, const sim_segment *segment)
 {
     connection *both = connection_of(from);
-    both->busy = true;
+    both->client.is_busy = true; /* so that it outlasts the callbacks */
     handle(from, other(from), segment);
-    both->busy = false;
+    both->client.is_busy = false;
     free_if_unused(both);
 }
 
@@ -226,10 +224,10 @@ static void write_bytes(rpc_stream *stream, rpc_bytes bytes)
 static void close_end(rpc_stream *stream, rpc_close_mode mode)
 {
     sim_socket *self = (sim_socket *)stream;
-    self->open = false;
-    if (mode != RPC_CLOSE_ORDERLY || !connection_of(self)->established)
+    sim_socket_set_open(self, false);
+    if (mode != RPC_CLOSE_ORDERLY || !connection_of(self)->client.is_established)
         sim_socket_drop_stalled(self);
-    if (connection_of(self)->established && stream->end <= RPC_END_EOF) {
+    if (connection_of(self)->client.is_established && stream->end <= RPC_END_EOF) {
         if (mode == RPC_CLOSE_ORDERLY)
             sim_socket_signal(self, SIM_FIN, 0);
         else if (mode == RPC_CLOSE_RESET)
@@ -272,13 +270,14 @@ static void run(sim_network *network, int64_t until_ns)
 
 static void destroy(sim_network *network)
 {
-    while (!TAILQ_EMPTY(&network->sockets))
-        free_connection(connection_of(TAILQ_FIRST(&network->sockets)));
+    while (!TAILQ_EMPTY(&network->loose))
+        free_connection(connection_of((sim_socket *)TAILQ_FIRST(&network->loose)));
 }
 
 sim_network *sim_network_simulated(rpc_loop *loop, uint32_t host_count)
 {
-    static const sim_wire wire = {give_address, run, arrive, reset_both_ends, destroy, NULL};
+    static const sim_wire wire = {
+        give_address, run, arrive, reset_connection, destroy, NULL, .resets_both_ends = true};
     sim_network *network = &RPC_NEW(&loop->heap, simulated)->network;
     sim_network_init(network, loop, host_count, &wire);
     network->transport = (rpc_transport){listen_on, unlisten,    connect_to, write_bytes,

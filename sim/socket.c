@@ -22,10 +22,40 @@ static int64_t first_rto_ns(const sim_segment *segment)
     return segment->kind <= SIM_SYN_ACK ? SIM_RTO_SYN_NS : SIM_RTO_MIN_NS;
 }
 
+static sim_segment *first_of(const sim_socket *socket)
+{
+    return socket->last->next;
+}
+
+/* NULL after the last. */
+static sim_segment *next_of(const sim_socket *socket, const sim_segment *segment)
+{
+    return segment == socket->last ? NULL : segment->next;
+}
+
+static void append(sim_socket *socket, sim_segment *segment)
+{
+    segment->next = socket->last ? first_of(socket) : segment;
+    if (socket->last)
+        socket->last->next = segment;
+    socket->last = segment;
+    socket->bytes_under_way += segment->size;
+}
+
+static sim_segment *take_after(sim_socket *socket, sim_segment *previous)
+{
+    sim_segment *segment = previous->next;
+    previous->next = segment->next;
+    if (segment == socket->last)
+        socket->last = segment == previous ? NULL : previous;
+    socket->bytes_under_way -= segment->size;
+    return segment;
+}
+
 static void arm(sim_socket *socket)
 {
-    rpc_loop *loop = socket->network->loop;
-    const sim_segment *first = socket->first;
+    rpc_loop *loop = socket->stream.host->loop;
+    const sim_segment *first = first_of(socket);
     int64_t due_ns = first->due_ns;
     if (due_ns == STALLED)
         due_ns =
@@ -35,48 +65,43 @@ static void arm(sim_socket *socket)
 
 static bool is_cut_off(const sim_socket *socket)
 {
-    return sim_links_have(&socket->network->links, FAULT_PARTITION, socket->host,
+    return sim_links_have(&sim_network_of(socket)->links, FAULT_PARTITION, socket->stream.host,
                           socket->peer_host);
 }
 
 static void depart(sim_socket *socket, sim_segment *segment, int64_t delay_ns)
 {
-    sim_network *network = socket->network;
-    int64_t transit_ns =
-        sim_links_transit_ns(&network->links, socket->host, socket->peer_host, segment->size,
-                             first_rto_ns(segment), &network->members[socket->host->id].jitter);
+    sim_network *network = sim_network_of(socket);
+    int64_t transit_ns = sim_links_transit_ns(
+        &network->links, socket->stream.host, socket->peer_host, segment->size,
+        first_rto_ns(segment), &network->members[socket->stream.host->id].jitter);
     segment->left_ns = network->loop->now_ns;
     segment->due_ns = RPC_MIN(segment->left_ns + delay_ns + transit_ns, STALLED - 1);
 }
 
+/* Drops the segments after `previous`, or all if that is NULL. */
 static void drop_from(sim_socket *socket, sim_segment *previous)
 {
-    sim_segment **link = previous ? &previous->next : &socket->first;
-    for (sim_segment *segment = *link, *next; segment; segment = next) {
-        next = segment->next;
-        socket->bytes_under_way -= segment->size;
-        rpc_free(segment);
-    }
-    *link = NULL;
-    socket->last = previous;
+    while (socket->last != previous)
+        rpc_free(take_after(socket, previous ? previous : socket->last));
     if (!previous)
-        rpc_loop_cancel(socket->network->loop, &socket->timer);
+        rpc_loop_cancel(socket->stream.host->loop, &socket->timer);
 }
 
 static void retransmit(sim_socket *socket)
 {
     uint32_t limit =
-        socket->first->kind <= SIM_SYN_ACK ? SYN_RETRANSMISSIONS : DATA_RETRANSMISSIONS;
+        first_of(socket)->kind <= SIM_SYN_ACK ? SYN_RETRANSMISSIONS : DATA_RETRANSMISSIONS;
     if (socket->retransmissions++ == limit) {
         static const sim_segment gave_up = {.kind = SIM_GAVE_UP};
         socket->retransmissions = 0;
         drop_from(socket, NULL);
-        socket->network->wire->arrive(socket, &gave_up);
+        sim_network_of(socket)->wire->arrive(socket, &gave_up);
         return;
     }
     if (!is_cut_off(socket)) {
         socket->retransmissions = 0;
-        for (sim_segment *segment = socket->first; segment; segment = segment->next)
+        for (sim_segment *segment = first_of(socket); segment; segment = next_of(socket, segment))
             depart(socket, segment, 0);
     }
     arm(socket);
@@ -86,19 +111,15 @@ static void retransmit(sim_socket *socket)
 static void on_timer(void *context)
 {
     sim_socket *socket = context;
-    sim_segment *segment = socket->first;
-    if (segment->due_ns == STALLED) {
+    if (first_of(socket)->due_ns == STALLED) {
         retransmit(socket);
         return;
     }
-    socket->first = segment->next;
-    socket->bytes_under_way -= segment->size;
-    if (socket->first)
+    sim_segment *segment = take_after(socket, socket->last);
+    if (socket->last)
         arm(socket);
-    else
-        socket->last = NULL;
     sim_socket_digest(socket, segment->kind, (rpc_bytes){segment->bytes, segment->size});
-    socket->network->wire->arrive(socket, segment);
+    sim_network_of(socket)->wire->arrive(socket, segment);
     rpc_free(segment);
 }
 
@@ -106,28 +127,23 @@ static void send_after(sim_socket *socket, sim_segment_kind kind, rpc_bytes byte
 {
     sim_segment *last = socket->last;
     sim_segment *segment =
-        rpc_resize(&socket->network->loop->heap, NULL, sizeof *segment + bytes.size);
+        rpc_resize(&socket->stream.host->loop->heap, NULL, sizeof *segment + bytes.size);
     *segment = (sim_segment){.due_ns = STALLED, .kind = kind, .size = bytes.size};
     if (bytes.size)
         memcpy(segment->bytes, bytes.bytes, bytes.size);
     if (!(last && last->due_ns == STALLED) && !is_cut_off(socket))
         depart(socket, segment, delay_ns);
-    socket->bytes_under_way += bytes.size;
-    socket->last = segment;
-    if (last) {
-        last->next = segment;
-    } else {
-        socket->first = segment;
+    append(socket, segment);
+    if (!last)
         arm(socket);
-    }
 }
 
 /* Small writes of one instant share a packet, so the reader sees frames joined. */
 static bool join_first(sim_socket *socket, rpc_bytes bytes)
 {
-    sim_network *network = socket->network;
-    sim_segment *segment = socket->first;
-    if (!segment || segment->next || segment->kind != SIM_DATA ||
+    sim_network *network = sim_network_of(socket);
+    sim_segment *segment = socket->last;
+    if (!segment || segment->next != segment || segment->kind != SIM_DATA ||
         segment->left_ns != network->loop->now_ns ||
         segment->size + bytes.size > SIM_PACKET_BYTES || network->links.rule_count)
         return false;
@@ -136,7 +152,7 @@ static bool join_first(sim_socket *socket, rpc_bytes bytes)
     memcpy(segment->bytes + segment->size, bytes.bytes, bytes.size);
     segment->size += bytes.size;
     socket->bytes_under_way += bytes.size;
-    socket->first = socket->last = segment;
+    socket->last = segment->next = segment;
     return true;
 }
 
@@ -154,8 +170,8 @@ void sim_socket_signal(sim_socket *socket, sim_segment_kind kind, int64_t delay_
 void sim_socket_drop_stalled(sim_socket *socket)
 {
     sim_segment *previous = NULL;
-    for (sim_segment *segment = socket->first; segment && segment->due_ns != STALLED;
-         segment = segment->next)
+    for (sim_segment *segment = socket->last ? first_of(socket) : NULL;
+         segment && segment->due_ns != STALLED; segment = next_of(socket, segment))
         previous = segment;
     drop_from(socket, previous);
 }
@@ -172,28 +188,37 @@ size_t sim_socket_unsent(const sim_socket *socket, size_t unread_bytes)
     return held > KERNEL_BUFFER_BYTES ? held - KERNEL_BUFFER_BYTES : 0;
 }
 
-void sim_socket_init(sim_socket *socket, sim_network *network, rpc_host *host, rpc_host *peer_host)
+void sim_socket_init(sim_socket *socket, rpc_host *host, rpc_host *peer_host)
 {
-    socket->network = network;
-    socket->host = host;
+    socket->stream.host = host;
     socket->peer_host = peer_host;
-    TAILQ_INSERT_TAIL(&network->sockets, socket, link);
+    socket->serial = sim_network_of(socket)->sockets_made++;
+    TAILQ_INSERT_TAIL(&sim_network_of(socket)->loose, &socket->stream, link);
+}
+
+void sim_socket_set_open(sim_socket *socket, bool open)
+{
+    socket->open = open;
+    if (open)
+        TAILQ_REMOVE(&sim_network_of(socket)->loose, &socket->stream, link);
+    else
+        TAILQ_INSERT_TAIL(&sim_network_of(socket)->loose, &socket->stream, link);
 }
 
 void sim_socket_finish(sim_socket *socket)
 {
-    SIM_WATCH(socket->network, finished, socket);
+    SIM_WATCH(sim_network_of(socket), finished, socket);
     drop_from(socket, NULL);
-    TAILQ_REMOVE(&socket->network->sockets, socket, link);
+    TAILQ_REMOVE(&sim_network_of(socket)->loose, &socket->stream, link);
 }
 
 static void fold(const sim_socket *from, sim_segment_kind kind, uint64_t contents)
 {
-    sim_network *network = from->network;
+    sim_network *network = sim_network_of(from);
     uint64_t words[] = {
         network->digest,
         (uint64_t)network->loop->now_ns << 3 | kind,
-        (uint64_t)from->host->id << 32 | from->peer_host->id,
+        (uint64_t)from->stream.host->id << 32 | from->peer_host->id,
         contents,
     };
     network->digest = XXH3_64bits(words, sizeof words);
@@ -201,14 +226,14 @@ static void fold(const sim_socket *from, sim_segment_kind kind, uint64_t content
 
 void sim_socket_digest(const sim_socket *from, sim_segment_kind kind, rpc_bytes bytes)
 {
-    SIM_WATCH(from->network, carried, from, kind, bytes);
+    SIM_WATCH(sim_network_of(from), carried, from, kind, bytes);
     fold(from, kind, from->stream.concealed ? bytes.size : XXH3_64bits(bytes.bytes, bytes.size));
 }
 
 void sim_socket_reveal(rpc_stream *stream, rpc_revealed kind, rpc_bytes plain)
 {
     const sim_socket *socket = (sim_socket *)stream;
-    SIM_WATCH(socket->network, revealed, socket, kind, plain);
+    SIM_WATCH(sim_network_of(socket), revealed, socket, kind, plain);
     if (kind != RPC_WRAPPED_IN)
         fold(socket, SIM_DATA, XXH3_64bits(plain.bytes, plain.size));
 }

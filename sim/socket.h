@@ -29,21 +29,31 @@ struct sim_segment {
     uint8_t bytes[];
 };
 
+/* Its host is `stream.host`. While no node holds it, it is on the network's list `loose`. */
 struct sim_socket {
     rpc_stream stream;
-    sim_network *network;
-    rpc_host *host, *peer_host;
-    sim_segment *first, *last;
+    rpc_host *peer_host;
+    sim_segment *last; /* of a ring, so the first follows it; or NULL */
     size_t bytes_under_way;
     rpc_timer timer;
-    uint32_t retransmissions;
-    bool open; /* a node holds `stream` */
+    uint32_t serial; /* in the order that they were made */
+    uint8_t retransmissions;
+    bool open : 1; /* a node holds `stream` */
     /* In simulation. Resets do not echo, so one that has sent or had one sends no other. */
-    bool is_server, is_reset;
-    TAILQ_ENTRY(sim_socket) link;
+    bool is_server : 1, is_reset : 1;
+    /* In simulation, of the whole connection; kept at the client's end. */
+    bool is_established : 1, is_busy : 1;
+    uint8_t syn_backoffs;
 };
 
-void sim_socket_init(sim_socket *socket, sim_network *network, rpc_host *host, rpc_host *peer_host);
+static inline sim_network *sim_network_of(const sim_socket *socket)
+{
+    return (sim_network *)socket->stream.host->transport;
+}
+
+void sim_socket_init(sim_socket *socket, rpc_host *host, rpc_host *peer_host);
+/* Says that a node is about to hold it, or has let it go. */
+void sim_socket_set_open(sim_socket *socket, bool open);
 /* Drops what is under way and leaves the network; the caller frees the memory. */
 void sim_socket_finish(sim_socket *socket);
 

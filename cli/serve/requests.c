@@ -77,7 +77,7 @@ static void await_healed(void *context)
         if (member->group->addresses)
             continue;
         if (!member->state ||
-            (member->group->role->protocols && LIST_EMPTY(&member->host.listeners)))
+            (member->group->role->protocols && SLIST_EMPTY(&member->host.listeners)))
             behind = member;
     }
     if (!behind)

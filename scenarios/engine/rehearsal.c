@@ -67,11 +67,14 @@ static uint32_t note_name(rehearsal *self, const rpc_host *host)
 
 static void arrive(sim_socket *from, const sim_segment *segment)
 {
-    const sim_network *network = from->network;
+    const sim_network *network = sim_network_of(from);
     rehearsal *self = RPC_OWNER(network->wire, rehearsal, wire);
-    delivery event = {network->loop->now_ns,       network->digest,
-                      note_name(self, from->host), note_name(self, from->peer_host),
-                      (uint32_t)segment->size,     segment->kind};
+    delivery event = {network->loop->now_ns,
+                      network->digest,
+                      note_name(self, from->stream.host),
+                      note_name(self, from->peer_host),
+                      (uint32_t)segment->size,
+                      segment->kind};
     if (self->is_comparing)
         compare(self, &event);
     else

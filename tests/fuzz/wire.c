@@ -62,7 +62,7 @@ static void write_or_replace(rpc_stream *stream, rpc_bytes bytes)
 {
     const sim_socket *socket = (sim_socket *)stream;
     const node *server =
-        RPC_OWNER(socket->is_server ? socket->host : socket->peer_host, node, host);
+        RPC_OWNER(socket->is_server ? socket->stream.host : socket->peer_host, node, host);
     const node_role *role = server->group->role;
     bool is_first_port =
         (socket->is_server ? stream->local : stream->peer).port == server->addresses[0].port;

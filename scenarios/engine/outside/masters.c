@@ -62,7 +62,7 @@ static void look_at(const outside *self, master_view *view)
     const node *active = NULL, *down = NULL;
     bool is_any_open = false;
     for (const node *master = first; master < first + view->group->count; master++) {
-        bool is_open = !LIST_EMPTY(&master->host.listeners);
+        bool is_open = !SLIST_EMPTY(&master->host.listeners);
         is_any_open |= is_open;
         if (!is_reachable(self, master))
             continue;

@@ -21,8 +21,10 @@ static flow *flow_from(traffic *self, const sim_socket *socket, bool may_add)
         memcpy(found->key, key, sizeof key);
         found->number = ++self->conversation_count;
         flow *out = &found->flows[side], *in = &found->flows[!side];
-        *out = (flow){
-            .conversation = found, .back = in, .sender = socket->host, .from = stream->local};
+        *out = (flow){.conversation = found,
+                      .back = in,
+                      .sender = socket->stream.host,
+                      .from = stream->local};
         *in = (flow){
             .conversation = found, .back = out, .sender = socket->peer_host, .from = stream->peer};
         rpc_map_add(&self->conversations, self->heap, found, found->key, sizeof key);
@@ -41,7 +43,7 @@ static void carried(sim_watcher *watcher, const sim_socket *from, sim_segment_ki
                     rpc_bytes bytes)
 {
     traffic *self = of_watcher(watcher);
-    if (is_outside(self, from->host) || (!self->capture && !bytes.size))
+    if (is_outside(self, from->stream.host) || (!self->capture && !bytes.size))
         return;
     flow *way = flow_from(self, from, true);
     uint8_t *shown = NULL;
