@@ -171,6 +171,18 @@ void rpc_message_append(rpc_buffer *buffer, rpc_heap *heap, const void *message)
         message, rpc_buffer_extend(buffer, heap, protobuf_c_message_get_packed_size(message)));
 }
 
+rpc_bytes rpc_message_encode_fields(rpc_arena *arena, void *message, unsigned first, unsigned end)
+{
+    ProtobufCMessage *base = message;
+    const ProtobufCMessageDescriptor *whole = base->descriptor;
+    base->descriptor = &(ProtobufCMessageDescriptor){
+        .magic = whole->magic, .fields = whole->fields + first, .n_fields = end - first};
+    uint8_t *bytes = rpc_arena_alloc(arena, protobuf_c_message_get_packed_size(base));
+    rpc_bytes part = {bytes, protobuf_c_message_pack(base, bytes)};
+    base->descriptor = whole;
+    return part;
+}
+
 /* protobuf-c copies out a field that it does not know, so the whole encoding poses as one: its
  * first byte as the tag, and the rest as the value. */
 void *rpc_message_splice(rpc_spliced *holder, rpc_bytes encoded)

@@ -29,6 +29,10 @@ void rpc_message_release(void *kept);
 /* Appends the encoded message. */
 void rpc_message_append(rpc_buffer *buffer, rpc_heap *heap, const void *message);
 
+/* Encodes the fields from the `first` up to the `end`, counted from 0 in order of number. Such
+ * parts join into the whole. */
+rpc_bytes rpc_message_encode_fields(rpc_arena *arena, void *message, unsigned first, unsigned end);
+
 typedef struct rpc_spliced {
     ProtobufCMessage message;
     ProtobufCMessageUnknownField all;

@@ -7,7 +7,8 @@
 enum {
     SLOT_BITS = 24,
     ARITY = 4,
-    MOST_OVERTAKEN = 32
+    MOST_OVERTAKEN = 32,
+    KEPT_BYTES = 16384
 };
 #define SLOT_MASK ((UINT64_C(1) << SLOT_BITS) - 1)
 #define SOON_NS (20 * RPC_MS)
@@ -137,6 +138,16 @@ static void push_long(rpc_timer_queue *queue, int64_t delay_ns, rpc_timer_entry 
     consider_long(queue, entry, lane);
 }
 
+/* As a large cluster starts, its timers pass through many lanes. */
+static void give_back_room(rpc_timer_queue *queue, rpc_buffer *buffer)
+{
+    size_t wanted = RPC_MAX(buffer->size + buffer->size / 2, KEPT_BYTES);
+    if (buffer->capacity < 2 * wanted)
+        return;
+    buffer->bytes = rpc_resize(&queue->memory, buffer->bytes, wanted);
+    buffer->capacity = wanted;
+}
+
 /* Moves what is left of the lane to its start, without the cancelled if asked. */
 static void pack_lane(rpc_timer_queue *queue, rpc_timer_lane *lane, bool drops_cancelled)
 {
@@ -149,6 +160,7 @@ static void pack_lane(rpc_timer_queue *queue, rpc_timer_lane *lane, bool drops_c
             all[kept++] = all[i];
     lane->entries.size = kept * sizeof *all;
     lane->taken = 0;
+    give_back_room(queue, &lane->entries);
     if (!kept)
         queue->busy_lanes &= ~(UINT64_C(1) << (lane - queue->lanes));
 }

@@ -30,7 +30,7 @@ static void after(datanode_actor *self, int64_t delay_ns, rpc_callback *next)
 static bool has_news_of_room(const datanode_actor *self)
 {
     const datanode *dn = self->datanode;
-    uint64_t was_bytes = self->reported_used_bytes, is_bytes = dn->store->used_bytes;
+    uint64_t was_bytes = self->reported_used_bytes, is_bytes = datanode_store(dn)->used_bytes;
     if (is_bytes > was_bytes)
         return is_bytes - was_bytes > datanode_free_bytes(dn);
     return is_bytes < was_bytes && was_bytes >= datanode_capacity_bytes(dn) / 2;
@@ -176,7 +176,7 @@ static void weigh_claim(datanode_actor *self, const Hdfs__NNHAStatusHeartbeat *s
 
 static void invalidate(datanode *dn, const Hdfs__Block *block)
 {
-    replica *unwanted = replica_find(dn->store, block->block_id);
+    replica *unwanted = replica_find(datanode_store(dn), block->block_id);
     if (!unwanted || unwanted->stamp != block->gen_stamp)
         return;
     /* This size means that the NameNode has forgotten the block, and wants no answer. */
@@ -231,7 +231,7 @@ static void send_heartbeat(void *context)
     datanode_actor *self = context;
     node *owner = self->datanode->self;
     self->is_idle = false;
-    self->reported_used_bytes = self->datanode->store->used_bytes;
+    self->reported_used_bytes = datanode_store(self->datanode)->used_bytes;
     self->heartbeat_sent_ns = rpc_now_ns(host_of(self));
     self->next_heartbeat_ns =
         self->heartbeat_sent_ns +
@@ -271,7 +271,7 @@ static void on_version(void *context, const void *response, const rpc_exception 
         return;
     }
     const Hdfs__NamespaceInfo *info = ((const Hdfs__VersionResponse *)response)->info;
-    if (!dn->block_pool_id)
+    if (!dn->pool)
         report_join_cluster(dn, info);
     if (!dn->active && info->has_state && info->state == HDFS__NNHASTATUS_HEARTBEAT__STATE__ACTIVE)
         dn->active = self;

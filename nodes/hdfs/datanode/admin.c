@@ -47,9 +47,10 @@ void datanode_get_volume_report(void *context, rpc_incoming *call, const void *r
         return;
     Hdfs__DatanodeVolumeInfo volume = HDFS__DATANODE_VOLUME_INFO__INIT;
     volume.path = dn->storage_uuid;
-    volume.used_space = dn->store->used_bytes;
+    volume.used_space = datanode_store(dn)->used_bytes;
     volume.free_space = datanode_free_bytes(dn);
-    volume.num_blocks = rpc_map_count(&dn->store->replicas) + datanode_counted_replicas(dn);
+    volume.num_blocks =
+        rpc_map_count(&datanode_store(dn)->replicas) + datanode_counted_replicas(dn);
     Hdfs__GetVolumeReportResponse response = HDFS__GET_VOLUME_REPORT_RESPONSE__INIT;
     response.volumes = (Hdfs__DatanodeVolumeInfo *[]){&volume};
     response.n_volumes = 1;
@@ -91,7 +92,7 @@ void datanode_evict_writers(void *context, rpc_incoming *call, const void *reque
     datanode *dn = context;
     if (!is_superuser_or_throw(dn, call))
         return;
-    for (replica *held = rpc_map_first(&dn->store->replicas), *next; held; held = next) {
+    for (replica *held = rpc_map_first(&datanode_store(dn)->replicas), *next; held; held = next) {
         next = rpc_map_next(held);
         /* Nothing can finish a copy that was cut off. */
         if (held->state == REPLICA_STATE(TEMPORARY))

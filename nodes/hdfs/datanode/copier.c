@@ -86,13 +86,13 @@ void copier_start_for_client(datanode *dn, channel *client, const Hdfs__OpTransf
 
 void copier_start(datanode *dn, const Hdfs__Block *block, const Hdfs__DatanodeInfos *targets)
 {
-    const replica *source = replica_find(dn->store, block->block_id);
+    const replica *source = replica_find(datanode_store(dn), block->block_id);
     if (!source || replica_state(source) != REPLICA_STATE(FINALIZED) ||
         source->stamp < block->gen_stamp || source->size_bytes < block->num_bytes ||
         !targets->n_datanodes)
         return;
     Hdfs__ExtendedBlock named = HDFS__EXTENDED_BLOCK__INIT;
-    named.pool_id = dn->block_pool_id;
+    named.pool_id = datanode_pool_id(dn);
     named.block_id = block->block_id;
     start(dn, source, transfer_header(datanode_host(dn), &named, NULL, ""),
           WRITE_STAGE(PIPELINE_SETUP_CREATE), targets->datanodes, targets->n_datanodes);

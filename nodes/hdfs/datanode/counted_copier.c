@@ -10,7 +10,7 @@ typedef struct counted_copier {
 
 static void set_copies(datanode *dn, uint64_t copies)
 {
-    dn->store->counted_copies = copies;
+    datanode_own_store(dn)->counted_copies = copies;
     datanode_announce(dn, &(replica){.id = COUNTED_BLOCK_ID, .size_bytes = copies},
                       BLOCK_STATUS(RECEIVED));
 }
@@ -26,7 +26,8 @@ static void end(void *owner)
 static void on_arrived(void *context)
 {
     counted_copier *self = context;
-    set_copies(self->job.datanode, self->job.datanode->store->counted_copies + self->count);
+    set_copies(self->job.datanode,
+               datanode_store(self->job.datanode)->counted_copies + self->count);
     end(self);
 }
 
@@ -46,7 +47,7 @@ static void start(datanode *dn, uint32_t count)
 
 void counted_obey(datanode *dn, Hdfs__BlockCommand__Action action, uint64_t count)
 {
-    uint64_t copies = dn->store->counted_copies;
+    uint64_t copies = datanode_store(dn)->counted_copies;
     if (action == HDFS__BLOCK_COMMAND__ACTION__TRANSFER)
         start(dn, (uint32_t)count);
     else

@@ -23,6 +23,21 @@ void datanode_job_free(datanode_job *job)
     rpc_free(job);
 }
 
+const replica_store *datanode_store(const datanode *dn)
+{
+    static const replica_store empty;
+    return dn->self->durable ? dn->self->durable : &empty;
+}
+
+replica_store *datanode_own_store(datanode *dn)
+{
+    node *self = dn->self;
+    if (!self->durable)
+        self->durable =
+            rpc_copy(&self->disk, &(replica_store){.disk = &self->disk}, sizeof(replica_store));
+    return self->durable;
+}
+
 uint64_t datanode_capacity_bytes(const datanode *dn)
 {
     return (uint64_t)conf_get_or(node_settings(dn->self), CONF_DATANODE_CAPACITY,
@@ -33,24 +48,25 @@ uint64_t datanode_capacity_bytes(const datanode *dn)
 uint64_t datanode_free_bytes(const datanode *dn)
 {
     uint64_t capacity_bytes = datanode_capacity_bytes(dn);
-    return capacity_bytes - RPC_MIN(capacity_bytes, dn->store->used_bytes);
+    return capacity_bytes - RPC_MIN(capacity_bytes, datanode_store(dn)->used_bytes);
 }
 
 uint64_t datanode_counted_replicas(const datanode *dn)
 {
     const node_layout *layout = dn->self->cluster->layout;
-    return layout->counted_blocks ? counted_share(layout) + dn->store->counted_copies : 0;
+    return layout->counted_blocks ? counted_share(layout) + datanode_store(dn)->counted_copies : 0;
 }
 
 bool datanode_serves_pool(const datanode *dn, const char *pool_id)
 {
-    return !dn->block_pool_id || strcmp(dn->block_pool_id, pool_id) == 0;
+    return !dn->pool || strcmp(datanode_pool_id(dn), pool_id) == 0;
 }
 
 replica *datanode_find(const datanode *dn, const Hdfs__ExtendedBlock *block)
 {
-    return datanode_serves_pool(dn, block->pool_id) ? replica_find(dn->store, block->block_id)
-                                                    : NULL;
+    return datanode_serves_pool(dn, block->pool_id)
+               ? replica_find(datanode_store(dn), block->block_id)
+               : NULL;
 }
 
 char *datanode_block_name(const datanode *dn, const Hdfs__ExtendedBlock *block)
@@ -70,39 +86,40 @@ void datanode_stop_writer(replica *written)
 void datanode_delete(datanode *dn, replica *unwanted)
 {
     datanode_stop_writer(unwanted);
-    replica_delete(dn->store, unwanted);
+    replica_delete(datanode_own_store(dn), unwanted);
 }
 
 static void add_initial_replica(void *context, const initial_replica *initial)
 {
-    node *self = context;
-    chunk_checksum checksum = checksum_configured(node_settings(self));
-    replica *added = replica_create(self->durable, initial->block_id, initial->generation_stamp,
-                                    REPLICA_STATE(FINALIZED), checksum);
-    replica_append(
-        self->durable, added,
-        (rpc_bytes){self->cluster->stores_bytes ? initial->content : NULL, initial->size_bytes});
+    datanode *dn = context;
+    replica_store *store = datanode_own_store(dn);
+    replica *added =
+        replica_create(store, initial->block_id, initial->generation_stamp,
+                       REPLICA_STATE(FINALIZED), checksum_configured(node_settings(dn->self)));
+    replica_append(store, added,
+                   (rpc_bytes){dn->self->cluster->stores_bytes ? initial->content : NULL,
+                               initial->size_bytes});
 }
 
-static replica_store *open_disk(node *self)
+static void open_disk(datanode *dn)
 {
-    if (!self->durable) {
-        replica_store *store = self->durable = RPC_NEW(&self->disk, replica_store);
-        store->disk = &self->disk;
-        initial_image_replicas(self, add_initial_replica, self);
-    }
-    replicas_reload(self->durable);
-    return self->durable;
+    if (dn->self->boots == 1)
+        initial_image_replicas(dn->self, add_initial_replica, dn);
+    else if (dn->self->durable)
+        replicas_reload(dn->self->durable);
 }
 
 static void *start(node *self)
 {
     const node_group *namenodes = node_find(self, &namenode_role)->group;
-    datanode *dn =
-        rpc_alloc(&self->host.heap, sizeof *dn + namenodes->count * sizeof(datanode_actor));
+    rpc_bytes id = report_encode_id(self);
+    datanode *dn = rpc_alloc(&self->host.heap,
+                             sizeof *dn + namenodes->count * sizeof(datanode_actor) + id.size);
+    memcpy(dn->actors + namenodes->count, id.bytes, id.size);
+    dn->id_size = (uint32_t)id.size;
     dn->self = self;
     dn->started_ns = rpc_now_ns(&self->host);
-    dn->store = open_disk(self);
+    open_disk(dn);
     dn->client = rpc_client_create(&self->host);
     dn->transfer_listener =
         node_listen_for_streams(dn->self, DATANODE_TRANSFER_PORT, xceiver_accept, dn);
@@ -132,7 +149,7 @@ static void stop(void *state)
     if (dn->ipc_server)
         rpc_server_destroy(dn->ipc_server);
     rpc_client_destroy(dn->client);
-    rpc_free((uint8_t *)dn->registration.bytes);
+
     rpc_free(dn);
 }
 

@@ -43,9 +43,14 @@ typedef struct datanode_actor {
     bool is_idle; /* registered, and waiting only for the next heartbeat */
 } datanode_actor;
 
+/* What every DataNode of a cluster says alike. They share one copy. */
+typedef struct datanode_pool {
+    size_t registration_size;
+    char texts[]; /* what follows the id in an encoded registration, and then the pool's id */
+} datanode_pool;
+
 struct datanode {
     node *self;
-    replica_store *store;
     rpc_client *client;
     rpc_listener *transfer_listener, *ipc_listener;
     rpc_server *ipc_server; /* NULL before its first connection */
@@ -55,20 +60,23 @@ struct datanode {
     int64_t started_ns;
     rpc_timer shutdown_timer;
     char storage_uuid[INITIAL_STORAGE_UUID_BYTES];
-    /* From the first handshake. */
-    char *block_pool_id;
-    rpc_bytes registration; /* encoded, as every call carries it */
+    const datanode_pool *pool; /* NULL before the first handshake */
 
     datanode_actor *active; /* or NULL */
     int64_t active_txid;
     uint32_t actor_count;
-    datanode_actor actors[];
+    uint32_t id_size;
+
+    datanode_actor actors[]; /* and then its encoded id */
 };
 
 /* datanode.c */
 /* Zeroed memory of `size` that starts with a job. */
 void *datanode_job_new(datanode *dn, size_t size, void (*end)(void *owner));
 void datanode_job_free(datanode_job *job);
+/* For reading, and for changing. Only a DataNode that has changed its store has one of its own. */
+const replica_store *datanode_store(const datanode *dn);
+replica_store *datanode_own_store(datanode *dn);
 uint64_t datanode_capacity_bytes(const datanode *dn);
 uint64_t datanode_free_bytes(const datanode *dn);
 uint64_t datanode_counted_replicas(const datanode *dn);
@@ -94,6 +102,8 @@ void lifeline_start(datanode_actor *actor, const node *namenode);
 void lifeline_stop(datanode_actor *actor);
 
 /* reports.c: the calls to a NameNode. `done` gets the actor. */
+/* The start of its encoded registration, which is its own. It is in scratch memory. */
+rpc_bytes report_encode_id(node *self);
 void report_join_cluster(datanode *dn, const Hdfs__NamespaceInfo *cluster);
 void report_registration(datanode_actor *self, rpc_done *done);
 /* A heartbeat or a lifeline, which carry the same. */
@@ -157,6 +167,11 @@ rpc_accept_callback datanode_ipc_accept;
 
 /* recovery.c: leads the recovery of a block. */
 void recovery_start(datanode *dn, const Hdfs__RecoveringBlock *command);
+
+static inline char *datanode_pool_id(const datanode *dn)
+{
+    return dn->pool ? (char *)dn->pool->texts + dn->pool->registration_size : NULL;
+}
 
 static inline rpc_host *datanode_host(const datanode *dn)
 {

@@ -96,15 +96,15 @@ static void update_recovered(void *context, rpc_incoming *call, const void *mess
     held->state = REPLICA_STATE(FINALIZED);
     replica *result = held;
     if (cuts_into_copy(request)) {
-        replica *earlier = replica_find(dn->store, request->new_block_id);
+        replica *earlier = replica_find(datanode_store(dn), request->new_block_id);
         if (earlier)
             datanode_delete(dn, earlier);
-        result = replica_create(dn->store, request->new_block_id, request->recovery_id,
+        result = replica_create(datanode_own_store(dn), request->new_block_id, request->recovery_id,
                                 REPLICA_STATE(FINALIZED), held->checksum);
-        replica_copy(dn->store, result, held, request->new_length);
+        replica_copy(datanode_own_store(dn), result, held, request->new_length);
     } else {
         held->stamp = request->recovery_id;
-        replica_truncate(dn->store, held, request->new_length);
+        replica_truncate(datanode_own_store(dn), held, request->new_length);
     }
     datanode_announce(dn, result, BLOCK_STATUS(RECEIVED));
     Hdfs__UpdateReplicaUnderRecoveryResponse response =

@@ -58,7 +58,7 @@ static void end(void *owner)
     if (self->replica->writer == &self->job) {
         self->replica->writer = NULL;
         if (self->replica->state == REPLICA_STATE(TEMPORARY))
-            replica_delete(self->job.datanode->store, self->replica);
+            replica_delete(datanode_own_store(self->job.datanode), self->replica);
     }
     channel_close(self->upstream);
     channel_close(self->mirror);
@@ -175,7 +175,7 @@ static bool store(receiver *self, const packet *received)
         return false;
     if (!dn->self->cluster->stores_bytes)
         news.bytes = NULL;
-    replica_append(dn->store, self->replica, news);
+    replica_append(datanode_own_store(dn), self->replica, news);
     return true;
 }
 

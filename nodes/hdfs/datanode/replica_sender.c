@@ -16,13 +16,13 @@ replica_sender replica_sender_for(datanode *dn, const replica *source, uint64_t 
 static const uint8_t *read_bytes(void *context, uint64_t offset, size_t size)
 {
     replica_sender *self = context;
-    return replica_read(replica_find(self->datanode->store, self->block_id), offset, size,
+    return replica_read(replica_find(datanode_store(self->datanode), self->block_id), offset, size,
                         &self->spare, &datanode_host(self->datanode)->heap);
 }
 
 bool replica_sender_continue(replica_sender *self, channel *to)
 {
-    const replica *source = replica_find(self->datanode->store, self->block_id);
+    const replica *source = replica_find(datanode_store(self->datanode), self->block_id);
     if (!source || source->size_bytes < self->packets.end)
         return false;
     sender_send_batch(&self->packets, to, read_bytes, self);

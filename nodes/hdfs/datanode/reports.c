@@ -1,6 +1,7 @@
 /* What a DataNode says to a NameNode about itself and its replicas. */
 #include "nodes/hdfs/datanode/datanode.h"
 #include "rpc/message.h"
+#include "rpc/shared.h"
 
 enum {
     DATANODE_LAYOUT_VERSION = -57,
@@ -16,9 +17,8 @@ typedef struct change {
     bool is_sent;
 } change;
 
-void report_join_cluster(datanode *dn, const Hdfs__NamespaceInfo *cluster)
+rpc_bytes report_encode_id(node *self)
 {
-    node *self = dn->self;
     initial_identity ids = initial_image_identity(self);
     rpc_dotted_ip ip = rpc_ip_text(self->addresses[DATANODE_TRANSFER_PORT].ip);
     Hdfs__DatanodeID id = HDFS__DATANODE_ID__INIT;
@@ -29,6 +29,13 @@ void report_join_cluster(datanode *dn, const Hdfs__NamespaceInfo *cluster)
     id.info_port = INFO_PORT;
     id.ipc_port = self->addresses[DATANODE_IPC_PORT].port;
     id.has_info_secure_port = true;
+    Hdfs__DatanodeRegistration registration = HDFS__DATANODE_REGISTRATION__INIT;
+    registration.datanode_id = &id;
+    return rpc_message_encode_fields(rpc_scratch(&self->host), &registration, 0, 1);
+}
+
+void report_join_cluster(datanode *dn, const Hdfs__NamespaceInfo *cluster)
+{
     Hdfs__StorageInfo storage_info = HDFS__STORAGE_INFO__INIT;
     storage_info.layout_version = (uint32_t)DATANODE_LAYOUT_VERSION;
     storage_info.namespace_id = cluster->storage_info->namespace_id;
@@ -40,14 +47,18 @@ void report_join_cluster(datanode *dn, const Hdfs__NamespaceInfo *cluster)
     Hdfs__ExportedBlockKeys keys = HDFS__EXPORTED_BLOCK_KEYS__INIT;
     keys.current_key = &key;
     Hdfs__DatanodeRegistration registration = HDFS__DATANODE_REGISTRATION__INIT;
-    registration.datanode_id = &id;
     registration.storage_info = &storage_info;
     registration.keys = &keys;
     registration.software_version = HADOOP_VERSION;
-    rpc_buffer encoded = {0};
-    rpc_message_append(&encoded, &self->host.heap, &registration);
-    dn->registration = rpc_buffer_bytes(&encoded);
-    dn->block_pool_id = node_share_text(self, cluster->block_pool_id);
+    rpc_arena *arena = rpc_scratch(datanode_host(dn));
+    rpc_bytes rest =
+        rpc_message_encode_fields(arena, &registration, 1, registration.base.descriptor->n_fields);
+    size_t id_size = strlen(cluster->block_pool_id) + 1,
+           size = sizeof *dn->pool + rest.size + id_size;
+    datanode_pool *pool = rpc_arena_alloc(arena, size);
+    pool->registration_size = rest.size;
+    memcpy(mempcpy(pool->texts, rest.bytes, rest.size), cluster->block_pool_id, id_size);
+    dn->pool = rpc_share(datanode_host(dn)->loop, pool, size);
 }
 
 /* The messages that every call carries. */
@@ -59,7 +70,11 @@ typedef struct identity {
 
 static void describe(datanode *dn, identity *parts)
 {
-    parts->registration = rpc_message_splice(&parts->encoded, dn->registration);
+    size_t size = dn->id_size + dn->pool->registration_size;
+    uint8_t *joined = rpc_arena_alloc(rpc_scratch(datanode_host(dn)), size);
+    memcpy(mempcpy(joined, dn->actors + dn->actor_count, dn->id_size), dn->pool->texts,
+           dn->pool->registration_size);
+    parts->registration = rpc_message_splice(&parts->encoded, (rpc_bytes){joined, size});
     parts->storage = (Hdfs__DatanodeStorage)HDFS__DATANODE_STORAGE__INIT;
     parts->storage.storage_uuid = dn->storage_uuid;
     parts->storage.has_state = parts->storage.has_storage_type = true;
@@ -89,7 +104,7 @@ void report_status(datanode_actor *self, rpc_proxy *proxy, const char *method, r
     if (counted_bytes)
         counted_bytes *= (uint64_t)node_conf(dn->self, CONF_DFS_BLOCK_SIZE);
     report.capacity = datanode_capacity_bytes(dn) + counted_bytes;
-    report.dfs_used = report.block_pool_used = dn->store->used_bytes + counted_bytes;
+    report.dfs_used = report.block_pool_used = datanode_store(dn)->used_bytes + counted_bytes;
     report.remaining = datanode_free_bytes(dn);
     /* Logs, on another volume, grow by a kilobyte a second. */
     report.non_dfs_used = (uint64_t)(rpc_now_ns(datanode_host(dn)) / RPC_MS);
@@ -121,7 +136,8 @@ static uint64_t counted_on(const datanode *dn, size_t storage)
 
 size_t report_part_count(const datanode *dn)
 {
-    uint64_t replicas = datanode_counted_replicas(dn) + rpc_map_count(&dn->store->replicas);
+    uint64_t replicas =
+        datanode_counted_replicas(dn) + rpc_map_count(&datanode_store(dn)->replicas);
     return replicas < (uint64_t)node_conf(dn->self, CONF_DFS_REPORT_SPLIT_THRESHOLD)
                ? 1
                : count_storages(dn);
@@ -137,7 +153,7 @@ size_t report_unsent_bytes(const datanode_actor *self)
 /* The encoding as numbers, which every NameNode reads; see StorageBlockReport. */
 static void list_replicas(const datanode *dn, size_t storage, Hdfs__StorageBlockReport *report)
 {
-    const rpc_map *replicas = storage ? &(rpc_map){0} : &dn->store->replicas;
+    const rpc_map *replicas = storage ? &(rpc_map){0} : &datanode_store(dn)->replicas;
     uint64_t *counts = rpc_arena_alloc(rpc_scratch(datanode_host(dn)),
                                        (8 + 4 * rpc_map_count(replicas)) * sizeof *counts);
     uint64_t *next = counts + 2;
@@ -145,7 +161,7 @@ static void list_replicas(const datanode *dn, size_t storage, Hdfs__StorageBlock
         counts[0]++;
         *next++ = COUNTED_BLOCK_ID;
         *next++ = counted_on(dn, storage);
-        *next++ = dn->store->counted_copies;
+        *next++ = datanode_store(dn)->counted_copies;
     }
     for (int is_open = 0; is_open < 2; is_open++) {
         for (int i = 0; is_open && i < 3; i++)
@@ -197,7 +213,7 @@ void report_all_replicas(datanode_actor *self, rpc_done *done)
     context.lease_id = self->report_lease_id;
     Hdfs__BlockReportRequest request = HDFS__BLOCK_REPORT_REQUEST__INIT;
     request.registration = parts.registration;
-    request.block_pool_id = dn->block_pool_id;
+    request.block_pool_id = datanode_pool_id(dn);
     request.n_reports = context.total_rpcs > 1 ? 1 : count_storages(dn);
     request.reports = rpc_arena_alloc(rpc_scratch(datanode_host(dn)),
                                       request.n_reports * sizeof *request.reports);
@@ -243,7 +259,7 @@ void report_changes(datanode_actor *self, rpc_done *done)
     }
     Hdfs__BlockReceivedAndDeletedRequest request = HDFS__BLOCK_RECEIVED_AND_DELETED_REQUEST__INIT;
     request.registration = parts.registration;
-    request.block_pool_id = dn->block_pool_id;
+    request.block_pool_id = datanode_pool_id(dn);
     request.blocks = (Hdfs__StorageReceivedDeletedBlocks *[]){&report};
     request.n_blocks = 1;
     rpc_call(self->proxy, "blockReceivedAndDeleted", &request, done, self);

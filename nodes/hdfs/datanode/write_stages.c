@@ -39,11 +39,11 @@ static replica *create(datanode *dn, replica *old, const Hdfs__OpWriteBlock *req
     if (!datanode_free_bytes(dn))
         return refuse(refusal, "out of space");
     if (write_is_copy(request))
-        return replica_create(dn->store, block->block_id, block->generation_stamp,
+        return replica_create(datanode_own_store(dn), block->block_id, block->generation_stamp,
                               REPLICA_STATE(TEMPORARY), checksum);
     uint64_t stamp = request->latest_generation_stamp;
-    return replica_create(dn->store, block->block_id, stamp ? stamp : block->generation_stamp,
-                          REPLICA_STATE(RBW), checksum);
+    return replica_create(datanode_own_store(dn), block->block_id,
+                          stamp ? stamp : block->generation_stamp, REPLICA_STATE(RBW), checksum);
 }
 
 static bool is_in_state_for(const replica *old, const Hdfs__OpWriteBlock *request)
@@ -78,7 +78,7 @@ static replica *reopen(datanode *dn, replica *old, const Hdfs__OpWriteBlock *req
     if (!has_length_for(old, request))
         return refuse(refusal, "the replica has an unexpected length");
     old->acked_bytes = (uint64_t)replica_visible_bytes(old);
-    replica_truncate(dn->store, old, old->acked_bytes);
+    replica_truncate(datanode_own_store(dn), old, old->acked_bytes);
     old->stamp = request->latest_generation_stamp;
     old->state = REPLICA_STATE(RBW);
     return old;
