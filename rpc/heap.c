@@ -16,16 +16,26 @@ static struct rpc_block *block_of(void *memory)
     return (struct rpc_block *)memory - 1;
 }
 
+static void *or_exit(void *memory)
+{
+    if (!memory) {
+        fputs("rpcsim: out of memory\n", stderr);
+        _Exit(RPC_EXIT_MACHINE);
+    }
+    return memory;
+}
+
+void *rpc_alloc_bare(size_t size)
+{
+    return or_exit(calloc(1, size));
+}
+
 void *rpc_resize(rpc_heap *heap, void *memory, size_t size)
 {
     struct rpc_block *block = memory ? block_of(memory) : NULL;
     if (block)
         LIST_REMOVE(block, link);
-    block = block ? realloc(block, sizeof *block + size) : malloc(sizeof *block + size);
-    if (!block) {
-        fputs("rpcsim: out of memory\n", stderr);
-        _Exit(RPC_EXIT_MACHINE);
-    }
+    block = or_exit(block ? realloc(block, sizeof *block + size) : malloc(sizeof *block + size));
     LIST_INSERT_HEAD(&heap->blocks, block, link);
     return block + 1;
 }

@@ -32,6 +32,10 @@ size_t rpc_heap_sweep(rpc_heap *heap);
 /* Starts to fetch the block that has `depth` newer ones, which should have been fetched. */
 void rpc_heap_prefetch(const rpc_heap *heap, size_t depth);
 
+/* Zeroed memory on no heap, to be given to free(). It spares the links of a block that is numerous
+ * and already on a list that its owner is sure to empty. */
+RPC_ALLOCATES void *rpc_alloc_bare(size_t size);
+
 #define RPC_NEW(heap, type) ((type *)rpc_alloc(heap, sizeof(type)))
 
 /* Growable bytes. A zeroed buffer is empty and holds no memory. */

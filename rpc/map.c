@@ -9,7 +9,7 @@
 
 /* uthash lets a chain reach 10 before it grows, and each link is a cache miss. */
 #undef HASH_BKT_CAPACITY_THRESH
-#define HASH_BKT_CAPACITY_THRESH 6U
+#define HASH_BKT_CAPACITY_THRESH 8U
 
 /* Many maps go back and forth between no entry and one, so the table waits for a second. */
 static bool is_lone(const rpc_map_entry *entry)

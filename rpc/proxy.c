@@ -8,7 +8,8 @@
 
 const rpc_stub *rpc_proxy_stub(const rpc_proxy *proxy, const char *method)
 {
-    return rpc_binding_find(rpc_bind(proxy->host->loop, proxy->options->protocol), method);
+    return rpc_binding_find(rpc_bind(rpc_proxy_host(proxy)->loop, proxy->options->protocol),
+                            method);
 }
 
 void rpc_proxy_send(rpc_proxy *proxy, size_t server, rpc_outgoing *outgoing)
@@ -20,7 +21,7 @@ void rpc_proxy_interrupt(rpc_proxy *proxy, rpc_outgoing *outgoing)
 {
     static const rpc_exception interrupted = {"java.io.InterruptedIOException",
                                               "the caller stopped waiting", false};
-    rpc_recorder *recorder = proxy->host->loop->recorder;
+    rpc_recorder *recorder = rpc_proxy_host(proxy)->loop->recorder;
     if (outgoing->op && outgoing->attempting)
         recorder->attempt_ended(recorder, outgoing->op, &interrupted);
     rpc_client_abandon(outgoing);
@@ -32,7 +33,7 @@ static void attempt(invocation *call)
     if (!proxy->options->renumbers_retries)
         call->outgoing.retry_count = call->counts.retries;
     else if (call->counts.retries)
-        call->outgoing.call_id = rpc_next_call_id(proxy->host);
+        call->outgoing.call_id = rpc_next_call_id(rpc_proxy_host(proxy));
     call->proxy_failovers = proxy->failovers;
     if (proxy->provider)
         proxy->provider->route(proxy->provider, call);
@@ -52,7 +53,7 @@ static void retry(void *context)
         proxy->current = (uint32_t)((proxy->current + 1) % proxy->options->server_count);
         if (proxy->provider && proxy->provider->fail_over)
             proxy->provider->fail_over(proxy->provider);
-        rpc_mark(proxy->host, RPC_MARK_PROXY_FAILOVER);
+        rpc_mark(rpc_proxy_host(proxy), RPC_MARK_PROXY_FAILOVER);
     }
     attempt(call);
 }
@@ -71,7 +72,7 @@ void rpc_proxy_judge(invocation *call, const rpc_exception *error, retry_verdict
     const rpc_method *method = call->outgoing.stub->method;
     rpc_retry_action action =
         rpc_retry_decide(policy_for(call->proxy->options, method), error, call->counts,
-                         method->marking, &call->proxy->host->random);
+                         method->marking, &rpc_proxy_host(call->proxy)->random);
     verdict->decision = RPC_MAX(verdict->decision, action.decision);
     verdict->delay_ns = RPC_MAX(verdict->delay_ns, action.delay_ns);
 }
@@ -79,7 +80,7 @@ void rpc_proxy_judge(invocation *call, const rpc_exception *error, retry_verdict
 void rpc_proxy_conclude(invocation *call, const void *response, const rpc_exception *error,
                         retry_verdict verdict)
 {
-    rpc_host *host = call->proxy->host;
+    rpc_host *host = rpc_proxy_host(call->proxy);
     if (error && verdict.decision != RPC_ACTION_FAIL) {
         call->failing_over = verdict.decision == RPC_ACTION_FAIL_OVER;
         rpc_log(host, RPC_LOG_INFO, "%s got %s; %s in %lld ms", call->outgoing.stub->method->name,
@@ -120,11 +121,11 @@ void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *
     size_t size = stub->engine->pack_request(stub, request, NULL);
     bool encodable = size != RPC_UNENCODABLE;
     size = encodable ? size : 0;
-    invocation *call = rpc_resize(&proxy->host->heap, NULL, sizeof *call + size);
+    invocation *call = rpc_resize(&rpc_proxy_host(proxy)->heap, NULL, sizeof *call + size);
     *call = (invocation){
         .outgoing = {.stub = stub,
                      .request = {call->request, size},
-                     .call_id = rpc_next_call_id(proxy->host),
+                     .call_id = rpc_next_call_id(rpc_proxy_host(proxy)),
                      .op = op,
                      .caller = proxy->caller_context,
                      .done = rpc_proxy_end_try,
@@ -135,7 +136,7 @@ void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *
     };
     LIST_INSERT_HEAD(&proxy->invocations, call, link);
     if (!encodable) {
-        rpc_timer_start(proxy->host, &call->sleep, 0, refuse_request, call);
+        rpc_timer_start(rpc_proxy_host(proxy), &call->sleep, 0, refuse_request, call);
         return;
     }
     stub->engine->pack_request(stub, request, call->request);
@@ -180,7 +181,7 @@ rpc_proxy *rpc_proxy_create(rpc_client *client, const rpc_proxy_options *options
     rpc_host *host = rpc_client_host(client);
     rpc_proxy *proxy =
         rpc_alloc(&host->heap, sizeof *proxy + options->server_count * sizeof(rpc_endpoint));
-    proxy->host = host;
+
     proxy->client = client;
 
     proxy->caller_context = options->caller_context;
@@ -208,7 +209,7 @@ void rpc_proxy_cancel(rpc_proxy *proxy)
         proxy->provider->cancel(proxy->provider);
     for (invocation *call; (call = LIST_FIRST(&proxy->invocations));) {
         rpc_client_abandon(&call->outgoing);
-        rpc_timer_stop(proxy->host, &call->sleep);
+        rpc_timer_stop(rpc_proxy_host(proxy), &call->sleep);
         LIST_REMOVE(call, link);
         rpc_free(call);
     }
@@ -220,6 +221,6 @@ void rpc_proxy_destroy(rpc_proxy *proxy)
         return;
     rpc_proxy_cancel(proxy);
     rpc_free(proxy->provider);
-    rpc_unshare(proxy->host->loop, proxy->options);
+    rpc_unshare(rpc_proxy_host(proxy)->loop, proxy->options);
     rpc_free(proxy);
 }

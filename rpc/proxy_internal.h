@@ -20,7 +20,6 @@ typedef struct invocation {
 } invocation;
 
 struct rpc_proxy {
-    rpc_host *host;
     rpc_client *client;
 
     const rpc_stub *last_stub; /* most callers repeat themselves */
@@ -32,6 +31,11 @@ struct rpc_proxy {
     const rpc_caller_context *caller_context;
     rpc_endpoint servers[];
 };
+
+static inline rpc_host *rpc_proxy_host(const rpc_proxy *proxy)
+{
+    return rpc_client_host(proxy->client);
+}
 
 /* Begins a block of the host's heap, which the proxy frees. */
 struct proxy_provider {

@@ -1,5 +1,7 @@
 /* The simulated back end: TCP's handshake, closes and resets between hosts in this process, on a
  * clock that jumps from one event to the next. */
+#include <stdlib.h>
+
 #include "sim/watcher.h"
 
 #define FIRST_IP UINT32_C(0x0a000001)   /* 10.0.0.1; only ever a name */
@@ -37,7 +39,7 @@ static void free_connection(connection *both)
 {
     sim_socket_finish(&both->client);
     sim_socket_finish(&both->server);
-    rpc_free(both);
+    free(both);
 }
 
 static void free_if_unused(connection *both)
@@ -72,12 +74,12 @@ static rpc_listener *listen_on(rpc_host *host, rpc_address *address, uint32_t ba
                  address->port);
         return NULL;
     }
-    return RPC_NEW(&network->loop->heap, rpc_listener);
+    return rpc_alloc_bare(sizeof(rpc_listener));
 }
 
 static void unlisten(rpc_listener *listener)
 {
-    rpc_free(listener);
+    free(listener);
 }
 
 static rpc_stream *connect_to(rpc_host *host, rpc_address address)
@@ -85,7 +87,7 @@ static rpc_stream *connect_to(rpc_host *host, rpc_address address)
     sim_network *network = (sim_network *)host->transport;
     uint32_t id = address.ip - FIRST_IP;
     rpc_host *server = id < network->host_count ? network->members[id].host : &network->outside;
-    connection *both = RPC_NEW(&network->loop->heap, connection);
+    connection *both = rpc_alloc_bare(sizeof *both);
     both->server.is_server = true;
     sim_socket *client = &both->client;
     sim_socket_init(client, host, server);

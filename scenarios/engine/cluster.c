@@ -144,6 +144,20 @@ static void order_first_ports(live_cluster *cluster, rpc_heap *heap, node *maste
     rpc_free(sorted);
 }
 
+/* The nodes' names, one after another in one block. */
+static const char *name_all(rpc_heap *heap, const node_layout *layout)
+{
+    rpc_buffer names = {0};
+    for (const node_group *group = layout->groups; group; group = group->next) {
+        for (uint32_t i = 0; i < group->count; i++) {
+            char *name = layout_node_name(heap, group, i);
+            rpc_buffer_append(&names, heap, name, strlen(name) + 1);
+            rpc_free(name);
+        }
+    }
+    return (const char *)names.bytes;
+}
+
 bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *layout,
                    sim_network *network, rpc_problem *problem)
 {
@@ -157,10 +171,12 @@ bool cluster_build(live_cluster *cluster, rpc_heap *heap, const node_layout *lay
         .network = network,
     };
     node *member = cluster->nodes.nodes;
+    const char *name = name_all(heap, layout);
     for (const node_group *group = layout->groups; group; group = group->next) {
         for (uint32_t i = 0; i < group->count; i++, member++) {
             *member = (node){.cluster = &cluster->nodes, .group = group, .index = i};
-            sim_network_join(network, &member->host, layout_node_name(heap, group, i));
+            sim_network_join(network, &member->host, name);
+            name += strlen(name) + 1;
             if (group->owner)
                 member->host.machine = group->owner->first_node + i;
             if (!give_addresses(cluster, member, problem))
@@ -183,8 +199,9 @@ void cluster_start(live_cluster *cluster, bool clients)
 const node *cluster_shut_down(live_cluster *cluster)
 {
     const node *leaker = NULL;
-    for (uint32_t i = 0; i < cluster->nodes.layout->node_count; i++)
-        if (node_shut_down(&cluster->nodes.nodes[i]) && !leaker)
+    /* Masters tend to come first, and closing all their connections at once would take memory. */
+    for (uint32_t i = cluster->nodes.layout->node_count; i-- > 0;)
+        if (node_shut_down(&cluster->nodes.nodes[i]))
             leaker = &cluster->nodes.nodes[i];
     return leaker;
 }

@@ -4,7 +4,16 @@
 #include <string.h>
 
 #include "nodes/hadoop.h"
+#include "nodes/hdfs/initial_image.h"
 #include "rpc/message.h"
+
+/* A DataNode's record is followed by room for its first storage, if that has a usual uuid. */
+#define USUAL_STORAGE_BYTES (sizeof(known_storage) + INITIAL_STORAGE_UUID_BYTES)
+
+static known_storage *room_for_storage(known_datanode *datanode)
+{
+    return (known_storage *)(datanode + 1);
+}
 
 static rpc_host *host_of(const roster *self)
 {
@@ -76,7 +85,8 @@ void roster_stop(roster *self)
          datanode = rpc_map_next(datanode)) {
         for (known_storage *storage = datanode->storages, *next; storage; storage = next) {
             next = storage->next;
-            rpc_free(storage);
+            if (storage != room_for_storage(datanode))
+                rpc_free(storage);
         }
         roster_drop_recoveries(datanode);
     }
@@ -97,7 +107,8 @@ known_datanode *roster_enter(roster *self, const char *uuid, const char *host_na
     known_datanode *datanode = roster_find(self, uuid);
     if (datanode)
         return datanode;
-    datanode = liveness_enter(&self->liveness, uuid, host_name, sizeof *datanode);
+    datanode =
+        liveness_enter(&self->liveness, uuid, host_name, sizeof *datanode + USUAL_STORAGE_BYTES);
     rpc_buffer_append(&self->all, &host_of(self)->heap, &datanode, sizeof datanode);
     datanode->rack = resolve_rack(self, host_name);
     if (datanode->rack)
@@ -112,7 +123,9 @@ known_storage *roster_storage(roster *self, known_datanode *datanode, const char
         link = &(*link)->next;
     if (!*link) {
         size_t size = strlen(uuid) + 1;
-        *link = rpc_alloc(&host_of(self)->heap, sizeof **link + size);
+        bool fits = !datanode->storages && sizeof **link + size <= USUAL_STORAGE_BYTES;
+        *link = fits ? room_for_storage(datanode)
+                     : rpc_alloc(&host_of(self)->heap, sizeof **link + size);
         (*link)->datanode = datanode;
         memcpy((*link)->uuid, uuid, size);
     }

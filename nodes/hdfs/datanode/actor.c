@@ -161,15 +161,25 @@ void datanode_announce(datanode *dn, const replica *changed,
     }
 }
 
+datanode_actor *actor_for_active(datanode *dn)
+{
+    for (datanode_actor *actor = dn->actors; actor < dn->actors + dn->actor_count; actor++)
+        if (actor->is_for_active)
+            return actor;
+    return NULL;
+}
+
 /* Of two that claim to be active, the one that has seen the later transaction is. */
 static void weigh_claim(datanode_actor *self, const Hdfs__NNHAStatusHeartbeat *status)
 {
     datanode *dn = self->datanode;
     if (status->state != HDFS__NNHASTATUS_HEARTBEAT__STATE__ACTIVE) {
-        if (dn->active == self)
-            dn->active = NULL;
-    } else if (dn->active == self || (int64_t)status->txid > dn->active_txid) {
-        dn->active = self;
+        self->is_for_active = false;
+    } else if (self->is_for_active || (int64_t)status->txid > dn->active_txid) {
+        datanode_actor *before = actor_for_active(dn);
+        if (before)
+            before->is_for_active = false;
+        self->is_for_active = true;
         dn->active_txid = (int64_t)status->txid;
     }
 }
@@ -214,7 +224,7 @@ static void on_heartbeat(void *context, const void *message, const rpc_exception
     bool must_register = false;
     for (size_t i = 0; i < response->n_commands; i++) {
         must_register |= response->commands[i]->type == HDFS__DATANODE_COMMAND__TYPE__REGISTER;
-        if (dn->active == self)
+        if (self->is_for_active)
             obey(dn, response->commands[i]);
     }
     self->report_lease_id = must_register ? 0 : response->full_block_report_lease_id;
@@ -273,8 +283,9 @@ static void on_version(void *context, const void *response, const rpc_exception 
     const Hdfs__NamespaceInfo *info = ((const Hdfs__VersionResponse *)response)->info;
     if (!dn->pool)
         report_join_cluster(dn, info);
-    if (!dn->active && info->has_state && info->state == HDFS__NNHASTATUS_HEARTBEAT__STATE__ACTIVE)
-        dn->active = self;
+    if (!actor_for_active(dn) && info->has_state &&
+        info->state == HDFS__NNHASTATUS_HEARTBEAT__STATE__ACTIVE)
+        self->is_for_active = true;
     send_registration(self);
 }
 

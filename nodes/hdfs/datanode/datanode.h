@@ -40,7 +40,8 @@ typedef struct datanode_actor {
     bool is_report_forced;    /* to be sent even without a lease */
     bool report_follows_registration;
     bool has_phase;
-    bool is_idle; /* registered, and waiting only for the next heartbeat */
+    bool is_for_active; /* of at most one actor */
+    bool is_idle;       /* registered, and waiting only for the next heartbeat */
 } datanode_actor;
 
 /* What every DataNode of a cluster says alike. They share one copy. */
@@ -62,7 +63,6 @@ struct datanode {
     char storage_uuid[INITIAL_STORAGE_UUID_BYTES];
     const datanode_pool *pool; /* NULL before the first handshake */
 
-    datanode_actor *active; /* or NULL */
     int64_t active_txid;
     uint32_t actor_count;
     uint32_t id_size;
@@ -92,6 +92,8 @@ void datanode_delete(datanode *dn, replica *unwanted);
 /* actor.c */
 void actor_start(datanode_actor *self, datanode *dn, const node *namenode);
 void actor_stop(datanode_actor *self);
+/* The one whose NameNode it takes for the active; or NULL. */
+datanode_actor *actor_for_active(datanode *dn);
 void actor_force_report(datanode_actor *self);
 /* Tells every NameNode at once. */
 void datanode_announce(datanode *dn, const replica *changed,

@@ -55,7 +55,7 @@ static void finish(recovery *self, const char *failure)
 
 static void commit(recovery *self, bool deletes_block)
 {
-    const datanode_actor *active = self->job.datanode->active;
+    const datanode_actor *active = actor_for_active(self->job.datanode);
     Hdfs__CommitBlockSynchronizationRequest request =
         HDFS__COMMIT_BLOCK_SYNCHRONIZATION_REQUEST__INIT;
     request.block = self->command->block->b;
