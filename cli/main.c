@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -65,6 +66,9 @@ int rpcsim_main(int argc, char **argv, const node_catalog *additions)
 {
     rpc_heap heap = {0};
     rpc_problem problem;
+    /* Left alone, glibc comes to grow large arrays among small blocks, where they leave holes. */
+    mallopt(M_MMAP_THRESHOLD, 3 << 19);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
     installed_use_plugins();
     const node_catalog *catalog = catalog_extend(additions, &heap, &problem);
     int status = catalog ? dispatch(argc, argv, catalog) : complain(&problem);

@@ -46,10 +46,10 @@ typedef struct rpc_outgoing {
     void *context;
 
     bool attempting;
-    bool indexed;
+
     struct rpc_connection *connection;
     TAILQ_ENTRY(rpc_outgoing) link;
-    rpc_map_entry by_id;
+    struct rpc_indexed_call *indexed; /* or NULL */
 } rpc_outgoing;
 
 /* Draws a new client id. */

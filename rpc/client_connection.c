@@ -14,7 +14,8 @@ static void set_deadline(connection *self, int64_t deadline_ns)
     if (deadline_ns >= self->timer_due_ns)
         return;
     self->timer_due_ns = deadline_ns;
-    rpc_timer_start(self->host, &self->timer, deadline_ns - rpc_now_ns(self->host), on_timer, self);
+    rpc_timer_start(rpc_connection_host(self), &self->timer,
+                    deadline_ns - rpc_now_ns(rpc_connection_host(self)), on_timer, self);
 }
 
 static int64_t read_timeout_ns(const rpc_connection_options *options)
@@ -27,7 +28,7 @@ static int64_t read_timeout_ns(const rpc_connection_options *options)
 void rpc_connection_restart_silence(connection *self)
 {
     self->silent_periods = 0;
-    set_deadline(self, rpc_now_ns(self->host) + read_timeout_ns(self->key.options));
+    set_deadline(self, rpc_now_ns(rpc_connection_host(self)) + read_timeout_ns(self->key.options));
 }
 
 /* Hadoop counts idleness from when it began to wait for the last reply, not from the reply. */
@@ -37,13 +38,13 @@ static void await_work(connection *self)
         set_deadline(self, self->last_activity_ns + self->key.options->max_idle_ns);
         return;
     }
-    self->last_activity_ns = rpc_now_ns(self->host);
+    self->last_activity_ns = rpc_now_ns(rpc_connection_host(self));
     rpc_connection_restart_silence(self);
 }
 
 static void begin_attempt(connection *self, rpc_outgoing *call)
 {
-    rpc_recorder *recorder = self->host->loop->recorder;
+    rpc_recorder *recorder = rpc_connection_host(self)->loop->recorder;
     if (call->op) {
         rpc_attempt attempt = {
             .identity = {{self->client->id, RPC_CLIENT_ID_BYTES}, call->call_id, call->retry_count},
@@ -59,7 +60,7 @@ static void begin_attempt(connection *self, rpc_outgoing *call)
 
 static void end_attempt(connection *self, rpc_outgoing *call, const rpc_exception *error)
 {
-    rpc_recorder *recorder = self->host->loop->recorder;
+    rpc_recorder *recorder = rpc_connection_host(self)->loop->recorder;
     if (call->op && call->attempting)
         recorder->attempt_ended(recorder, call->op, error);
     call->attempting = false;
@@ -77,8 +78,9 @@ static void remove_call(connection *self, rpc_outgoing *call)
 {
     TAILQ_REMOVE(&self->calls, call, link);
     if (call->indexed)
-        rpc_map_remove(&self->calls_by_id, &call->by_id);
-    call->indexed = false;
+        rpc_map_remove(&self->client->calls_by_id, call->indexed);
+    rpc_free(call->indexed);
+    call->indexed = NULL;
 }
 
 void rpc_connection_answer(connection *self, rpc_outgoing *call, const void *response,
@@ -101,25 +103,26 @@ void rpc_connection_close(connection *self, const rpc_exception *error)
 {
     rpc_client_forget(self);
     drop_stream(self);
-    rpc_timer_stop(self->host, &self->timer);
+    rpc_timer_stop(rpc_connection_host(self), &self->timer);
     for (rpc_outgoing *call; (call = TAILQ_FIRST(&self->calls));) {
         remove_call(self, call);
-        if (error && self->host->halted)
+        if (error && rpc_connection_host(self)->halted)
             call->connection = NULL;
         else
             finish(self, call, NULL, error);
     }
     if (rpc_connection_login(self))
         rpc_client_login_destroy(rpc_connection_login(self));
-    rpc_unshare(self->host->loop, self->key.options);
+    rpc_unshare(rpc_connection_host(self)->loop, self->key.options);
     rpc_free(self);
 }
 
 rpc_exception rpc_connection_error(const connection *self, const char *class_name, const char *what)
 {
-    const char *message = rpc_arena_format(rpc_scratch(self->host), "Call from %s to %s failed: %s",
-                                           self->host->name, self->key.server.name, what);
-    rpc_log(self->host, RPC_LOG_DEBUG, "%s", message);
+    const char *message =
+        rpc_arena_format(rpc_scratch(rpc_connection_host(self)), "Call from %s to %s failed: %s",
+                         rpc_connection_host(self)->name, self->key.server.name, what);
+    rpc_log(rpc_connection_host(self), RPC_LOG_DEBUG, "%s", message);
     return (rpc_exception){class_name, message, false};
 }
 
@@ -153,17 +156,17 @@ static void begin_frame(connection *self, int32_t call_id, int32_t retry_count,
             (ProtobufCBinaryData){caller->signature.size, (uint8_t *)caller->signature.bytes};
         header.caller_context = &label;
     }
-    rpc_frame_begin(self->host->loop);
+    rpc_frame_begin(rpc_connection_host(self)->loop);
     if (header.caller_context)
-        rpc_frame_add_message(self->host->loop, &header);
+        rpc_frame_add_message(rpc_connection_host(self)->loop, &header);
     else
-        rpc_frame_add_short_message(self->host->loop, &header);
+        rpc_frame_add_short_message(rpc_connection_host(self)->loop, &header);
 }
 
 static void send_frame(connection *self)
 {
     client_login *login = rpc_connection_login(self);
-    rpc_bytes frame = rpc_frame_end(self->host->loop);
+    rpc_bytes frame = rpc_frame_end(rpc_connection_host(self)->loop);
     if (login)
         rpc_channel_write(&login->channel, self->stream, frame);
     else
@@ -172,7 +175,7 @@ static void send_frame(connection *self)
 
 static void send_call(connection *self, const rpc_outgoing *call)
 {
-    rpc_loop *loop = self->host->loop;
+    rpc_loop *loop = rpc_connection_host(self)->loop;
     begin_frame(self, call->call_id, call->retry_count, call);
     rpc_frame_add_bytes(loop, call->stub->header, call->stub->engine->delimits);
     rpc_frame_add_bytes(loop, call->request, call->stub->engine->delimits);
@@ -191,11 +194,11 @@ void rpc_connection_open(connection *self)
     greeting.user = &user;
     greeting.protocol = (char *)self->key.protocol->name;
     begin_frame(self, RPC_CALL_ID_CONTEXT, RPC_NO_RETRY_COUNT, NULL);
-    rpc_frame_add_message(self->host->loop, &greeting);
+    rpc_frame_add_message(rpc_connection_host(self)->loop, &greeting);
     send_frame(self);
 
     self->state = OPEN;
-    self->last_activity_ns = rpc_now_ns(self->host);
+    self->last_activity_ns = rpc_now_ns(rpc_connection_host(self));
     rpc_outgoing *call;
     TAILQ_FOREACH(call, &self->calls, link)
         send_call(self, call);
@@ -229,7 +232,7 @@ static void retry_connecting(connection *self, const rpc_exception *error, rpc_r
     TAILQ_FOREACH(call, &self->calls, link)
         end_attempt(self, call, error);
     self->state = SLEEPING;
-    set_deadline(self, rpc_now_ns(self->host) + action.delay_ns);
+    set_deadline(self, rpc_now_ns(rpc_connection_host(self)) + action.delay_ns);
 }
 
 static rpc_exception end_error(const connection *self, rpc_stream_end why)
@@ -267,7 +270,7 @@ static void on_ended(void *context, rpc_stream_end why)
     rpc_retry_counts counts = {.retries = self->connect_failures++};
     retry_connecting(self, &error,
                      rpc_retry_decide(&self->key.options->connect_policy, &error, counts,
-                                      RPC_IDEMPOTENT, &self->host->random));
+                                      RPC_IDEMPOTENT, &rpc_connection_host(self)->random));
 }
 
 static void on_silence(connection *self)
@@ -275,22 +278,22 @@ static void on_silence(connection *self)
     const rpc_connection_options *options = self->key.options;
     int64_t silence_ns = ++self->silent_periods * read_timeout_ns(options);
     if (!options->ping || (options->rpc_timeout_ns > 0 && silence_ns >= options->rpc_timeout_ns)) {
-        rpc_mark(self->host, RPC_MARK_RPC_TIMEOUT);
+        rpc_mark(rpc_connection_host(self), RPC_MARK_RPC_TIMEOUT);
         rpc_connection_fail(self, RPC_SOCKET_TIMEOUT_EXCEPTION, "timed out waiting for a reply");
         return;
     }
-    rpc_mark(self->host, RPC_MARK_PING);
-    self->last_activity_ns = rpc_now_ns(self->host);
+    rpc_mark(rpc_connection_host(self), RPC_MARK_PING);
+    self->last_activity_ns = rpc_now_ns(rpc_connection_host(self));
     begin_frame(self, RPC_CALL_ID_PING, RPC_NO_RETRY_COUNT, NULL);
     send_frame(self);
-    set_deadline(self, rpc_now_ns(self->host) + read_timeout_ns(options));
+    set_deadline(self, rpc_now_ns(rpc_connection_host(self)) + read_timeout_ns(options));
 }
 
 static void on_timer(void *context)
 {
     connection *self = context;
     self->timer_due_ns = RPC_NEVER;
-    if (rpc_now_ns(self->host) < self->deadline_ns) {
+    if (rpc_now_ns(rpc_connection_host(self)) < self->deadline_ns) {
         set_deadline(self, self->deadline_ns);
     } else if (self->state == SLEEPING) {
         rpc_connection_start(self);
@@ -322,9 +325,9 @@ void rpc_connection_start(connection *self)
     rpc_outgoing *call;
     TAILQ_FOREACH(call, &self->calls, link)
         begin_attempt(self, call);
-    self->stream = rpc_connect(self->host, self->key.server.address, &handler, self);
+    self->stream = rpc_connect(rpc_connection_host(self), self->key.server.address, &handler, self);
     int64_t timeout_ns = self->key.options->connect_timeout_ns;
-    set_deadline(self, timeout_ns ? rpc_now_ns(self->host) + timeout_ns : RPC_NEVER);
+    set_deadline(self, timeout_ns ? rpc_now_ns(rpc_connection_host(self)) + timeout_ns : RPC_NEVER);
 }
 
 void rpc_connection_send(connection *self, rpc_outgoing *call)
@@ -335,7 +338,7 @@ void rpc_connection_send(connection *self, rpc_outgoing *call)
     if (self->state != SLEEPING)
         begin_attempt(self, call);
     if (self->state == BROKEN)
-        set_deadline(self, rpc_now_ns(self->host));
+        set_deadline(self, rpc_now_ns(rpc_connection_host(self)));
     if (self->state != OPEN)
         return;
     send_call(self, call);
@@ -355,7 +358,7 @@ void rpc_client_abandon(rpc_outgoing *call)
     if (!self)
         return;
     if (self->state == OPEN) {
-        rpc_outgoing *placeholder = RPC_NEW(&self->host->heap, rpc_outgoing);
+        rpc_outgoing *placeholder = RPC_NEW(&rpc_connection_host(self)->heap, rpc_outgoing);
         *placeholder = (rpc_outgoing){.stub = call->stub,
                                       .call_id = call->call_id,
                                       .done = drop_reply,

@@ -19,9 +19,8 @@ typedef struct connection_key {
 } connection_key;
 
 typedef struct rpc_connection {
-    RB_ENTRY(rpc_connection) link;
+    SPLAY_ENTRY(rpc_connection) link;
     rpc_client *client;
-    rpc_host *host;
     connection_key key;
     enum {
         CONNECTING,
@@ -34,7 +33,6 @@ typedef struct rpc_connection {
     uint32_t silent_periods; /* read timeouts in a row */
     rpc_stream *stream;
     TAILQ_HEAD(outgoing_list, rpc_outgoing) calls;
-    rpc_map calls_by_id; /* the first of `calls`; filled only when replies come out of order */
 
     /* Deadlines move with every call, so the timer is left to ring early and be set again. */
     rpc_timer timer;
@@ -47,6 +45,17 @@ typedef struct rpc_connection {
     int32_t connect_timeouts;
 } connection;
 
+typedef struct call_key {
+    const connection *on;
+    uint64_t call_id;
+} call_key;
+
+typedef struct rpc_indexed_call {
+    rpc_map_entry entry;
+    call_key key;
+    rpc_outgoing *call;
+} indexed_call;
+
 /* A connection's credentials are its own copy, within its login. NULL if it has none. */
 static inline client_login *rpc_connection_login(const connection *self)
 {
@@ -56,9 +65,15 @@ static inline client_login *rpc_connection_login(const connection *self)
 
 struct rpc_client {
     rpc_host *host;
-    RB_HEAD(connection_pool, rpc_connection) connections;
+    SPLAY_HEAD(rpc_connection_pool, rpc_connection) connections;
+    rpc_map calls_by_id; /* the first of each connection's; filled when replies come out of order */
     uint8_t id[RPC_CLIENT_ID_BYTES];
 };
+
+static inline rpc_host *rpc_connection_host(const connection *self)
+{
+    return self->client->host;
+}
 
 /* client.c */
 void rpc_client_forget(connection *self);

@@ -6,14 +6,17 @@ static rpc_outgoing *find_call(connection *self, uint32_t call_id)
     rpc_outgoing *call = TAILQ_FIRST(&self->calls);
     if (!call || (uint32_t)call->call_id == call_id)
         return call;
+    rpc_map *index = &self->client->calls_by_id;
+    rpc_heap *heap = &rpc_connection_host(self)->heap;
     for (call = TAILQ_LAST(&self->calls, outgoing_list); call && !call->indexed;
          call = TAILQ_PREV(call, outgoing_list, link)) {
-        rpc_map_add(&self->calls_by_id, &self->host->heap, &call->by_id, &call->call_id,
-                    sizeof call->call_id);
-        call->indexed = true;
+        indexed_call *added = call->indexed = RPC_NEW(heap, indexed_call);
+        added->key = (call_key){self, (uint32_t)call->call_id};
+        added->call = call;
+        rpc_map_add(index, heap, added, &added->key, sizeof added->key);
     }
-    rpc_map_entry *found = rpc_map_find(&self->calls_by_id, &call_id, sizeof call_id);
-    return found ? RPC_OWNER(found, rpc_outgoing, by_id) : NULL;
+    const indexed_call *found = rpc_map_find(index, &(call_key){self, call_id}, sizeof(call_key));
+    return found ? found->call : NULL;
 }
 
 static bool is_for_us(const connection *self, const Ipc__RpcResponseHeader *header)
@@ -36,7 +39,7 @@ static rpc_exception remote_error(const Ipc__RpcResponseHeader *header)
 /* False if it closed the connection. */
 static bool read_reply(connection *self, rpc_bytes frame)
 {
-    rpc_loop *loop = self->host->loop;
+    rpc_loop *loop = rpc_connection_host(self)->loop;
     const Ipc__RpcResponseHeader *header =
         rpc_frame_take_message(loop, &frame, &ipc__rpc_response_header__descriptor);
     if (!header || !is_for_us(self, header)) {
@@ -112,7 +115,7 @@ static bool has_partial_reply(const connection *self, rpc_bytes input)
 size_t rpc_connection_read(void *context, rpc_bytes input)
 {
     connection *self = context;
-    rpc_host *host = self->host;
+    rpc_host *host = rpc_connection_host(self);
     size_t offered = input.size;
     rpc_bytes frame;
     rpc_frame_status status;

@@ -6,6 +6,10 @@
 
 #include "rpc/problem.h"
 
+enum {
+    PAGES_BYTES = 16384
+};
+
 /* Two pointers, so the memory after it keeps malloc's alignment. */
 struct rpc_block {
     LIST_ENTRY(rpc_block) link;
@@ -30,18 +34,26 @@ void *rpc_alloc_bare(size_t size)
     return or_exit(calloc(1, size));
 }
 
-void *rpc_resize(rpc_heap *heap, void *memory, size_t size)
+static void *adopt(rpc_heap *heap, struct rpc_block *block)
 {
-    struct rpc_block *block = memory ? block_of(memory) : NULL;
-    if (block)
-        LIST_REMOVE(block, link);
-    block = or_exit(block ? realloc(block, sizeof *block + size) : malloc(sizeof *block + size));
     LIST_INSERT_HEAD(&heap->blocks, block, link);
     return block + 1;
 }
 
+void *rpc_resize(rpc_heap *heap, void *memory, size_t size)
+{
+    struct rpc_block *block = memory ? block_of(memory) : NULL;
+    if (!block)
+        return adopt(heap, or_exit(malloc(sizeof *block + size)));
+    LIST_REMOVE(block, link);
+    return adopt(heap, or_exit(realloc(block, sizeof *block + size)));
+}
+
+/* calloc leaves fresh pages untouched, but is slow for small blocks. */
 void *rpc_alloc(rpc_heap *heap, size_t size)
 {
+    if (size >= PAGES_BYTES)
+        return adopt(heap, rpc_alloc_bare(sizeof(struct rpc_block) + size));
     return memset(rpc_resize(heap, NULL, size), 0, size);
 }
 

@@ -74,11 +74,13 @@ void rpc_server_close_connection(server_connection *connection)
         rpc_stream_reset(connection->stream);
     else
         rpc_stream_close(connection->stream);
-    rpc_timer_stop(server->host, &connection->drain_check);
+
     connection->stream = NULL;
     if (connection->paused)
-        TAILQ_REMOVE(&connection->reader->paused, connection, paused_link);
-    rpc_server_wake_reader(connection->reader);
+        TAILQ_REMOVE(&rpc_server_reader_of(connection)->paused, connection, paused_link);
+    else
+        rpc_timer_stop(server->host, &connection->drain_check);
+    rpc_server_wake_reader(rpc_server_reader_of(connection));
     TAILQ_REMOVE(&server->connections, connection, link);
     server->connection_count--;
     rpc_server_unreference(connection);
@@ -105,12 +107,12 @@ static void on_accept(void *context, rpc_stream *stream)
         rpc_stream_close(stream);
         return;
     }
-    server->next_reader = (server->next_reader + 1) % server->options.readers;
+    server->next_reader = (uint16_t)((server->next_reader + 1U) % server->options.readers);
     server_connection *connection = RPC_NEW(&server->host->heap, server_connection);
     *connection = (server_connection){
         .server = server,
         .stream = stream,
-        .reader = &server->readers[server->next_reader],
+        .reader = server->next_reader,
         .references = 1,
         .peer = rpc_stream_peer_address(stream),
         .last_contact_ns = rpc_now_ns(server->host),

@@ -35,17 +35,17 @@ typedef struct server_reader {
 typedef struct server_connection {
     rpc_server *server;
     rpc_stream *stream; /* NULL once closed */
-    server_reader *reader;
     enum {
         EXPECT_PREAMBLE,
         EXPECT_SASL,
         EXPECT_CONTEXT,
         EXPECT_CALLS
-    } state : 8;
-    bool paused;             /* for its reader */
-    bool has_forgotten_call; /* so it is never idle */
+    } state : 2;
+    bool paused : 1;             /* for its reader */
+    bool has_forgotten_call : 1; /* so it is never idle */
+    uint16_t reader;
     uint32_t references;
-    rpc_timer drain_check; /* runs while it is paused for its unread replies */
+
     const served_method *last_method;
     const char *user; /* shared */
     rpc_address peer;
@@ -53,7 +53,10 @@ typedef struct server_connection {
     int64_t last_contact_ns;
     uint64_t written_bytes; /* since the last purge */
     TAILQ_ENTRY(server_connection) link;
-    TAILQ_ENTRY(server_connection) paused_link;
+    union {
+        TAILQ_ENTRY(server_connection) paused_link; /* if `paused` */
+        rpc_timer drain_check; /* if not; runs while its unread replies hold it up */
+    };
 } server_connection;
 
 typedef struct call_failure {
@@ -128,9 +131,14 @@ struct rpc_server {
     struct call_list ahead;   /* of the server's state id */
     rpc_timer requeue;
 
-    uint32_t next_reader;
+    uint16_t next_reader;
     server_reader readers[];
 };
+
+static inline server_reader *rpc_server_reader_of(const server_connection *connection)
+{
+    return &connection->server->readers[connection->reader];
+}
 
 /* server.c */
 void rpc_server_close_connection(server_connection *connection);

@@ -118,7 +118,7 @@ bool rpc_server_put_call(rpc_server *server, rpc_incoming *call)
     rpc_mark(server->host, RPC_MARK_READER_BLOCKED);
     call->queued.was_refused = true;
     TAILQ_INSERT_TAIL(&server->queue->blocked, call, link);
-    call->connection->reader->blocked_calls++;
+    rpc_server_reader_of(call->connection)->blocked_calls++;
     return true;
 }
 
@@ -128,8 +128,8 @@ static void unblock_readers(rpc_server *server, server_queue *queue)
     while ((call = TAILQ_FIRST(&queue->blocked)) &&
            offer(server, queue, call) == RPC_OFFER_QUEUED) {
         TAILQ_REMOVE(&queue->blocked, call, link);
-        call->connection->reader->blocked_calls--;
-        rpc_server_wake_reader(call->connection->reader);
+        rpc_server_reader_of(call->connection)->blocked_calls--;
+        rpc_server_wake_reader(rpc_server_reader_of(call->connection));
     }
 }
 

@@ -250,6 +250,7 @@ void rpc_server_wake_reader(server_reader *reader)
         return;
     TAILQ_REMOVE(&reader->paused, connection, paused_link);
     connection->paused = false;
+    connection->drain_check = 0;
     rpc_stream_resume(connection->stream);
 }
 
@@ -262,7 +263,7 @@ static void read_again(void *context)
 static size_t on_data(void *context, rpc_bytes input)
 {
     server_connection *connection = context;
-    server_reader *reader = connection->reader;
+    server_reader *reader = rpc_server_reader_of(connection);
     rpc_host *host = connection->server->host;
     size_t offered = input.size;
     connection->references++;

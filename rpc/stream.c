@@ -216,7 +216,7 @@ rpc_stream *rpc_connect(rpc_host *host, rpc_address address, const rpc_stream_ha
                         void *context)
 {
     rpc_stream *stream = host->transport->connect(host, address);
-    stream->peer = address;
+
     rpc_stream_attach(stream, handler, context);
     return stream;
 }
@@ -262,7 +262,7 @@ rpc_address rpc_stream_local_address(const rpc_stream *stream)
 
 rpc_address rpc_stream_peer_address(const rpc_stream *stream)
 {
-    return stream->peer;
+    return stream->host->transport->peer(stream);
 }
 
 void rpc_stream_close(rpc_stream *stream)

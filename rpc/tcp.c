@@ -26,6 +26,7 @@ struct rpc_tcp {
 typedef struct tcp_stream {
     rpc_stream stream;
     uv_tcp_t socket;
+    rpc_address peer;
     bool open; /* the node still has it */
     bool connected;
     int write_error; /* the first */
@@ -181,7 +182,7 @@ static void on_connection(uv_stream_t *socket, int error)
         return;
     }
     read_address(uv_tcp_getsockname, &stream->socket, &stream->stream.local);
-    read_address(uv_tcp_getpeername, &stream->socket, &stream->stream.peer);
+    read_address(uv_tcp_getpeername, &stream->socket, &stream->peer);
     establish(stream);
     rpc_stream_on_accepted(&listener->listener, &stream->stream);
 }
@@ -242,6 +243,7 @@ static void on_connect(uv_connect_t *request, int error)
 static rpc_stream *tcp_connect(rpc_host *host, rpc_address address)
 {
     tcp_stream *stream = new_stream((rpc_tcp *)host->transport);
+    stream->peer = address;
     rpc_stream_adopt(host, &stream->stream);
     struct sockaddr_in name = to_sockaddr(address);
     int error = uv_tcp_connect(&stream->request.connect, &stream->socket,
@@ -315,6 +317,11 @@ static void tcp_write_later(rpc_stream *base, rpc_bytes bytes)
         flush(tcp, stream);
 }
 
+static rpc_address tcp_peer(const rpc_stream *stream)
+{
+    return ((const tcp_stream *)stream)->peer;
+}
+
 static size_t tcp_unsent(const rpc_stream *base)
 {
     const tcp_stream *stream = (const tcp_stream *)base;
@@ -355,8 +362,9 @@ rpc_tcp *rpc_tcp_create(rpc_loop *loop, rpc_problem *problem)
         return NULL;
     }
     signal(SIGPIPE, SIG_IGN);
-    tcp->transport = (rpc_transport){tcp_listen, tcp_unlisten,    tcp_connect, tcp_write_later,
-                                     tcp_unsent, tcp_set_reading, tcp_close,   NULL};
+    tcp->transport = (rpc_transport){tcp_listen,      tcp_unlisten, tcp_connect,
+                                     tcp_write_later, tcp_peer,     tcp_unsent,
+                                     tcp_set_reading, tcp_close,    NULL};
     tcp->loop = loop;
     tcp->uv.data = tcp;
     uv_timer_init(&tcp->uv, &tcp->alarm);

@@ -32,7 +32,7 @@ struct rpc_stream {
     uint8_t end;    /* an rpc_stream_end */
 
     rpc_timer wake;
-    rpc_address local, peer;      /* set by the back end */
+    rpc_address local;            /* set by the back end */
     TAILQ_ENTRY(rpc_stream) link; /* the back end's to use while no host holds it */
 };
 
@@ -67,6 +67,7 @@ struct rpc_transport {
     /* Calls rpc_stream_adopt on the stream that it returns. */
     rpc_stream *(*connect)(rpc_host *host, rpc_address address);
     void (*write)(rpc_stream *stream, rpc_bytes bytes);
+    rpc_address (*peer)(const rpc_stream *stream);
     size_t (*unsent)(const rpc_stream *stream);
     /* A hint, for backpressure: bytes that arrive all the same are kept. May be NULL. */
     void (*set_reading)(rpc_stream *stream, bool reading);

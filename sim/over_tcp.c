@@ -12,6 +12,7 @@ enum {
 typedef struct end {
     sim_socket socket;
     rpc_stream *real; /* NULL before the SYN has passed the links */
+    rpc_address peer;
     route *route;
     bool connected;
     bool vanished; /* its machine lost power: the socket stays, silent, until the peer speaks */
@@ -117,7 +118,7 @@ static void update_window(end *self)
 {
     const rpc_stream *stream = &self->socket.stream;
     size_t unread = stream->held_back ? rpc_stream_unread(stream).size : 0;
-    bool is_full = unread + self->inbound.bytes_under_way > RECEIVE_WINDOW_BYTES;
+    bool is_full = unread + sim_socket_bytes_under_way(&self->inbound) > RECEIVE_WINDOW_BYTES;
     if (self->real && is_full != self->is_window_full)
         (is_full ? rpc_stream_pause : rpc_stream_resume)(self->real);
     self->is_window_full = is_full;
@@ -170,7 +171,8 @@ void over_tcp_on_accept(void *context, rpc_stream *real)
     const route *port = context;
     over_tcp *wire = over_tcp_of(port->host);
     sim_network *network = &wire->network;
-    rpc_host *peer_host = over_tcp_host_behind(wire, real->peer, real->local);
+    rpc_address peer = rpc_stream_peer_address(real);
+    rpc_host *peer_host = over_tcp_host_behind(wire, peer, real->local);
     bool is_outside = peer_host == &network->outside;
     if (!over_tcp_may_connect(wire, is_outside)) {
         rpc_stream_reset(real);
@@ -180,7 +182,7 @@ void over_tcp_on_accept(void *context, rpc_stream *real)
     self->real = real;
     self->connected = true;
     self->socket.stream.local = real->local;
-    self->socket.stream.peer = real->peer;
+    self->peer = peer;
     rpc_stream_attach(real, is_outside ? &outside_handler : &real_handler, self);
     if (is_outside) {
         self->port = port;
@@ -196,6 +198,7 @@ void over_tcp_on_accept(void *context, rpc_stream *real)
 static rpc_stream *connect_to(rpc_host *host, rpc_address address)
 {
     end *self = new_end(host, over_tcp_host_behind(over_tcp_of(host), address, (rpc_address){0}));
+    self->peer = address;
     sim_socket_set_open(&self->socket, true);
     rpc_stream_adopt(host, &self->socket.stream);
     sim_socket_signal(&self->socket, SIM_SYN, 0);
@@ -210,10 +213,9 @@ static void dial(end *self)
         sim_socket_end(&self->socket, RPC_END_UNREACHABLE);
         return;
     }
-    self->real = rpc_connect(&network->kernel, stream->peer, &real_handler, self);
+    self->real = rpc_connect(&network->kernel, self->peer, &real_handler, self);
     stream->local = self->real->local;
-    self->route =
-        over_tcp_add_route(network, stream->local, stream->peer, self->socket.stream.host);
+    self->route = over_tcp_add_route(network, stream->local, self->peer, self->socket.stream.host);
 }
 
 static void on_drained(void *context)
@@ -270,6 +272,11 @@ static void reveal(rpc_stream *stream, rpc_revealed kind, rpc_bytes plain)
     sim_socket_reveal(stream, kind, plain);
     if (self->tapped && kind != RPC_PLAIN_OUT)
         sim_network_of(&self->socket)->tap->unwrapped(self->tapped, kind == RPC_WRAPPED_IN, plain);
+}
+
+static rpc_address peer_of(const rpc_stream *stream)
+{
+    return end_of((sim_socket *)stream)->peer;
 }
 
 static size_t unsent(const rpc_stream *stream)
@@ -341,7 +348,7 @@ sim_network *sim_network_over_tcp(rpc_loop *loop, uint32_t host_count, rpc_probl
     over_tcp *self = RPC_NEW(&loop->heap, over_tcp);
     sim_network_init(&self->network, loop, host_count, &wire);
     self->network.transport =
-        (rpc_transport){over_tcp_listen, over_tcp_unlisten, connect_to, write_bytes,
+        (rpc_transport){over_tcp_listen, over_tcp_unlisten, connect_to, write_bytes, peer_of,
                         unsent,          set_reading,       close_end,  reveal};
     self->tcp = tcp;
     rpc_host_init(&self->kernel, loop, rpc_tcp_transport(tcp), "kernel");

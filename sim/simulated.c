@@ -93,8 +93,7 @@ static rpc_stream *connect_to(rpc_host *host, rpc_address address)
     sim_socket_init(client, host, server);
     sim_socket_init(&both->server, server, host);
     sim_socket_set_open(client, true);
-    client->stream.local = both->server.stream.peer =
-        (rpc_address){FIRST_IP + host->id, free_port(network)};
+    client->stream.local = (rpc_address){FIRST_IP + host->id, free_port(network)};
     both->server.stream.local = address;
     rpc_stream_adopt(host, &client->stream);
     if (server == &network->outside)
@@ -145,6 +144,11 @@ static void on_syn(connection *both, const rpc_listener *listener)
     }
 }
 
+static rpc_address peer_of(const rpc_stream *stream)
+{
+    return other((sim_socket *)stream)->stream.local;
+}
+
 static size_t unsent(const rpc_stream *stream)
 {
     sim_socket *self = (sim_socket *)stream;
@@ -154,7 +158,7 @@ static size_t unsent(const rpc_stream *stream)
 static void tell_if_drained(sim_socket *self)
 {
     rpc_stream *stream = &self->stream;
-    if (stream->drained && !self->bytes_under_way && !unsent(stream))
+    if (stream->drained && !sim_socket_bytes_under_way(self) && !unsent(stream))
         rpc_stream_on_drained(stream);
 }
 
@@ -282,8 +286,9 @@ sim_network *sim_network_simulated(rpc_loop *loop, uint32_t host_count)
         give_address, run, arrive, reset_connection, destroy, NULL, .resets_both_ends = true};
     sim_network *network = &RPC_NEW(&loop->heap, simulated)->network;
     sim_network_init(network, loop, host_count, &wire);
-    network->transport = (rpc_transport){listen_on, unlisten,    connect_to, write_bytes,
-                                         unsent,    set_reading, close_end,  sim_socket_reveal};
+    network->transport =
+        (rpc_transport){listen_on, unlisten,    connect_to, write_bytes,      peer_of,
+                        unsent,    set_reading, close_end,  sim_socket_reveal};
     loop->epoch_ms = EPOCH_MS;
     return network;
 }

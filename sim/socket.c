@@ -36,10 +36,11 @@ static sim_segment *next_of(const sim_socket *socket, const sim_segment *segment
 static void append(sim_socket *socket, sim_segment *segment)
 {
     segment->next = socket->last ? first_of(socket) : segment;
-    if (socket->last)
+    if (socket->last) {
+        segment->offset = socket->last->offset + socket->last->size;
         socket->last->next = segment;
+    }
     socket->last = segment;
-    socket->bytes_under_way += segment->size;
 }
 
 static sim_segment *take_after(sim_socket *socket, sim_segment *previous)
@@ -48,19 +49,19 @@ static sim_segment *take_after(sim_socket *socket, sim_segment *previous)
     previous->next = segment->next;
     if (segment == socket->last)
         socket->last = segment == previous ? NULL : previous;
-    socket->bytes_under_way -= segment->size;
+
     return segment;
 }
 
 static void arm(sim_socket *socket)
 {
     rpc_loop *loop = socket->stream.host->loop;
-    const sim_segment *first = first_of(socket);
+    sim_segment *first = first_of(socket);
     int64_t due_ns = first->due_ns;
     if (due_ns == STALLED)
         due_ns =
             loop->now_ns + RPC_MIN(first_rto_ns(first) << socket->retransmissions, SIM_RTO_MAX_NS);
-    socket->timer = rpc_loop_at(loop, due_ns, on_timer, socket);
+    first->timer = rpc_loop_at(loop, due_ns, on_timer, socket);
 }
 
 static bool is_cut_off(const sim_socket *socket)
@@ -82,10 +83,10 @@ static void depart(sim_socket *socket, sim_segment *segment, int64_t delay_ns)
 /* Drops the segments after `previous`, or all if that is NULL. */
 static void drop_from(sim_socket *socket, sim_segment *previous)
 {
+    if (socket->last && !previous)
+        rpc_loop_cancel(socket->stream.host->loop, &first_of(socket)->timer);
     while (socket->last != previous)
         rpc_free(take_after(socket, previous ? previous : socket->last));
-    if (!previous)
-        rpc_loop_cancel(socket->stream.host->loop, &socket->timer);
 }
 
 static void retransmit(sim_socket *socket)
@@ -151,7 +152,7 @@ static bool join_first(sim_socket *socket, rpc_bytes bytes)
         rpc_resize(&network->loop->heap, segment, sizeof *segment + segment->size + bytes.size);
     memcpy(segment->bytes + segment->size, bytes.bytes, bytes.size);
     segment->size += bytes.size;
-    socket->bytes_under_way += bytes.size;
+
     socket->last = segment->next = segment;
     return true;
 }
@@ -182,9 +183,15 @@ void sim_socket_end(sim_socket *socket, rpc_stream_end why)
         rpc_stream_on_end(&socket->stream, why);
 }
 
+size_t sim_socket_bytes_under_way(const sim_socket *socket)
+{
+    const sim_segment *last = socket->last;
+    return last ? last->offset + last->size - first_of(socket)->offset : 0;
+}
+
 size_t sim_socket_unsent(const sim_socket *socket, size_t unread_bytes)
 {
-    size_t held = socket->bytes_under_way + unread_bytes;
+    size_t held = sim_socket_bytes_under_way(socket) + unread_bytes;
     return held > KERNEL_BUFFER_BYTES ? held - KERNEL_BUFFER_BYTES : 0;
 }
 

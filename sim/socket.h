@@ -24,7 +24,9 @@ struct sim_segment {
     sim_segment *next;
     int64_t left_ns;
     int64_t due_ns;
+    rpc_timer timer; /* runs only for a socket's first */
     sim_segment_kind kind;
+    size_t offset; /* of its bytes, from those of an earlier segment */
     size_t size;
     uint8_t bytes[];
 };
@@ -34,8 +36,7 @@ struct sim_socket {
     rpc_stream stream;
     rpc_host *peer_host;
     sim_segment *last; /* of a ring, so the first follows it; or NULL */
-    size_t bytes_under_way;
-    rpc_timer timer;
+
     uint32_t serial; /* in the order that they were made */
     uint8_t retransmissions;
     bool open : 1; /* a node holds `stream` */
@@ -65,6 +66,7 @@ void sim_socket_drop_stalled(sim_socket *socket);
 /* Ends the stream, if a node still holds it. */
 void sim_socket_end(sim_socket *socket, rpc_stream_end why);
 
+size_t sim_socket_bytes_under_way(const sim_socket *socket);
 /* How much of what is under way, and of `unread_bytes` at the peer, no kernel has room for. */
 size_t sim_socket_unsent(const sim_socket *socket, size_t unread_bytes);
 

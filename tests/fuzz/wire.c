@@ -65,7 +65,8 @@ static void write_or_replace(rpc_stream *stream, rpc_bytes bytes)
         RPC_OWNER(socket->is_server ? socket->stream.host : socket->peer_host, node, host);
     const node_role *role = server->group->role;
     bool is_first_port =
-        (socket->is_server ? stream->local : stream->peer).port == server->addresses[0].port;
+        (socket->is_server ? stream->local : rpc_stream_peer_address(stream)).port ==
+        server->addresses[0].port;
     unsigned kind = role == &datanode_role && is_first_port ? DATA_TRANSFER
                     : socket->is_server                     ? TO_CLIENT
                                                             : TO_SERVER;

@@ -10,7 +10,8 @@ static traffic *of_watcher(sim_watcher *watcher)
 static flow *flow_from(traffic *self, const sim_socket *socket, bool may_add)
 {
     const rpc_stream *stream = &socket->stream;
-    uint64_t local = rpc_address_key(stream->local), peer = rpc_address_key(stream->peer);
+    uint64_t local = rpc_address_key(stream->local),
+             peer = rpc_address_key(rpc_stream_peer_address(stream));
     uint64_t key[] = {RPC_MIN(local, peer), RPC_MAX(local, peer)};
     size_t side = local > peer;
     conversation *found = rpc_map_find(&self->conversations, key, sizeof key);
@@ -25,8 +26,10 @@ static flow *flow_from(traffic *self, const sim_socket *socket, bool may_add)
                       .back = in,
                       .sender = socket->stream.host,
                       .from = stream->local};
-        *in = (flow){
-            .conversation = found, .back = out, .sender = socket->peer_host, .from = stream->peer};
+        *in = (flow){.conversation = found,
+                     .back = out,
+                     .sender = socket->peer_host,
+                     .from = rpc_stream_peer_address(stream)};
         rpc_map_add(&self->conversations, self->heap, found, found->key, sizeof key);
     }
     if (may_add)
