@@ -36,7 +36,7 @@ void transferring_start(const char *settings)
     stepping_wait(RPC_SECOND);
     node *first = datanode_numbered(1);
     first->cluster->stores_bytes = true;
-    the.pool_id = rpc_copy_text(&the.heap, ((datanode *)first->state)->block_pool_id);
+    the.pool_id = rpc_copy_text(&the.heap, datanode_pool_id(first->state));
     node_crash(stepping_node("nn1"), RPC_DEATH_PROCESS);
     node_crash(stepping_node("nn2"), RPC_DEATH_PROCESS);
     rpc_random random = {1};
