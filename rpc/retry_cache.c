@@ -1,20 +1,11 @@
 #include "rpc/retry_cache.h"
 
-#include <string.h>
-
-#include "rpc/frame.h"
-#include "rpc/map.h"
+#include "rpc/call_index.h"
 #include "rpc/marks.h"
 #include "rpc/server_internal.h"
 
-typedef struct cache_key {
-    uint8_t client_id[RPC_CLIENT_ID_BYTES];
-    int32_t call_id;
-} cache_key;
-
 typedef struct cache_entry {
-    rpc_map_entry entry;
-    cache_key key;
+    rpc_call_entry entry;
     bool running;
     rpc_retry_cache *cache;
     int64_t expires_ns;
@@ -25,7 +16,7 @@ typedef struct cache_entry {
 struct rpc_retry_cache {
     rpc_host *host;
     int64_t expiry_ns;
-    rpc_map entries; /* oldest first */
+    rpc_call_index entries;
 };
 
 rpc_retry_cache *rpc_retry_cache_create(rpc_host *host, int64_t expiry_ns)
@@ -35,30 +26,24 @@ rpc_retry_cache *rpc_retry_cache_create(rpc_host *host, int64_t expiry_ns)
     return cache;
 }
 
-static void free_entry(void *context)
-{
-    cache_entry *entry = context;
-    rpc_buffer_free(&entry->result);
-    rpc_free(entry);
-}
-
-static void add_entry(cache_entry *entry, int64_t now_ns)
+static void add_entry(cache_entry *entry, rpc_call_key key, int64_t now_ns)
 {
     rpc_retry_cache *cache = entry->cache;
     entry->expires_ns = now_ns + cache->expiry_ns;
-    rpc_map_add(&cache->entries, &cache->host->heap, entry, &entry->key, sizeof entry->key);
+    rpc_call_index_add(&cache->entries, entry, key);
 }
 
 static void remove_entry(cache_entry *entry)
 {
-    rpc_map_remove(&entry->cache->entries, entry);
-    free_entry(entry);
+    rpc_call_index_remove(&entry->cache->entries, entry);
+    rpc_buffer_free(&entry->result);
+    rpc_free(entry);
 }
 
 void rpc_retry_cache_destroy(rpc_retry_cache *cache)
 {
-    if (cache)
-        rpc_map_clear(&cache->entries, free_entry);
+    while (cache && cache->entries.count)
+        remove_entry(rpc_call_index_oldest(&cache->entries));
     rpc_free(cache);
 }
 
@@ -66,23 +51,23 @@ void rpc_retry_cache_destroy(rpc_retry_cache *cache)
 static void evict_expired(rpc_retry_cache *cache, int64_t now_ns)
 {
     for (cache_entry *entry;
-         (entry = rpc_map_first(&cache->entries)) && entry->expires_ns < now_ns;) {
-        rpc_map_remove(&cache->entries, entry);
-        if (entry->running)
-            add_entry(entry, now_ns);
-        else
-            free_entry(entry);
+         (entry = rpc_call_index_oldest(&cache->entries)) && entry->expires_ns < now_ns;) {
+        if (entry->running) {
+            rpc_call_index_remove(&cache->entries, entry);
+            add_entry(entry, entry->entry.key, now_ns);
+        } else {
+            remove_entry(entry);
+        }
     }
 }
 
 /* Finds the call's entry or adds one. NULL for a call that cannot be cached. */
 static cache_entry *enter(rpc_retry_cache *cache, const rpc_call_identity *identity, bool *is_new)
 {
-    if (!cache || identity->client_id.size != RPC_CLIENT_ID_BYTES || identity->call_id < 0)
+    rpc_call_key key;
+    if (!cache || !rpc_call_key_of(identity, &key))
         return NULL;
-    cache_key key = {.call_id = identity->call_id};
-    memcpy(key.client_id, identity->client_id.bytes, sizeof key.client_id);
-    cache_entry *entry = rpc_map_find(&cache->entries, &key, sizeof key);
+    cache_entry *entry = rpc_call_index_find(&cache->entries, key);
     *is_new = !entry;
     if (entry)
         return entry;
@@ -90,9 +75,9 @@ static cache_entry *enter(rpc_retry_cache *cache, const rpc_call_identity *ident
     int64_t now_ns = rpc_now_ns(cache->host);
     evict_expired(cache, now_ns);
     entry = RPC_NEW(&cache->host->heap, cache_entry);
-    *entry = (cache_entry){.key = key, .cache = cache};
+    entry->cache = cache;
     TAILQ_INIT(&entry->duplicates);
-    add_entry(entry, now_ns);
+    add_entry(entry, key, now_ns);
     return entry;
 }
 

@@ -8,7 +8,8 @@ enum {
 };
 
 typedef struct ledger_entry {
-    rpc_map_entry by_call, by_op, by_history;
+    rpc_call_entry by_call;
+    rpc_map_entry by_op, by_history;
     bool is_in_by_history;
     ledger_write write;
 } entry;
@@ -31,7 +32,8 @@ static entry *find_by_history(ledger *self, rpc_heap *heap, uint64_t history, in
 {
     if (position > self->furthest_position)
         return NULL;
-    for (entry *each; (each = self->first_unindexed); self->first_unindexed = rpc_map_next(each)) {
+    for (entry *each; (each = self->first_unindexed);
+         self->first_unindexed = rpc_call_index_next(each)) {
         rpc_map_add(&self->by_history, heap, &each->by_history, &each->write.history,
                     sizeof history);
         each->is_in_by_history = true;
@@ -45,8 +47,8 @@ static void drop(ledger *self, entry *old)
     if (!old)
         return;
     if (self->first_unindexed == old)
-        self->first_unindexed = rpc_map_next(old);
-    rpc_map_remove(&self->by_call, &old->by_call);
+        self->first_unindexed = rpc_call_index_next(old);
+    rpc_call_index_remove(&self->by_call, old);
     if (old->is_in_by_history)
         rpc_map_remove(&self->by_history, &old->by_history);
     if (old->write.op_id)
@@ -116,7 +118,8 @@ static void follow_whole_state(ledger *self, invariant_watch *watch, const node_
         const image *loaded = rpc_map_find(&self->images, &event->number, sizeof event->number);
         *history = loaded ? loaded->history : 0;
     }
-    for (entry *each = rpc_map_first(&self->by_call); each; each = rpc_map_next(each))
+    for (entry *each = rpc_call_index_oldest(&self->by_call); each;
+         each = rpc_call_index_next(each))
         update_holders(&each->write, event);
     update_holders(&self->kept, event);
 }
@@ -140,31 +143,26 @@ bool ledger_follow(ledger *self, invariant_watch *watch, const node_event *event
     return true;
 }
 
-static bool read_call(const node_event *event, ledger_call *call)
+static bool read_call(const node_event *event, rpc_call_key *call)
 {
-    if (!event->call || event->call->client_id.size != sizeof call->client_id ||
-        event->call->call_id < 0)
-        return false;
-    memcpy(call->client_id, event->call->client_id.bytes, sizeof call->client_id);
-    call->call_id = event->call->call_id;
-    return true;
+    return event->call && rpc_call_key_of(event->call, call);
 }
 
 ledger_write *ledger_add(ledger *self, invariant_watch *watch, const node_event *ran)
 {
-    ledger_call call;
+    rpc_call_key call;
     if (!ran->succeeded || !ran->number || !read_call(ran, &call))
         return NULL;
     uint64_t history = self->histories[ran->node->index];
-    drop(self, rpc_map_find(&self->by_call, &call, sizeof call));
+    drop(self, rpc_call_index_find(&self->by_call, call));
     drop(self, find_by_op(self, ran->op_id));
     drop(self, find_by_history(self, watch->heap, history, ran->number));
     self->furthest_position = RPC_MAX(self->furthest_position, ran->number);
-    if (rpc_map_count(&self->by_call) == MAX_ENTRIES)
-        drop(self, rpc_map_first(&self->by_call));
+    if (self->by_call.count == MAX_ENTRIES)
+        drop(self, rpc_call_index_oldest(&self->by_call));
     entry *added = RPC_NEW(watch->heap, entry);
     ledger_write *write = &added->write;
-    *write = (ledger_write){.call = call,
+    *write = (ledger_write){.call_id = call.call_id,
                             .retry_count = ran->call->retry_count,
                             .method = ran->method->name,
                             .master = ran->node,
@@ -174,7 +172,7 @@ ledger_write *ledger_add(ledger *self, invariant_watch *watch, const node_event 
                             .position = ran->number,
                             .history = history};
     hold(write, ran->node);
-    rpc_map_add(&self->by_call, watch->heap, &added->by_call, &write->call, sizeof call);
+    rpc_call_index_add(&self->by_call, added, call);
     if (!self->first_unindexed)
         self->first_unindexed = added;
     if (write->op_id)
@@ -183,21 +181,21 @@ ledger_write *ledger_add(ledger *self, invariant_watch *watch, const node_event 
 }
 
 /* A client may have given the retry another call id; its op knows better. */
-ledger_write *ledger_find(const ledger *self, const node_event *event)
+ledger_write *ledger_find(ledger *self, const node_event *event)
 {
-    ledger_call call;
+    rpc_call_key call;
     entry *found = find_by_op(self, event->op_id);
     if (!found || found->write.op_call != event->op_call)
-        found = read_call(event, &call) ? rpc_map_find(&self->by_call, &call, sizeof call) : NULL;
+        found = read_call(event, &call) ? rpc_call_index_find(&self->by_call, call) : NULL;
     return found ? &found->write : NULL;
 }
 
 /* Only a retry cache answers one try with the result of another. */
-ledger_write *ledger_find_acknowledged(const ledger *self, const node_event *answered)
+ledger_write *ledger_find_acknowledged(ledger *self, const node_event *answered)
 {
     ledger_write *write = ledger_find(self, answered);
     if (!write || !(write->holders & master_bit(answered->node)) ||
-        write->call.call_id != answered->call->call_id ||
+        write->call_id != answered->call->call_id ||
         strcmp(write->method, answered->method->name) != 0)
         return NULL;
     return write->retry_count == answered->call->retry_count ||
@@ -210,7 +208,7 @@ const char *ledger_describe(const invariant_watch *watch, const ledger_write *wr
 {
     rpc_arena *arena = &watch->loop->arena;
     return rpc_arena_format(
-        arena, "%s (call id %d%s), which %s ran at %s", write->method, write->call.call_id,
+        arena, "%s (call id %d%s), which %s ran at %s", write->method, write->call_id,
         write->op_id ? rpc_arena_format(arena, ", op %lld", (long long)write->op_id) : "",
         write->master->host.name, invariant_time(watch, write->ran_ns));
 }

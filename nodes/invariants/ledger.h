@@ -5,19 +5,14 @@
 #define NODES_INVARIANTS_LEDGER_H
 
 #include "nodes/invariants/invariants.h"
-#include "rpc/frame.h"
+#include "rpc/call_index.h"
 
 #define LEDGER_EVENTS                                                                              \
     (EVENT_WRITE_RAN | EVENT_WRITE_REPLAYED | EVENT_IMAGE_SAVED | EVENT_IMAGE_LOADED |             \
      EVENT_NODE_DIED | EVENT_OP_ENDED)
 
-typedef struct ledger_call {
-    uint8_t client_id[RPC_CLIENT_ID_BYTES];
-    int32_t call_id;
-} ledger_call;
-
 typedef struct ledger_write {
-    ledger_call call;
+    int32_t call_id;
     int32_t retry_count;
     const char *method;
     const node *master;
@@ -37,7 +32,8 @@ typedef struct ledger {
     uint64_t histories[JUDGED_MASTERS];
     int64_t furthest_position;            /* of any write that was ever entered */
     struct ledger_entry *first_unindexed; /* from it on, `by_call`'s are not yet in `by_history` */
-    rpc_map by_call, by_op, by_history, images;
+    rpc_call_index by_call;
+    rpc_map by_op, by_history, images;
     ledger_write kept; /* a copy put here is kept up to date too */
 } ledger;
 
@@ -46,9 +42,9 @@ bool ledger_follow(ledger *self, invariant_watch *watch, const node_event *event
 /* Enters a write that it has just followed. NULL unless that succeeded and changed something. */
 ledger_write *ledger_add(ledger *self, invariant_watch *watch, const node_event *ran);
 /* The write that an earlier or the same try of this call made, or NULL. */
-ledger_write *ledger_find(const ledger *self, const node_event *event);
+ledger_write *ledger_find(ledger *self, const node_event *event);
 /* The same, but only if `answered` acknowledges that very write. */
-ledger_write *ledger_find_acknowledged(const ledger *self, const node_event *answered);
+ledger_write *ledger_find_acknowledged(ledger *self, const node_event *answered);
 void ledger_remove(ledger *self, ledger_write *write);
 /* "rename (call id 7, op 3), which nn1 ran at 1.000000s", in scratch memory. */
 const char *ledger_describe(const invariant_watch *watch, const ledger_write *write);

@@ -5,6 +5,38 @@
 #include "nodes/hdfs/fs/children.h"
 #include "nodes/hdfs/fs/id_pages.h"
 
+typedef struct listed_folder {
+    rpc_map_entry entry;
+    const fs_inode *folder;
+} listed_folder;
+
+static listed_folder *find_listed(const fs_namespace *tree, const fs_inode *namesake)
+{
+    return rpc_map_find(&tree->snapshot_folders, &namesake->id, sizeof namesake->id);
+}
+
+static void list_folder(fs_namespace *tree, const fs_inode *folder)
+{
+    listed_folder *listed = RPC_NEW(tree->heap, listed_folder);
+    listed->folder = folder;
+    rpc_map_add(&tree->snapshot_folders, tree->heap, listed, &folder->id, sizeof folder->id);
+}
+
+static void unlist_folder(fs_namespace *tree, const fs_inode *folder)
+{
+    listed_folder *listed = find_listed(tree, folder);
+    if (listed)
+        rpc_map_remove(&tree->snapshot_folders, listed);
+    rpc_free(listed);
+}
+
+const fs_inode *fs_next_snapshot_folder(const fs_namespace *tree, const fs_inode *folder)
+{
+    const listed_folder *next =
+        folder ? rpc_map_next(find_listed(tree, folder)) : rpc_map_first(&tree->snapshot_folders);
+    return next ? next->folder : NULL;
+}
+
 static fs_label *hold_label(fs_namespace *tree, const char *text)
 {
     size_t size = strlen(text) + 1;
@@ -117,8 +149,7 @@ static void detach(fs_namespace *tree, fs_inode *inode)
 {
     fs_inode *parent = inode->parent;
     if (parent && parent->snapshots == inode) {
-        if (fs_inode_allows_snapshots(tree, parent))
-            rpc_map_remove(&tree->snapshot_folders, inode);
+        unlist_folder(tree, inode);
         parent->snapshots = NULL;
     } else if (parent) {
         fs_children_remove(inode);
@@ -152,8 +183,7 @@ void fs_inode_remove(fs_namespace *tree, fs_inode *inode)
 
 bool fs_inode_allows_snapshots(const fs_namespace *tree, const fs_inode *directory)
 {
-    return directory->snapshots &&
-           rpc_map_find(&tree->snapshot_folders, &directory->id, sizeof directory->id);
+    return directory->snapshots && find_listed(tree, directory);
 }
 
 void fs_inode_allow_snapshots(fs_namespace *tree, fs_inode *directory, bool allowed)
@@ -164,11 +194,11 @@ void fs_inode_allow_snapshots(fs_namespace *tree, fs_inode *directory, bool allo
         add_snapshot_folder(tree, directory);
     fs_inode *folder = directory->snapshots;
     if (allowed)
-        rpc_map_add(&tree->snapshot_folders, tree->heap, folder, &folder->id, sizeof folder->id);
+        list_folder(tree, folder);
     else if (directory->parent)
         fs_inode_remove(tree, folder);
     else
-        rpc_map_remove(&tree->snapshot_folders, folder);
+        unlist_folder(tree, folder);
 }
 
 void fs_inode_touch(fs_inode *directory, int64_t now_ms)

@@ -25,7 +25,7 @@ typedef struct fs_label {
 } fs_label;
 
 struct fs_inode {
-    rpc_map_entry entry; /* only a .snapshot folder uses it, in `snapshot_folders` */
+
     /* Searching and changing a directory read only these five, so they lie together. */
     RB_ENTRY(fs_inode) siblings;
     uint32_t sibling_weight; /* how many inodes are in its branch of the `siblings` tree */
@@ -98,6 +98,10 @@ void fs_inode_set_owner(fs_namespace *tree, fs_inode *inode, const char *owner, 
 /* To stop allowing them, it must have none. */
 void fs_inode_allow_snapshots(fs_namespace *tree, fs_inode *directory, bool allowed);
 bool fs_inode_allows_snapshots(const fs_namespace *tree, const fs_inode *directory);
+
+/* Of the .snapshot folders of those that do, the one after `folder`, or the first if that is NULL.
+ */
+const fs_inode *fs_next_snapshot_folder(const fs_namespace *tree, const fs_inode *folder);
 
 /* Whether it is the top of one. */
 static inline bool fs_inode_is_snapshot(const fs_inode *inode)

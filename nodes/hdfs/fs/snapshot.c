@@ -5,8 +5,7 @@
 
 bool fs_check_no_snapshots(fs_call *call, const fs_inode *top)
 {
-    for (const fs_inode *folder = rpc_map_first(&call->tree->snapshot_folders); folder;
-         folder = rpc_map_next(folder))
+    for (const fs_inode *folder = NULL; (folder = fs_next_snapshot_folder(call->tree, folder));)
         if (fs_children_count(folder) && fs_is_within(folder, top))
             return FS_REFUSE(call, FS_SNAPSHOT_EXCEPTION,
                              "%s has snapshots, so it cannot be deleted or moved",
@@ -23,8 +22,7 @@ const fs_inode *fs_snapshottable_above(const fs_namespace *tree, const fs_inode 
 
 bool fs_check_no_nesting(fs_call *call, const fs_inode *top, const fs_inode *directory)
 {
-    for (const fs_inode *folder = rpc_map_first(&call->tree->snapshot_folders); folder;
-         folder = rpc_map_next(folder))
+    for (const fs_inode *folder = NULL; (folder = fs_next_snapshot_folder(call->tree, folder));)
         if (fs_is_within(folder, top))
             return (!directory->snapshots && !fs_snapshottable_above(call->tree, directory)) ||
                    FS_REFUSE(call, FS_SNAPSHOT_EXCEPTION,

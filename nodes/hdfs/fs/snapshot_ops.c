@@ -47,8 +47,7 @@ const void *fs_allow_snapshot(fs_call *call, const void *request)
     fs_inode *directory = resolve_as_superuser(call, asked->snapshot_root);
     if (!directory)
         return NULL;
-    for (const fs_inode *folder = rpc_map_first(&call->tree->snapshot_folders); folder;
-         folder = rpc_map_next(folder)) {
+    for (const fs_inode *folder = NULL; (folder = fs_next_snapshot_folder(call->tree, folder));) {
         const fs_inode *other = folder->parent;
         if (other != directory &&
             (fs_is_within(other, directory) || fs_is_within(directory, other))) {
@@ -237,7 +236,7 @@ const void *fs_get_snapshottable_dir_listing(fs_call *call, const void *request)
     Hdfs__SnapshottableDirectoryStatus **list =
         rpc_arena_alloc(arena, rpc_map_count(folders) * sizeof *list);
     size_t count = 0;
-    for (const fs_inode *folder = rpc_map_first(folders); folder; folder = rpc_map_next(folder)) {
+    for (const fs_inode *folder = NULL; (folder = fs_next_snapshot_folder(call->tree, folder));) {
         const fs_inode *directory = folder->parent;
         if (!fs_is_superuser(call) && strcmp(call->user, directory->owner->text) != 0)
             continue;

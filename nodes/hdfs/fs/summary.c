@@ -52,8 +52,7 @@ static usage count_only_in_snapshots(fs_call *call, const fs_inode *top)
     fs_index counted = {0};
     if (top->is_frozen || !top->is_directory)
         return sum;
-    for (const fs_inode *folder = rpc_map_first(&call->tree->snapshot_folders); folder;
-         folder = rpc_map_next(folder)) {
+    for (const fs_inode *folder = NULL; (folder = fs_next_snapshot_folder(call->tree, folder));) {
         if (!fs_is_within(folder, top) && !fs_is_within(top, folder->parent))
             continue;
         for (fs_inode *snapshot = fs_children_first(folder); snapshot;
