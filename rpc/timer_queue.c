@@ -11,7 +11,8 @@ enum {
     KEPT_BYTES = 16384
 };
 #define SLOT_MASK ((UINT64_C(1) << SLOT_BITS) - 1)
-#define SOON_NS (20 * RPC_MS)
+#define SOON_NS (500 * RPC_US) /* longer than a usual delivery or service time */
+#define LANE_NS (20 * RPC_MS)  /* shorter timers are seldom periodic */
 
 static rpc_timer_entry *entries(const rpc_buffer *heap)
 {
@@ -131,7 +132,7 @@ static bool join_lane(rpc_timer_queue *queue, rpc_timer_lane *lane, rpc_timer_en
 static void push_long(rpc_timer_queue *queue, int64_t delay_ns, rpc_timer_entry entry)
 {
     rpc_timer_lane *lane = &queue->lanes[63 - __builtin_clzll((uint64_t)delay_ns)];
-    if (!join_lane(queue, lane, entry)) {
+    if (delay_ns < LANE_NS || !join_lane(queue, lane, entry)) {
         push(queue, &queue->later, entry);
         lane = NULL;
     }
