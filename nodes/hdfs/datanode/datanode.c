@@ -34,7 +34,8 @@ replica_store *datanode_own_store(datanode *dn)
     node *self = dn->self;
     if (!self->durable)
         self->durable =
-            rpc_copy(&self->disk, &(replica_store){.disk = &self->disk}, sizeof(replica_store));
+            rpc_copy(&self->disk, &(replica_store){.disk = &self->disk, .loop = self->host.loop},
+                     sizeof(replica_store));
     return self->durable;
 }
 

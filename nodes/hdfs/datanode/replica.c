@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "rpc/shared.h"
+
 enum {
     PAGE_BYTES = 1 << 20
 };
@@ -51,7 +53,22 @@ void replicas_reload(replica_store *store)
     }
 }
 
-/* The first page grows with its bytes. Later ones are made whole, and so never move. */
+/* A page that has been filled is shared, so that a block's replicas take the memory of one. */
+static bool is_shared(const rpc_buffer *page)
+{
+    return page->bytes && !page->capacity;
+}
+
+static void replace_page(replica_store *store, rpc_buffer *page, rpc_buffer with)
+{
+    if (is_shared(page))
+        rpc_unshare(store->loop, page->bytes);
+    else
+        rpc_free(page->bytes);
+    *page = with;
+}
+
+/* The first page grows with its bytes. Later ones are made whole. */
 static void write_in_page(replica_store *store, replica *self, uint64_t offset, rpc_bytes data)
 {
     size_t index = offset / PAGE_BYTES, start = offset % PAGE_BYTES, end = start + data.size;
@@ -59,12 +76,18 @@ static void write_in_page(replica_store *store, replica *self, uint64_t offset, 
         rpc_buffer_append(&self->pages, store->disk, &(rpc_buffer){0}, sizeof(rpc_buffer));
     rpc_buffer *page = page_at(self, index);
     if (end > page->capacity) {
-        page->capacity = index ? PAGE_BYTES : RPC_MIN(RPC_MAX(end, 2 * page->capacity), PAGE_BYTES);
-        page->bytes = rpc_resize(store->disk, page->bytes, page->capacity);
+        size_t capacity =
+            index ? PAGE_BYTES : RPC_MIN(RPC_MAX(end, 2 * page->capacity), PAGE_BYTES);
+        rpc_buffer own = {rpc_resize(store->disk, NULL, capacity), 0, capacity};
+        rpc_buffer_append(&own, store->disk, page->bytes, page->size);
+        replace_page(store, page, own);
     }
     memset(page->bytes + page->size, 0, start - page->size);
     memcpy(page->bytes + start, data.bytes, data.size);
     page->size = end;
+    if (end == PAGE_BYTES)
+        replace_page(store, page,
+                     (rpc_buffer){(uint8_t *)rpc_share(store->loop, page->bytes, end), end, 0});
 }
 
 void replica_append(replica_store *store, replica *self, rpc_bytes data)
@@ -85,7 +108,7 @@ void replica_truncate(replica_store *store, replica *self, uint64_t size_bytes)
         if (size_bytes > i * PAGE_BYTES)
             page->size = RPC_MIN(page->size, size_bytes % PAGE_BYTES);
         else
-            rpc_buffer_free(page);
+            replace_page(store, page, (rpc_buffer){0});
     }
     store->used_bytes -= self->size_bytes - size_bytes;
     self->size_bytes = size_bytes;

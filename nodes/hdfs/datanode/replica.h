@@ -5,7 +5,7 @@
 
 #include "nodes/hdfs/transfer/checksum.h"
 #include "proto/datanode_ipc.pb-c.h"
-#include "rpc/map.h"
+#include "rpc/loop.h"
 
 #define REPLICA_STATE(name) HDFS__REPLICA_STATE__##name
 
@@ -23,6 +23,7 @@ typedef struct replica {
 
 typedef struct replica_store {
     rpc_heap *disk;
+    rpc_loop *loop;
     rpc_map replicas;
     uint64_t used_bytes;
     uint64_t counted_copies; /* beyond its share; see counted.h */

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -95,19 +96,24 @@ public final class MiniClusterBench {
         .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", ""))).sum() / 1024.0;
   }
 
+  /** No two are alike, because rpcsim would keep those only once. */
+  private static byte[] mib(String name, int index) {
+    return ByteBuffer.wrap(MIB).putInt(name.hashCode()).putInt(index).array();
+  }
+
   private static double writeAndReadMs(FileSystem fs, String name) throws IOException {
     var file = new org.apache.hadoop.fs.Path(name);
     byte[] read = new byte[MIB.length];
     long startNs = System.nanoTime();
     try (var output = fs.create(file)) {
       for (int i = 0; i < FILE_MIB; i++) {
-        output.write(MIB);
+        output.write(mib(name, i));
       }
     }
     try (var input = fs.open(file)) {
       for (int i = 0; i < FILE_MIB; i++) {
         input.readFully(read);
-        assertTrue(Arrays.equals(MIB, read), "the bytes differ");
+        assertTrue(Arrays.equals(mib(name, i), read), "the bytes differ");
       }
     }
     double ms = msSince(startNs);
