@@ -69,6 +69,7 @@ int rpcsim_main(int argc, char **argv, const node_catalog *additions)
     /* Left alone, glibc comes to grow large arrays among small blocks, where they leave holes. */
     mallopt(M_MMAP_THRESHOLD, 3 << 19);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    mallopt(M_MXFAST, 0); /* or each large block sets off a merging of the small ones */
     installed_use_plugins();
     const node_catalog *catalog = catalog_extend(additions, &heap, &problem);
     int status = catalog ? dispatch(argc, argv, catalog) : complain(&problem);

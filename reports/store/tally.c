@@ -142,7 +142,7 @@ static void add_new(tally *ops, tally_series *series, const latency *before, int
         series->gave_up = ops->max_distinct && series->size > ops->max_distinct;
     }
     if (series->size >= series->capacity) {
-        series->capacity = 2 * series->size + 16;
+        series->capacity = 2 * series->size + 4;
         series->latencies =
             rpc_resize(&ops->heap, series->latencies, series->capacity * sizeof(latency));
     }

@@ -51,8 +51,11 @@ static bool permits(const fs_call *call, const fs_inode *inode, unsigned actions
         return grants(inode->mode >> 6, actions);
     unsigned mask = inode->mode >> 3;
     const Hdfs__ImageAcl *acl = inode->acl ? fs_acl_stored(call->arena, inode) : NULL;
-    if (!acl || !acl->n_entries || acl->entries[0]->scope != FS_ACL_ACCESS)
-        return grants(fs_is_member(call, inode->group->text) ? mask : inode->mode, actions);
+    if (!acl || !acl->n_entries || acl->entries[0]->scope != FS_ACL_ACCESS) {
+        bool group_matters = (mask ^ inode->mode) & actions;
+        return grants(group_matters && fs_is_member(call, inode->group->text) ? mask : inode->mode,
+                      actions);
+    }
     bool is_in_a_group = false;
     for (size_t i = 0; i < acl->n_entries && acl->entries[i]->scope == FS_ACL_ACCESS; i++) {
         const fs_acl_entry *entry = acl->entries[i];
