@@ -62,14 +62,24 @@ static int dispatch(int argc, char **argv, const node_catalog *catalog)
     return RPC_EXIT_INPUT;
 }
 
+/* Left alone, glibc comes to grow large arrays among small blocks, where they leave holes, and
+ * merges its smallest free blocks whenever a large one is wanted. */
+static void tune_malloc(void)
+{
+    enum {
+        MAPPED_BYTES = 1536 << 10, /* above a replica's page, which is often reused */
+        KEPT_FREE_BYTES = 32 << 20
+    };
+    mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
+    mallopt(M_MXFAST, 0);
+}
+
 int rpcsim_main(int argc, char **argv, const node_catalog *additions)
 {
     rpc_heap heap = {0};
     rpc_problem problem;
-    /* Left alone, glibc comes to grow large arrays among small blocks, where they leave holes. */
-    mallopt(M_MMAP_THRESHOLD, 3 << 19);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-    mallopt(M_MXFAST, 0); /* or each large block sets off a merging of the small ones */
+    tune_malloc();
     installed_use_plugins();
     const node_catalog *catalog = catalog_extend(additions, &heap, &problem);
     int status = catalog ? dispatch(argc, argv, catalog) : complain(&problem);

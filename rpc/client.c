@@ -40,8 +40,8 @@ static int compare_connections(const connection *a, const connection *b)
     return compare_keys(&a->key, &b->key);
 }
 
-SPLAY_PROTOTYPE(rpc_connection_pool, rpc_connection, link, compare_connections)
-SPLAY_GENERATE(rpc_connection_pool, rpc_connection, link, compare_connections)
+RB_GENERATE_INTERNAL(connection_pool, rpc_connection, link, compare_connections,
+                     __attribute__((unused)) static)
 
 static connection *add_connection(rpc_client *client, connection_key key)
 {
@@ -56,7 +56,7 @@ static connection *add_connection(rpc_client *client, connection_key key)
     self->key = key;
     self->timer_due_ns = RPC_NEVER;
     TAILQ_INIT(&self->calls);
-    SPLAY_INSERT(rpc_connection_pool, &client->connections, self);
+    RB_INSERT(connection_pool, &client->connections, self);
     rpc_connection_start(self);
     return self;
 }
@@ -66,13 +66,13 @@ void rpc_client_send(rpc_client *client, const rpc_endpoint *server,
 {
     connection wanted;
     wanted.key = (connection_key){*server, call->stub->protocol, options, options->credentials};
-    connection *self = SPLAY_FIND(rpc_connection_pool, &client->connections, &wanted);
+    connection *self = RB_FIND(connection_pool, &client->connections, &wanted);
     rpc_connection_send(self ? self : add_connection(client, wanted.key), call);
 }
 
 void rpc_client_forget(connection *self)
 {
-    SPLAY_REMOVE(rpc_connection_pool, &self->client->connections, self);
+    RB_REMOVE(connection_pool, &self->client->connections, self);
 }
 
 int32_t rpc_next_call_id(rpc_host *host)
@@ -92,8 +92,8 @@ rpc_client *rpc_client_create(rpc_host *host)
 
 void rpc_client_destroy(rpc_client *client)
 {
-    while (!SPLAY_EMPTY(&client->connections))
-        rpc_connection_close(SPLAY_ROOT(&client->connections), NULL);
+    while (!RB_EMPTY(&client->connections))
+        rpc_connection_close(RB_ROOT(&client->connections), NULL);
     rpc_free(client);
 }
 

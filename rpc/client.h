@@ -46,7 +46,6 @@ typedef struct rpc_outgoing {
     void *context;
 
     bool attempting;
-
     struct rpc_connection *connection;
     TAILQ_ENTRY(rpc_outgoing) link;
     struct rpc_indexed_call *indexed; /* or NULL */

@@ -19,7 +19,7 @@ typedef struct connection_key {
 } connection_key;
 
 typedef struct rpc_connection {
-    SPLAY_ENTRY(rpc_connection) link;
+    RB_ENTRY(rpc_connection) link;
     rpc_client *client;
     connection_key key;
     enum {
@@ -38,7 +38,6 @@ typedef struct rpc_connection {
     rpc_timer timer;
     int64_t timer_due_ns;
     int64_t deadline_ns;
-
     int64_t last_activity_ns;
 
     int32_t connect_failures;
@@ -65,7 +64,7 @@ static inline client_login *rpc_connection_login(const connection *self)
 
 struct rpc_client {
     rpc_host *host;
-    SPLAY_HEAD(rpc_connection_pool, rpc_connection) connections;
+    RB_HEAD(connection_pool, rpc_connection) connections;
     rpc_map calls_by_id; /* the first of each connection's; filled when replies come out of order */
     uint8_t id[RPC_CLIENT_ID_BYTES];
 };

@@ -181,9 +181,7 @@ rpc_proxy *rpc_proxy_create(rpc_client *client, const rpc_proxy_options *options
     rpc_host *host = rpc_client_host(client);
     rpc_proxy *proxy =
         rpc_alloc(&host->heap, sizeof *proxy + options->server_count * sizeof(rpc_endpoint));
-
     proxy->client = client;
-
     proxy->caller_context = options->caller_context;
     rpc_proxy_options common = *options;
     common.servers = NULL;

@@ -21,7 +21,6 @@ typedef struct invocation {
 
 struct rpc_proxy {
     rpc_client *client;
-
     const rpc_stub *last_stub; /* most callers repeat themselves */
     uint32_t failovers;
     uint32_t current;

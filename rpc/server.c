@@ -74,7 +74,6 @@ void rpc_server_close_connection(server_connection *connection)
         rpc_stream_reset(connection->stream);
     else
         rpc_stream_close(connection->stream);
-
     connection->stream = NULL;
     if (connection->paused)
         TAILQ_REMOVE(&rpc_server_reader_of(connection)->paused, connection, paused_link);

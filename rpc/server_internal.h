@@ -45,7 +45,6 @@ typedef struct server_connection {
     bool has_forgotten_call : 1; /* so it is never idle */
     uint16_t reader;
     uint32_t references;
-
     const served_method *last_method;
     const char *user; /* shared */
     rpc_address peer;

@@ -185,15 +185,14 @@ void rpc_stream_on_drained(rpc_stream *stream)
 rpc_listener *rpc_listen(rpc_host *host, rpc_address *address, uint32_t backlog,
                          rpc_accept_callback *accept, void *context, rpc_problem *problem)
 {
+    backlog = RPC_MIN(backlog, RPC_MAX_BACKLOG);
     rpc_listener *listener = host->transport->listen(host, address, backlog, problem);
     if (!listener)
         return NULL;
-    const uint32_t longest = (1U << RPC_BACKLOG_BITS) - 1;
     *listener = (rpc_listener){.host = host,
                                .accept = accept,
                                .context = context,
-                               .backlog = (backlog < longest ? backlog : longest) &
-                                          ((1U << RPC_BACKLOG_BITS) - 1),
+                               .backlog = backlog & RPC_MAX_BACKLOG,
                                .port = address->port};
     SLIST_INSERT_HEAD(&host->listeners, listener, link);
     return listener;
@@ -216,7 +215,6 @@ rpc_stream *rpc_connect(rpc_host *host, rpc_address address, const rpc_stream_ha
                         void *context)
 {
     rpc_stream *stream = host->transport->connect(host, address);
-
     rpc_stream_attach(stream, handler, context);
     return stream;
 }

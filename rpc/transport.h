@@ -21,7 +21,6 @@ struct rpc_stream {
     };
     rpc_callback *drained;
     rpc_inbox *inbox; /* NULL unless there are unread bytes */
-
     bool paused;
     bool held_back; /* the back end has been told to stop reading */
     bool owes_accept;
@@ -30,14 +29,14 @@ struct rpc_stream {
     bool told_end;
     bool concealed; /* its bytes differ from run to run, so only their number may count */
     uint8_t end;    /* an rpc_stream_end */
-
     rpc_timer wake;
     rpc_address local;            /* set by the back end */
     TAILQ_ENTRY(rpc_stream) link; /* the back end's to use while no host holds it */
 };
 
 enum {
-    RPC_BACKLOG_BITS = 24 /* as many as there can be timers, so a longer backlog would never fill */
+    RPC_BACKLOG_BITS = 24, /* as many as there can be timers, so a longer one would never fill */
+    RPC_MAX_BACKLOG = (1 << RPC_BACKLOG_BITS) - 1
 };
 
 struct rpc_listener {

@@ -152,7 +152,6 @@ static bool join_first(sim_socket *socket, rpc_bytes bytes)
         rpc_resize(&network->loop->heap, segment, sizeof *segment + segment->size + bytes.size);
     memcpy(segment->bytes + segment->size, bytes.bytes, bytes.size);
     segment->size += bytes.size;
-
     socket->last = segment->next = segment;
     return true;
 }

@@ -36,8 +36,7 @@ struct sim_socket {
     rpc_stream stream;
     rpc_host *peer_host;
     sim_segment *last; /* of a ring, so the first follows it; or NULL */
-
-    uint32_t serial; /* in the order that they were made */
+    uint32_t serial;   /* in the order that they were made */
     uint8_t retransmissions;
     bool open : 1; /* a node holds `stream` */
     /* In simulation. Resets do not echo, so one that has sent or had one sends no other. */

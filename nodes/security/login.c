@@ -243,11 +243,7 @@ rpc_token login_kept_token(node *self, const char *user)
 void login_keep_token(node *self, const char *user, rpc_token token)
 {
     struct cluster_logins *all = logins_of(self);
-    kept_token *kept = rpc_map_find(&all->tokens, user, strlen(user));
-    if (!kept) {
-        kept = RPC_NEW(run_heap(self), kept_token);
-        rpc_map_add(&all->tokens, run_heap(self), kept, node_share_text(self, user), strlen(user));
-    }
+    kept_token *kept = RPC_MAP_NAMED(&all->tokens, run_heap(self), kept_token, user);
     rpc_free((void *)kept->token.identifier.bytes);
     rpc_free((void *)kept->token.password.bytes);
     kept->token = copy_token(self, token.identifier, token.password);

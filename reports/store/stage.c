@@ -212,20 +212,12 @@ void store_each_total(store *results, void (*visit)(void *context, const char *n
 typedef struct indexed_total {
     rpc_map_entry entry;
     int64_t value;
-    char name[];
 } indexed_total;
 
 static void index_total(void *context, const char *name, int64_t value)
 {
     store *results = context;
-    size_t length = strlen(name);
-    indexed_total *total = rpc_map_find(&results->totals, name, length);
-    if (!total) {
-        total = rpc_alloc(&results->heap, sizeof *total + length + 1);
-        memcpy(total->name, name, length + 1);
-        rpc_map_add(&results->totals, &results->heap, total, total->name, length);
-    }
-    total->value = value;
+    RPC_MAP_NAMED(&results->totals, &results->heap, indexed_total, name)->value = value;
 }
 
 int64_t store_get_total(store *results, const char *name)

@@ -34,12 +34,8 @@ typedef struct group_series {
 
 static void add_to_group(tally *ops, tally_series *series)
 {
-    size_t length = strlen(series->client_group);
-    group_series *group = rpc_map_find(&ops->groups, series->client_group, length);
-    if (!group) {
-        group = RPC_NEW(&ops->heap, group_series);
-        rpc_map_add(&ops->groups, &ops->heap, group, series->client_group, length);
-    }
+    group_series *group =
+        RPC_MAP_NAMED(&ops->groups, &ops->heap, group_series, series->client_group);
     series->next_of_group = group->first;
     group->first = series;
 }

@@ -129,12 +129,8 @@ static void add_event(recording *self, event_count *events, const rpc_host *host
 static void mark(rpc_recorder *recorder, rpc_host *host, const char *name)
 {
     recording *self = of_recorder(recorder);
-    event_count *events = rpc_map_find(&self->marks, name, strlen(name));
-    if (!events) {
-        events = RPC_NEW(self->heap, event_count);
-        events->kind = name;
-        rpc_map_add(&self->marks, self->heap, events, name, strlen(name));
-    }
+    event_count *events = RPC_MAP_NAMED(&self->marks, self->heap, event_count, name);
+    events->kind = name;
     rpc_log(host, RPC_LOG_DEBUG, "mark %s", name);
     add_event(self, events, host, NULL);
     tell(self, (node_event){.kind = EVENT_MARK, .node = RPC_OWNER(host, node, host), .name = name});

@@ -61,6 +61,28 @@ static void replies_in_any_order_find_their_calls(void **state)
     assert_outcome(rig, calls[CALLS / 2], RPC_EOF_EXCEPTION);
 }
 
+/* As a hedging client's are. */
+static void one_call_id_on_two_connections_is_two_calls(void **state)
+{
+    rpc_rig *rig = *state;
+    rig_service *service = rig_serve(rig);
+    service->manner = RIG_DEFERS;
+    rig_outcome *calls[4];
+    for (int i = 0; i < 4; i++) {
+        rig->options.connection.user = i < 2 ? "al" : "bo";
+        rig->bed.client.next_call_id = i % 2;
+        rig_proxy(rig);
+        calls[i] = rig_call(rig, RIG_STATUS);
+        testbed_run(&rig->bed, 0);
+    }
+    for (const char *next = "1302"; *next; next++) {
+        service->reason = next;
+        rig_answer(service, *next - '0');
+        assert_outcome(rig, calls[*next - '0'], "");
+        assert_string_equal(calls[*next - '0']->reason, next);
+    }
+}
+
 static void one_client_keeps_thousands_of_connections_apart(void **state)
 {
     rpc_rig *rig = *state;
@@ -251,7 +273,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(calls_share_a_connection_only_if_the_key_is_equal),
         RIG_TEST(replies_in_any_order_find_their_calls),
-        RIG_TEST(one_client_keeps_thousands_of_connections_apart),
+        RIG_TEST(one_call_id_on_two_connections_is_two_calls),
+ RIG_TEST(one_client_keeps_thousands_of_connections_apart),
         RIG_TEST(a_refused_connect_is_tried_eleven_times),
         RIG_TEST(a_connect_timeout_is_tried_46_times),
         cmocka_unit_test(the_timeout_rounds_up_to_the_ping_interval),

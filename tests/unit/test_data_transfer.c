@@ -24,7 +24,7 @@ static void a_replica_behaves_as_an_array(void **state)
     };
     rpc_heap heap = {0};
     rpc_random random = {7};
-    replica_store store = {.disk = &heap};
+    replica_store store = {.disk = &heap, .loop = rpc_loop_create(&heap, 1)};
     uint8_t *model = rpc_alloc(&heap, MOST);
     rpc_buffer spare = {0};
     replica *held = replica_create(&store, 0, 1, REPLICA_STATE(RBW), (chunk_checksum){0});
@@ -48,6 +48,38 @@ static void a_replica_behaves_as_an_array(void **state)
             memcmp(replica_read(held, from, size - from, &spare, &heap), model + from, size - from),
             0);
     }
+    replica_delete(&store, held);
+    assert_int_equal(rpc_map_count(&store.loop->shared), 0);
+    rpc_heap_sweep(&heap);
+}
+
+static void replicas_share_their_bytes_until_one_changes(void **state)
+{
+    enum {
+        SIZE = 2 << 20,
+        CUT = SIZE - 1000
+    };
+    rpc_heap heap = {0};
+    rpc_loop *loop = rpc_loop_create(&heap, 1);
+    uint8_t *model = rpc_alloc(&heap, SIZE);
+    for (size_t i = 0; i < SIZE; i++)
+        model[i] = i % 251;
+    replica_store stores[2];
+    replica *held[2];
+    for (size_t i = 0; i < 2; i++) {
+        stores[i] = (replica_store){.disk = &heap, .loop = loop};
+        held[i] = replica_create(&stores[i], 1, 1, REPLICA_STATE(RBW), (chunk_checksum){0});
+        replica_append(&stores[i], held[i], (rpc_bytes){model, SIZE});
+    }
+    assert_ptr_equal(replica_read(held[0], CUT, 3, NULL, NULL), replica_read(held[1], CUT, 3, NULL, NULL));
+
+    replica_truncate(&stores[0], held[0], CUT);
+    replica_append(&stores[0], held[0], (rpc_bytes){(const uint8_t *)"new", 3});
+    assert_memory_equal(replica_read(held[0], CUT - 9, 9, NULL, NULL), model + CUT - 9, 9);
+    assert_memory_equal(replica_read(held[0], CUT, 3, NULL, NULL), "new", 3);
+    replica_delete(&stores[0], held[0]);
+    assert_memory_equal(replica_read(held[1], 0, SIZE, &(rpc_buffer){0}, &heap), model, SIZE);
+    rpc_loop_destroy(loop);
     rpc_heap_sweep(&heap);
 }
 
@@ -226,7 +258,7 @@ static void lets_go_of_a_reader_that_has_left(void **state)
     talk_close(talk_open(1, OP_READ_BLOCK, &request));
     rpc_host_thaw(&server->host);
     stepping_wait(61 * RPC_SECOND);
-    assert_int_equal(((const datanode *)server->state)->job_count, 0);
+    assert_true(LIST_EMPTY(&((const datanode *)server->state)->jobs));
 }
 
 static void checksums_a_block_or_its_start(void **state)
@@ -284,6 +316,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(computes_the_standard_check_values),
         cmocka_unit_test(a_replica_behaves_as_an_array),
+ cmocka_unit_test(replicas_share_their_bytes_until_one_changes),
         TRANSFER_TEST(shows_flushed_bytes_and_takes_their_chunk_again),
         TRANSFER_TEST(finishes_a_block_whose_writer_closes_after_the_last_packet),
         TRANSFER_TEST(appends_from_inside_a_chunk),

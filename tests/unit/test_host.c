@@ -307,6 +307,19 @@ static void lost_power_is_silent_until_the_peer_writes(void **state)
     expect_end(near, RPC_END_RESET);
 }
 
+/* The rule is filed by the client, which no longer knows of the connection. */
+static void a_reset_finds_the_end_that_outlived_its_peer(void **state)
+{
+    testbed *bed = *state;
+    raw_peer *near = connect_pair(bed);
+    rpc_host_sweep(&bed->client, RPC_DEATH_POWER);
+    near->stream = NULL;
+    testbed_run(bed, 20 * RPC_MS);
+    assert_int_equal(bed->accepted->end, RPC_END_NONE);
+    sim_network_reset(bed->network, testbed_rule(bed, FAULT_RESET));
+    expect_end(bed->accepted, RPC_END_RESET);
+}
+
 static void a_stream_that_is_reset_after_eof_can_be_written_to(void **state)
 {
     testbed *bed = *state;
@@ -361,7 +374,8 @@ int main(void)
         EVERYWHERE(a_crash_sweeps_all_and_calls_nothing),
         WITH_FAULTS(a_partition_delays_bytes_and_loses_none),
         WITH_FAULTS(lost_power_is_silent_until_the_peer_writes),
-        WITH_FAULTS(a_stream_that_is_reset_after_eof_can_be_written_to),
+        WITH_FAULTS(a_reset_finds_the_end_that_outlived_its_peer),
+ WITH_FAULTS(a_stream_that_is_reset_after_eof_can_be_written_to),
         ON(DELAYED_TCP, delayed_bytes_reach_an_outsider_that_has_finished_writing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

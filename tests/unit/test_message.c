@@ -71,6 +71,23 @@ static void a_spliced_part_is_encoded_as_the_part_itself(void **state)
     }
 }
 
+static void fields_that_are_encoded_apart_join_into_the_whole(void **state)
+{
+    testbed *bed = &((rpc_rig *)*state)->bed;
+    Ipc__RequestHeader header = IPC__REQUEST_HEADER__INIT;
+    header.method = "m";
+    header.protocol = "p";
+    header.version = 7;
+    rpc_bytes first = rpc_message_encode_fields(&bed->loop->arena, &header, 0, 1);
+    rpc_bytes rest = rpc_message_encode_fields(&bed->loop->arena, &header, 1, 3);
+    rpc_buffer whole = {0};
+    rpc_message_append(&whole, &bed->heap, &header);
+    assert_int_equal(first.size, 3);
+    assert_int_equal(first.size + rest.size, whole.size);
+    assert_memory_equal(first.bytes, whole.bytes, first.size);
+    assert_memory_equal(rest.bytes, whole.bytes + first.size, rest.size);
+}
+
 /* A message that contains itself has no greatest depth. */
 static void assert_shallow(const ProtobufCMessageDescriptor *type, int depth)
 {
@@ -101,7 +118,8 @@ int main(void)
         RIG_TEST(an_unknown_enum_number_is_an_absent_field),
         RIG_TEST(repeating_a_field_cannot_take_quadratic_memory),
         RIG_TEST(a_spliced_part_is_encoded_as_the_part_itself),
-        cmocka_unit_test(no_served_message_contains_itself),
+        RIG_TEST(fields_that_are_encoded_apart_join_into_the_whole),
+ cmocka_unit_test(no_served_message_contains_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -116,10 +116,10 @@ void datanode_shut_down(void *context, rpc_incoming *call, const void *request)
     datanode *dn = context;
     if (!is_superuser_or_throw(dn, call))
         return;
-    if (rpc_timer_running(datanode_host(dn), dn->shutdown_timer)) {
+    if (rpc_timer_running(datanode_host(dn), dn->ipc->shutdown_timer)) {
         rpc_throw(call, RPC_IO_EXCEPTION, "Shutdown already in progress.");
         return;
     }
-    rpc_timer_start(datanode_host(dn), &dn->shutdown_timer, SHUTDOWN_DELAY_NS, shut_down, dn);
+    rpc_timer_start(datanode_host(dn), &dn->ipc->shutdown_timer, SHUTDOWN_DELAY_NS, shut_down, dn);
     rpc_reply_empty(call);
 }

@@ -12,7 +12,6 @@ typedef struct copier {
 static void end(void *owner)
 {
     copier *self = owner;
-    self->job.datanode->copy_count--;
     channel_close(self->client);
     channel_close(self->target);
     rpc_buffer_free(&self->sender.spare);
@@ -57,7 +56,7 @@ static copier *start(datanode *dn, const replica *source, Hdfs__ClientOperationH
         targets, target_count, source->checksum);
     request->stage = stage;
     copier *self = datanode_job_new(dn, sizeof *self, end);
-    dn->copy_count++;
+    self->job.copy_count = 1;
     self->sender = replica_sender_for(dn, source, 0, block.num_bytes);
     self->target = channel_open(host, targets[0]->id, OP_WRITE_BLOCK, request, on_failed, self);
     channel_set_timeout(self->target, transfer_timeout_ns(dn->self, target_count));

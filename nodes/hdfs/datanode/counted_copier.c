@@ -5,7 +5,6 @@
 typedef struct counted_copier {
     datanode_job job;
     rpc_timer timer;
-    uint32_t count;
 } counted_copier;
 
 static void set_copies(datanode *dn, uint64_t copies)
@@ -19,7 +18,6 @@ static void end(void *owner)
 {
     counted_copier *self = owner;
     rpc_timer_stop(datanode_host(self->job.datanode), &self->timer);
-    self->job.datanode->copy_count -= self->count;
     datanode_job_free(&self->job);
 }
 
@@ -27,7 +25,7 @@ static void on_arrived(void *context)
 {
     counted_copier *self = context;
     set_copies(self->job.datanode,
-               datanode_store(self->job.datanode)->counted_copies + self->count);
+               datanode_store(self->job.datanode)->counted_copies + self->job.copy_count);
     end(self);
 }
 
@@ -39,8 +37,7 @@ static void start(datanode *dn, uint32_t count)
     const node *to = node_at(from, from->group, (from->index + step) % members);
     size_t size = count * (size_t)RPC_MIN(node_conf(from, CONF_DFS_BLOCK_SIZE), UINT32_MAX);
     counted_copier *self = datanode_job_new(dn, sizeof *self, end);
-    self->count = count;
-    dn->copy_count += count;
+    self->job.copy_count = count;
     rpc_timer_start(&from->host, &self->timer,
                     from->cluster->carry_ns(from->cluster, from, to, size), on_arrived, self);
 }

@@ -12,13 +12,11 @@ void *datanode_job_new(datanode *dn, size_t size, void (*end)(void *owner))
     job->datanode = dn;
     job->end = end;
     LIST_INSERT_HEAD(&dn->jobs, job, link);
-    dn->job_count++;
     return job;
 }
 
 void datanode_job_free(datanode_job *job)
 {
-    job->datanode->job_count--;
     LIST_REMOVE(job, link);
     rpc_free(job);
 }
@@ -138,7 +136,6 @@ static void *start(node *self)
 static void stop(void *state)
 {
     datanode *dn = state;
-    rpc_timer_stop(datanode_host(dn), &dn->shutdown_timer);
     while (!LIST_EMPTY(&dn->jobs))
         LIST_FIRST(&dn->jobs)->end(LIST_FIRST(&dn->jobs));
     for (uint32_t i = 0; i < dn->actor_count; i++)
@@ -147,10 +144,12 @@ static void stop(void *state)
         rpc_listener_close(dn->transfer_listener);
     if (dn->ipc_listener)
         rpc_listener_close(dn->ipc_listener);
-    if (dn->ipc_server)
-        rpc_server_destroy(dn->ipc_server);
+    if (dn->ipc) {
+        rpc_timer_stop(datanode_host(dn), &dn->ipc->shutdown_timer);
+        rpc_server_destroy(dn->ipc->server);
+        rpc_free(dn->ipc);
+    }
     rpc_client_destroy(dn->client);
-
     rpc_free(dn);
 }
 

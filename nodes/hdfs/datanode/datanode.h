@@ -20,6 +20,7 @@ typedef struct datanode datanode;
 typedef struct datanode_job {
     datanode *datanode;
     void (*end)(void *owner); /* gives everything back, ending with datanode_job_free */
+    uint32_t copy_count;      /* the replicas that it sends to other DataNodes */
     LIST_ENTRY(datanode_job) link;
 } datanode_job;
 
@@ -50,23 +51,24 @@ typedef struct datanode_pool {
     char texts[]; /* what follows the id in an encoded registration, and then the pool's id */
 } datanode_pool;
 
+typedef struct datanode_ipc {
+    rpc_server *server;
+    rpc_timer shutdown_timer;
+} datanode_ipc;
+
 struct datanode {
     node *self;
     rpc_client *client;
     rpc_listener *transfer_listener, *ipc_listener;
-    rpc_server *ipc_server; /* NULL before its first connection */
+    datanode_ipc *ipc; /* NULL before its first connection */
     LIST_HEAD(, datanode_job) jobs;
-    uint32_t job_count;
-    uint32_t copy_count; /* the jobs that send a replica to another DataNode */
     int64_t started_ns;
-    rpc_timer shutdown_timer;
     char storage_uuid[INITIAL_STORAGE_UUID_BYTES];
     const datanode_pool *pool; /* NULL before the first handshake */
 
     int64_t active_txid;
     uint32_t actor_count;
     uint32_t id_size;
-
     datanode_actor actors[]; /* and then its encoded id */
 };
 

@@ -146,11 +146,12 @@ const rpc_protocol inter_datanode_protocol = {
 void datanode_ipc_accept(void *context, rpc_stream *stream)
 {
     datanode *dn = context;
-    if (!dn->ipc_server) {
-        dn->ipc_server = node_create_server(dn->self, DATANODE_IPC_PORT,
-                                            node_conf(dn->self, CONF_DFS_DATANODE_HANDLERS));
-        rpc_server_add(dn->ipc_server, &client_datanode_protocol, dn);
-        rpc_server_add(dn->ipc_server, &inter_datanode_protocol, dn);
+    if (!dn->ipc) {
+        dn->ipc = RPC_NEW(&datanode_host(dn)->heap, datanode_ipc);
+        dn->ipc->server = node_create_server(dn->self, DATANODE_IPC_PORT,
+                                             node_conf(dn->self, CONF_DFS_DATANODE_HANDLERS));
+        rpc_server_add(dn->ipc->server, &client_datanode_protocol, dn);
+        rpc_server_add(dn->ipc->server, &inter_datanode_protocol, dn);
     }
-    rpc_server_adopt(dn->ipc_server, stream);
+    rpc_server_adopt(dn->ipc->server, stream);
 }

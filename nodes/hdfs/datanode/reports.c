@@ -114,8 +114,11 @@ void report_status(datanode_actor *self, rpc_proxy *proxy, const char *method, r
     request.n_reports = 1;
     request.has_xmits_in_progress = request.has_xceiver_count = request.has_failed_volumes =
         request.has_request_full_block_report_lease = true;
-    request.xceiver_count = dn->job_count;
-    request.xmits_in_progress = dn->copy_count;
+    const datanode_job *job;
+    LIST_FOREACH(job, &dn->jobs, link) {
+        request.xceiver_count++;
+        request.xmits_in_progress += job->copy_count;
+    }
     request.request_full_block_report_lease = rpc_now_ns(datanode_host(dn)) >= self->next_report_ns;
     rpc_call(proxy, method, &request, done, self);
 }

@@ -25,7 +25,6 @@ typedef struct fs_label {
 } fs_label;
 
 struct fs_inode {
-
     /* Searching and changing a directory read only these five, so they lie together. */
     RB_ENTRY(fs_inode) siblings;
     uint32_t sibling_weight; /* how many inodes are in its branch of the `siblings` tree */
