@@ -30,7 +30,7 @@ typedef enum node_event_kind {
     EVENT_APPLICATION_ADDED = 1 << 16,   /* `request` is its key */
     EVENT_APPLICATION_RETIRED = 1 << 17, /* it ended long ago, and is dropped on purpose */
     EVENT_CUSTOM = 1 << 18,              /* a role's own: name, and whatever else it likes */
-    EVENT_CONTAINER_STARTED = 1 << 19,   /* name; `request` is its container_key */
+    EVENT_CONTAINER_STARTED = 1 << 19,   /* name */
 } node_event_kind;
 
 /* Lent for the call. Fields that the kind does not name are zero. */

@@ -26,9 +26,10 @@ typedef struct rpc_loop {
 
     rpc_heap heap;
     struct rpc_binding *bindings;
-    rpc_map shared;   /* rpc/shared.h */
-    rpc_buffer frame; /* the frame being written */
-    rpc_arena arena;  /* reset after each event */
+    const struct rpc_stub *last_stub; /* most calls are like the one before */
+    rpc_map shared;                   /* rpc/shared.h */
+    rpc_buffer frame;                 /* the frame being written */
+    rpc_arena arena;                  /* reset after each event */
 } rpc_loop;
 
 /* The loop lives on `heap`. */

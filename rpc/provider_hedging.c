@@ -23,7 +23,7 @@ typedef struct hedger {
 
 static void end_branch(const hedger *self, const leg *ended, bool was_awaited)
 {
-    rpc_recorder *recorder = rpc_proxy_host(self->proxy)->loop->recorder;
+    rpc_recorder *recorder = self->proxy->host->loop->recorder;
     if (ended->outgoing.op)
         recorder->branch_ended(recorder, ended->outgoing.op, was_awaited);
 }
@@ -64,8 +64,8 @@ static void on_leg_done(void *context, const void *response, const rpc_exception
 static void hedge(hedger *self, invocation *call)
 {
     rpc_proxy *proxy = self->proxy;
-    rpc_recorder *recorder = rpc_proxy_host(proxy)->loop->recorder;
-    rpc_mark(rpc_proxy_host(proxy), RPC_MARK_HEDGED);
+    rpc_recorder *recorder = proxy->host->loop->recorder;
+    rpc_mark(proxy->host, RPC_MARK_HEDGED);
     self->hedged = call;
     self->verdict = (retry_verdict){0};
     self->open_legs = 0;
@@ -88,7 +88,7 @@ static void route(proxy_provider *provider, invocation *call)
 {
     hedger *self = (hedger *)provider;
     if (self->hedged)
-        rpc_buffer_append(&self->waiting, &rpc_proxy_host(self->proxy)->heap, &call, sizeof call);
+        rpc_buffer_append(&self->waiting, &self->proxy->host->heap, &call, sizeof call);
     else if (self->chosen == NO_SERVER)
         hedge(self, call);
     else
@@ -116,7 +116,7 @@ void rpc_proxy_hedge(rpc_proxy *proxy)
     size_t count = proxy->options->server_count;
     if (count == 1)
         return;
-    hedger *self = rpc_alloc(&rpc_proxy_host(proxy)->heap, sizeof *self + count * sizeof(leg));
+    hedger *self = rpc_alloc(&proxy->host->heap, sizeof *self + count * sizeof(leg));
     self->provider = (proxy_provider){route, fail_over, cancel};
     self->proxy = proxy;
     self->chosen = self->shunned = NO_SERVER;

@@ -36,7 +36,7 @@ typedef struct reader {
 
 static int64_t now_ns(const reader *self)
 {
-    return rpc_now_ns(rpc_proxy_host(self->proxy));
+    return rpc_now_ns(self->proxy->host);
 }
 
 static size_t probed_server(const reader *self)
@@ -46,7 +46,7 @@ static size_t probed_server(const reader *self)
 
 static void free_journey(journey *self)
 {
-    rpc_timer_stop(rpc_proxy_host(self->reader->proxy), &self->timer);
+    rpc_timer_stop(self->reader->proxy->host, &self->timer);
     TAILQ_REMOVE(&self->reader->journeys, self, link);
     rpc_free(self);
 }
@@ -96,7 +96,7 @@ static void ask(journey *self, size_t server, const char *method, bool is_retry,
     self->outgoing = self->call->outgoing;
     self->outgoing.stub = rpc_proxy_stub(proxy, method);
     self->outgoing.request.size = 0;
-    self->outgoing.call_id = rpc_next_call_id(rpc_proxy_host(proxy));
+    self->outgoing.call_id = rpc_next_call_id(proxy->host);
     self->outgoing.retry_count = 0;
     self->outgoing.is_retry = is_retry;
     send_outgoing(self, server, done);
@@ -135,7 +135,7 @@ static bool is_worth_another_observer(const journey *self, const rpc_exception *
                            strcmp(error->class_name, RPC_CONNECT_TIMEOUT_EXCEPTION) == 0);
     return !timed_out && rpc_retry_decide(&once, error, (rpc_retry_counts){0},
                                           self->outgoing.stub->method->marking,
-                                          &rpc_proxy_host(self->reader->proxy)->random)
+                                          &self->reader->proxy->host->random)
                                  .decision != RPC_ACTION_FAIL;
 }
 
@@ -157,7 +157,7 @@ static void on_probed(void *context, const void *response, const rpc_exception *
     (void)error;
     journey *self = context;
     reader *owner = self->reader;
-    rpc_timer_stop(rpc_proxy_host(owner->proxy), &self->timer);
+    rpc_timer_stop(owner->proxy->host, &self->timer);
     owner->found_observer = response && owner->options.says_observer(response);
     owner->lock_holder = NULL;
     search(self);
@@ -177,7 +177,7 @@ static void probe_next(journey *self)
     owner->lock_holder = self;
     owner->probes++;
     if (owner->options.probe_timeout_ns > 0)
-        rpc_timer_start(rpc_proxy_host(owner->proxy), &self->timer, owner->options.probe_timeout_ns,
+        rpc_timer_start(owner->proxy->host, &self->timer, owner->options.probe_timeout_ns,
                         on_probe_overdue, self);
     ask(self, probed_server(owner), owner->options.role_method, false, on_probed);
 }
@@ -237,7 +237,7 @@ static void begin_read(journey *self)
 static void route(proxy_provider *provider, invocation *call)
 {
     reader *owner = (reader *)provider;
-    journey *self = RPC_NEW(&rpc_proxy_host(owner->proxy)->heap, journey);
+    journey *self = RPC_NEW(&owner->proxy->host->heap, journey);
     self->reader = owner;
     self->call = call;
     TAILQ_INSERT_TAIL(&owner->journeys, self, link);
@@ -265,7 +265,7 @@ void rpc_proxy_read_from_observers(rpc_proxy *proxy, const rpc_observer_reads *o
 {
     assert(rpc_proxy_stub(proxy, options->sync_method) &&
            rpc_proxy_stub(proxy, options->role_method));
-    reader *self = RPC_NEW(&rpc_proxy_host(proxy)->heap, reader);
+    reader *self = RPC_NEW(&proxy->host->heap, reader);
     *self = (reader){.provider = {route, NULL, cancel},
                      .proxy = proxy,
                      .options = *options,

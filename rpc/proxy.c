@@ -8,8 +8,12 @@
 
 const rpc_stub *rpc_proxy_stub(const rpc_proxy *proxy, const char *method)
 {
-    return rpc_binding_find(rpc_bind(rpc_proxy_host(proxy)->loop, proxy->options->protocol),
-                            method);
+    rpc_loop *loop = proxy->host->loop;
+    const rpc_protocol *protocol = proxy->options->protocol;
+    const rpc_stub *last = loop->last_stub;
+    if (!last || last->protocol != protocol || strcmp(last->method->name, method) != 0)
+        loop->last_stub = rpc_binding_find(rpc_bind(loop, protocol), method);
+    return loop->last_stub;
 }
 
 void rpc_proxy_send(rpc_proxy *proxy, size_t server, rpc_outgoing *outgoing)
@@ -21,7 +25,7 @@ void rpc_proxy_interrupt(rpc_proxy *proxy, rpc_outgoing *outgoing)
 {
     static const rpc_exception interrupted = {"java.io.InterruptedIOException",
                                               "the caller stopped waiting", false};
-    rpc_recorder *recorder = rpc_proxy_host(proxy)->loop->recorder;
+    rpc_recorder *recorder = proxy->host->loop->recorder;
     if (outgoing->op && outgoing->attempting)
         recorder->attempt_ended(recorder, outgoing->op, &interrupted);
     rpc_client_abandon(outgoing);
@@ -33,7 +37,7 @@ static void attempt(invocation *call)
     if (!proxy->options->renumbers_retries)
         call->outgoing.retry_count = call->counts.retries;
     else if (call->counts.retries)
-        call->outgoing.call_id = rpc_next_call_id(rpc_proxy_host(proxy));
+        call->outgoing.call_id = rpc_next_call_id(proxy->host);
     call->proxy_failovers = proxy->failovers;
     if (proxy->provider)
         proxy->provider->route(proxy->provider, call);
@@ -53,7 +57,7 @@ static void retry(void *context)
         proxy->current = (uint32_t)((proxy->current + 1) % proxy->options->server_count);
         if (proxy->provider && proxy->provider->fail_over)
             proxy->provider->fail_over(proxy->provider);
-        rpc_mark(rpc_proxy_host(proxy), RPC_MARK_PROXY_FAILOVER);
+        rpc_mark(proxy->host, RPC_MARK_PROXY_FAILOVER);
     }
     attempt(call);
 }
@@ -72,7 +76,7 @@ void rpc_proxy_judge(invocation *call, const rpc_exception *error, retry_verdict
     const rpc_method *method = call->outgoing.stub->method;
     rpc_retry_action action =
         rpc_retry_decide(policy_for(call->proxy->options, method), error, call->counts,
-                         method->marking, &rpc_proxy_host(call->proxy)->random);
+                         method->marking, &call->proxy->host->random);
     verdict->decision = RPC_MAX(verdict->decision, action.decision);
     verdict->delay_ns = RPC_MAX(verdict->delay_ns, action.delay_ns);
 }
@@ -80,7 +84,7 @@ void rpc_proxy_judge(invocation *call, const rpc_exception *error, retry_verdict
 void rpc_proxy_conclude(invocation *call, const void *response, const rpc_exception *error,
                         retry_verdict verdict)
 {
-    rpc_host *host = rpc_proxy_host(call->proxy);
+    rpc_host *host = call->proxy->host;
     if (error && verdict.decision != RPC_ACTION_FAIL) {
         call->failing_over = verdict.decision == RPC_ACTION_FAIL_OVER;
         rpc_log(host, RPC_LOG_INFO, "%s got %s; %s in %lld ms", call->outgoing.stub->method->name,
@@ -114,18 +118,16 @@ static void refuse_request(void *call)
 void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *request,
                   rpc_done *done, void *context)
 {
-    if (!proxy->last_stub || strcmp(proxy->last_stub->method->name, method) != 0)
-        proxy->last_stub = rpc_proxy_stub(proxy, method);
-    const rpc_stub *stub = proxy->last_stub;
+    const rpc_stub *stub = rpc_proxy_stub(proxy, method);
     assert(stub && "the protocol's table has no such method");
     size_t size = stub->engine->pack_request(stub, request, NULL);
     bool encodable = size != RPC_UNENCODABLE;
     size = encodable ? size : 0;
-    invocation *call = rpc_resize(&rpc_proxy_host(proxy)->heap, NULL, sizeof *call + size);
+    invocation *call = rpc_resize(&proxy->host->heap, NULL, sizeof *call + size);
     *call = (invocation){
         .outgoing = {.stub = stub,
                      .request = {call->request, size},
-                     .call_id = rpc_next_call_id(rpc_proxy_host(proxy)),
+                     .call_id = rpc_next_call_id(proxy->host),
                      .op = op,
                      .caller = proxy->caller_context,
                      .done = rpc_proxy_end_try,
@@ -136,7 +138,7 @@ void rpc_call_for(rpc_op *op, rpc_proxy *proxy, const char *method, const void *
     };
     LIST_INSERT_HEAD(&proxy->invocations, call, link);
     if (!encodable) {
-        rpc_timer_start(rpc_proxy_host(proxy), &call->sleep, 0, refuse_request, call);
+        rpc_timer_start(proxy->host, &call->sleep, 0, refuse_request, call);
         return;
     }
     stub->engine->pack_request(stub, request, call->request);
@@ -181,6 +183,7 @@ rpc_proxy *rpc_proxy_create(rpc_client *client, const rpc_proxy_options *options
     rpc_host *host = rpc_client_host(client);
     rpc_proxy *proxy =
         rpc_alloc(&host->heap, sizeof *proxy + options->server_count * sizeof(rpc_endpoint));
+    proxy->host = host;
     proxy->client = client;
     proxy->caller_context = options->caller_context;
     rpc_proxy_options common = *options;
@@ -207,7 +210,7 @@ void rpc_proxy_cancel(rpc_proxy *proxy)
         proxy->provider->cancel(proxy->provider);
     for (invocation *call; (call = LIST_FIRST(&proxy->invocations));) {
         rpc_client_abandon(&call->outgoing);
-        rpc_timer_stop(rpc_proxy_host(proxy), &call->sleep);
+        rpc_timer_stop(proxy->host, &call->sleep);
         LIST_REMOVE(call, link);
         rpc_free(call);
     }
@@ -219,6 +222,6 @@ void rpc_proxy_destroy(rpc_proxy *proxy)
         return;
     rpc_proxy_cancel(proxy);
     rpc_free(proxy->provider);
-    rpc_unshare(rpc_proxy_host(proxy)->loop, proxy->options);
+    rpc_unshare(proxy->host->loop, proxy->options);
     rpc_free(proxy);
 }

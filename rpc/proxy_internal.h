@@ -20,8 +20,8 @@ typedef struct invocation {
 } invocation;
 
 struct rpc_proxy {
+    rpc_host *host;
     rpc_client *client;
-    const rpc_stub *last_stub; /* most callers repeat themselves */
     uint32_t failovers;
     uint32_t current;
     proxy_provider *provider; /* NULL: every try goes to `current` */
@@ -30,11 +30,6 @@ struct rpc_proxy {
     const rpc_caller_context *caller_context;
     rpc_endpoint servers[];
 };
-
-static inline rpc_host *rpc_proxy_host(const rpc_proxy *proxy)
-{
-    return rpc_client_host(proxy->client);
-}
 
 /* Begins a block of the host's heap, which the proxy frees. */
 struct proxy_provider {

@@ -63,6 +63,7 @@ struct sim_network {
     sim_links links;
     uint64_t digest;  /* of every delivery's time, endpoints and bytes */
     bool stood_still; /* it stopped the loop, because events went on and time did not */
+    bool has_ended;   /* it will run no more, so a simulated close need not be sent */
     /* Stands for every peer that is not one of our hosts. Its id follows theirs. */
     rpc_host outside;
     sim_tap *tap;         /* over TCP; or NULL. It must outlive the network */

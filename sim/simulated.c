@@ -22,7 +22,6 @@ typedef struct simulated {
 /* Freed when no node holds either end and nothing is under way. */
 typedef struct connection {
     sim_socket client, server;
-
 } connection;
 
 static connection *connection_of(sim_socket *end)
@@ -233,7 +232,8 @@ static void close_end(rpc_stream *stream, rpc_close_mode mode)
     sim_socket_set_open(self, false);
     if (mode != RPC_CLOSE_ORDERLY || !connection_of(self)->client.is_established)
         sim_socket_drop_stalled(self);
-    if (connection_of(self)->client.is_established && stream->end <= RPC_END_EOF) {
+    if (connection_of(self)->client.is_established && stream->end <= RPC_END_EOF &&
+        !sim_network_of(self)->has_ended) {
         if (mode == RPC_CLOSE_ORDERLY)
             sim_socket_signal(self, SIM_FIN, 0);
         else if (mode == RPC_CLOSE_RESET)

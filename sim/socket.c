@@ -49,7 +49,6 @@ static sim_segment *take_after(sim_socket *socket, sim_segment *previous)
     previous->next = segment->next;
     if (segment == socket->last)
         socket->last = segment == previous ? NULL : previous;
-
     return segment;
 }
 

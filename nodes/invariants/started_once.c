@@ -1,96 +1,78 @@
 /* No container is started twice, on one node or on two. None is ever forgotten, since a skewed
  * clock or a reused id can bring one back at any time; but of an old one only the id is kept. */
-#include <assert.h>
+#include <bsd/sys/tree.h>
+#include <ctype.h>
+#include <stdlib.h>
+#include <xxhash.h>
 
 #include "nodes/invariants/invariants.h"
-#include "nodes/yarn/containers.h"
 
 #define RECENT_NS RPC_HOUR
 
+enum {
+    MOST_DIGITS = 18
+};
+
+/* A name, split before the number that ends it. An attempt's containers have one stem. */
+typedef struct container_id {
+    uint64_t stem; /* a hash, which covers the name's length too */
+    int64_t number;
+} container_id;
+
 typedef struct recent_start {
     rpc_map_entry entry;
-    container_key key;
+    container_id id;
     const node *where;
     int64_t when_ns;
 } recent_start;
 
-/* Containers of one attempt, whose numbers follow each other. */
-typedef struct container_range {
-    container_key first;
+typedef struct id_range {
+    RB_ENTRY(id_range) link;
+    container_id first;
     int64_t last_number;
-} container_range;
+} id_range;
 
 typedef struct started_once {
     rpc_map recent; /* oldest first */
-    rpc_buffer old; /* container_ranges, in order */
+    RB_HEAD(id_ranges, id_range) old;
 } started_once;
 
-static container_range *ranges_of(const started_once *self)
+/* Ranges that overlap are equal, so a range of one id finds the range that holds it. */
+static int compare_ranges(const id_range *a, const id_range *b)
 {
-    return (container_range *)(void *)self->old.bytes;
+    if (a->first.stem != b->first.stem)
+        return a->first.stem < b->first.stem ? -1 : 1;
+    return (a->first.number > b->last_number) - (a->last_number < b->first.number);
 }
 
-static size_t range_count(const started_once *self)
+RB_GENERATE_INTERNAL(id_ranges, id_range, link, compare_ranges, __attribute__((unused)) static)
+
+static container_id id_of(const char *name)
 {
-    return self->old.size / sizeof(container_range);
+    size_t size = strlen(name), stem_size = size;
+    while (stem_size && size - stem_size < MOST_DIGITS && isdigit((uint8_t)name[stem_size - 1]))
+        stem_size--;
+    return (container_id){XXH3_64bits_withSeed(name, stem_size, size),
+                          strtoll(name + stem_size, NULL, 10)};
 }
 
-static bool is_same_attempt(container_key a, container_key b)
+static id_range *find_old(started_once *self, uint64_t stem, int64_t number)
 {
-    return same_application(a, b) && a.attempt == b.attempt;
+    id_range wanted = {.first = {stem, number}, .last_number = number};
+    return RB_FIND(id_ranges, &self->old, &wanted);
 }
 
-static bool is_before(container_key a, container_key b)
+static void add_old(started_once *self, rpc_heap *heap, container_id id)
 {
-    return a.cluster_timestamp != b.cluster_timestamp ? a.cluster_timestamp < b.cluster_timestamp
-           : a.application != b.application           ? a.application < b.application
-           : a.attempt != b.attempt                   ? a.attempt < b.attempt
-                                                      : a.number < b.number;
-}
-
-/* The place of the first range that begins after `key`. */
-static size_t place_after(const started_once *self, container_key key)
-{
-    size_t low = 0, high = range_count(self);
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (is_before(key, ranges_of(self)[middle].first))
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
-static bool is_old(const started_once *self, container_key key)
-{
-    size_t place = place_after(self, key);
-    const container_range *range = place ? &ranges_of(self)[place - 1] : NULL;
-    return range && is_same_attempt(range->first, key) && key.number <= range->last_number;
-}
-
-static void join_if_adjacent(started_once *self, size_t place)
-{
-    if (place == 0 || place == range_count(self))
-        return;
-    container_range *later = &ranges_of(self)[place], *earlier = later - 1;
-    if (!is_same_attempt(earlier->first, later->first) ||
-        earlier->last_number + 1 != later->first.number)
-        return;
-    earlier->last_number = later->last_number;
-    self->old.size -= sizeof *later;
-    memmove(later, later + 1, (range_count(self) - place) * sizeof *later);
-}
-
-static void add_old(started_once *self, rpc_heap *heap, container_key key)
-{
-    size_t place = place_after(self, key), moved = range_count(self) - place;
-    rpc_buffer_extend(&self->old, heap, sizeof(container_range));
-    container_range *added = &ranges_of(self)[place];
-    memmove(added + 1, added, moved * sizeof *added);
-    *added = (container_range){key, key.number};
-    join_if_adjacent(self, place + 1);
-    join_if_adjacent(self, place);
+    id_range *below = find_old(self, id.stem, id.number - 1);
+    id_range *above = find_old(self, id.stem, id.number + 1);
+    id_range joined = {.first = below ? below->first : id,
+                       .last_number = above ? above->last_number : id.number};
+    if (below)
+        rpc_free(RB_REMOVE(id_ranges, &self->old, below));
+    if (above)
+        rpc_free(RB_REMOVE(id_ranges, &self->old, above));
+    RB_INSERT(id_ranges, &self->old, rpc_copy(heap, &joined, sizeof joined));
 }
 
 static void age(invariant_watch *watch)
@@ -98,7 +80,7 @@ static void age(invariant_watch *watch)
     started_once *self = watch->state;
     for (recent_start *oldest; (oldest = rpc_map_first(&self->recent)) &&
                                watch->loop->now_ns - oldest->when_ns > RECENT_NS;) {
-        add_old(self, watch->heap, oldest->key);
+        add_old(self, watch->heap, oldest->id);
         rpc_map_remove(&self->recent, oldest);
         rpc_free(oldest);
     }
@@ -108,23 +90,21 @@ static void hear(invariant_watch *watch, const node_event *event)
 {
     started_once *self = watch->state;
     int64_t now_ns = watch->loop->now_ns;
-    container_key key;
-    assert(event->request.size == sizeof key);
-    memcpy(&key, event->request.bytes, sizeof key);
+    container_id id = id_of(event->name);
     age(watch);
-    recent_start *first = rpc_map_find(&self->recent, &key, sizeof key);
+    recent_start *first = rpc_map_find(&self->recent, &id, sizeof id);
     if (first) {
         invariant_violated(watch, "%s started %s at %s, and %s started it again at %s",
                            first->where->host.name, event->name,
                            invariant_time(watch, first->when_ns), event->node->host.name,
                            invariant_time(watch, now_ns));
-    } else if (is_old(self, key)) {
+    } else if (find_old(self, id.stem, id.number)) {
         invariant_violated(watch, "%s started %s again at %s, over an hour after its first start",
                            event->node->host.name, event->name, invariant_time(watch, now_ns));
     } else {
         first = RPC_NEW(watch->heap, recent_start);
-        *first = (recent_start){.key = key, .where = event->node, .when_ns = now_ns};
-        rpc_map_add(&self->recent, watch->heap, first, &first->key, sizeof key);
+        *first = (recent_start){.id = id, .where = event->node, .when_ns = now_ns};
+        rpc_map_add(&self->recent, watch->heap, first, &first->id, sizeof id);
     }
 }
 

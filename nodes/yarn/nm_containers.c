@@ -112,10 +112,7 @@ void nm_start(nodemanager *nm, const Yarn__ContainerTokenIdentifier *grant,
     const char *name = container_name(host, container->key);
     rpc_log(host, RPC_LOG_INFO, "starts %s", name);
     rpc_mark(host, plan.containers ? MARK_MASTER_STARTED : MARK_CONTAINER_STARTED);
-    node_tell(nm->self,
-              (node_event){.kind = EVENT_CONTAINER_STARTED,
-                           .name = name,
-                           .request = {(const uint8_t *)&container->key, sizeof container->key}});
+    node_tell(nm->self, (node_event){.kind = EVENT_CONTAINER_STARTED, .name = name});
     if (launch->n_local_resources)
         localizer_start(container);
     else

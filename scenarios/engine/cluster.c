@@ -199,9 +199,9 @@ void cluster_start(live_cluster *cluster, bool clients)
 const node *cluster_shut_down(live_cluster *cluster)
 {
     const node *leaker = NULL;
-    /* Masters tend to come first, and closing all their connections at once would take memory. */
-    for (uint32_t i = cluster->nodes.layout->node_count; i-- > 0;)
-        if (node_shut_down(&cluster->nodes.nodes[i]))
+    cluster->network->has_ended = true;
+    for (uint32_t i = 0; i < cluster->nodes.layout->node_count; i++)
+        if (node_shut_down(&cluster->nodes.nodes[i]) && !leaker)
             leaker = &cluster->nodes.nodes[i];
     return leaker;
 }

@@ -66,6 +66,13 @@ static void open_and_waiting_ops_are_pending_at_their_age(void **state)
                 "1 5000000, 0 5000000, 0 5000000");
 }
 
+static void ops_that_never_began_are_numbered_in_the_order_of_their_clients(void **state)
+{
+    run_client("count: 2, workload: [{op: rename, every: 1s, from: 3s}]",
+               "{at: 1s, do: pause, node: nn}", "ops.pending == 4");
+    assert_rows("SELECT op_id, client FROM ops WHERE attempts = 0 ORDER BY 1", "3 app1, 4 app2");
+}
+
 static void a_crash_fails_the_ops_that_were_due_and_skips_those_while_down(void **state)
 {
     run_client(EVERY_SECOND,
@@ -135,6 +142,7 @@ int main(void)
         cmocka_unit_test(threads_share_a_client_and_fresh_rounds_do_not),
         cmocka_unit_test(a_failed_step_ends_its_round),
         cmocka_unit_test(open_and_waiting_ops_are_pending_at_their_age),
+        cmocka_unit_test(ops_that_never_began_are_numbered_in_the_order_of_their_clients),
         cmocka_unit_test(a_crash_fails_the_ops_that_were_due_and_skips_those_while_down),
         cmocka_unit_test(a_latency_with_no_samples_fails),
         cmocka_unit_test(time_is_split_by_where_the_op_waited),

@@ -180,9 +180,8 @@ static bool is_started_twice(invariant_watch *watch, container_key key)
 {
     node *nm = stepping_node("nm1");
     int64_t before = watch->violations;
-    started_once_invariant.hear(watch, &(node_event){.node = nm,
-                                                     .name = container_name(&nm->host, key),
-                                                     .request = {(uint8_t *)&key, sizeof key}});
+    started_once_invariant.hear(watch,
+                                &(node_event){.node = nm, .name = container_name(&nm->host, key)});
     return watch->violations > before;
 }
 
@@ -237,6 +236,28 @@ static void every_second_start_is_caught_however_late(void **state)
     }
 }
 
+static void names_of_any_form_are_told_apart(void **state)
+{
+    static const char *const names[] = {"",
+                                        "c",
+                                        "1",
+                                        "c1",
+                                        "c01",
+                                        "c2",
+                                        "c-1",
+                                        "1c",
+                                        "c10000000000000000000001",
+                                        "c20000000000000000000001"};
+    stepping_start(SMALL);
+    invariant_watch watch = watch_starts(&(rpc_heap){0});
+    for (size_t i = 0; i < 2 * RPC_COUNT(names); i++, watch.loop->now_ns += RPC_HOUR) {
+        started_once_invariant.hear(&watch, &(node_event){.node = stepping_node("nm1"),
+                                                          .name = names[i % RPC_COUNT(names)]});
+        assert_int_equal(watch.violations, i < RPC_COUNT(names) ? 0 : i + 1 - RPC_COUNT(names));
+    }
+    end_watch(&watch);
+}
+
 static void old_starts_hold_no_blocks_of_their_own(void **state)
 {
     stepping_start(SMALL);
@@ -265,6 +286,7 @@ int main(void)
         STEPPED_TEST(a_bad_variable_refuses_the_submission),
         STEPPED_TEST(a_second_start_breaks_the_invariant),
         STEPPED_TEST(every_second_start_is_caught_however_late),
+        STEPPED_TEST(names_of_any_form_are_told_apart),
         STEPPED_TEST(old_starts_hold_no_blocks_of_their_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,6 +16,18 @@ static rig_service *serve_pair(rpc_rig *rig)
     return rig->services;
 }
 
+static void an_idle_proxy_may_outlive_its_client(void **state)
+{
+    rpc_rig *rig = *state;
+    rig_serve(rig);
+    rpc_client *client = rpc_client_create(&rig->bed.client);
+    size_t shared_count = rpc_map_count(&rig->bed.loop->shared);
+    rpc_proxy *proxy = rpc_proxy_create(client, &rig->options);
+    rpc_client_destroy(client);
+    rpc_proxy_destroy(proxy);
+    assert_int_equal(rpc_map_count(&rig->bed.loop->shared), shared_count);
+}
+
 static void attempts_are_counted_and_numbered_as_in_hadoop(void **state)
 {
     static const struct {
@@ -153,6 +165,7 @@ static void a_callback_may_cancel_the_calls_that_are_failing_with_it(void **stat
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(an_idle_proxy_may_outlive_its_client),
         cmocka_unit_test(attempts_are_counted_and_numbered_as_in_hadoop),
         RIG_TEST(a_timeout_fails_over_only_marked_methods),
         RIG_TEST(calls_that_fail_together_move_the_proxy_once_and_it_stays),
