@@ -20,6 +20,11 @@ void sim_network_init(sim_network *network, rpc_loop *loop, uint32_t host_count,
     TAILQ_INIT(&network->loose);
 }
 
+sim_socket *sim_network_any_loose(const sim_network *network)
+{
+    return (sim_socket *)TAILQ_FIRST(&network->loose);
+}
+
 void sim_network_destroy(sim_network *network)
 {
     network->wire->destroy(network);

@@ -78,5 +78,7 @@ struct sim_network {
 /* For the two kinds. */
 void sim_network_init(sim_network *network, rpc_loop *loop, uint32_t host_count,
                       const sim_wire *wire);
+/* NULL if nodes hold every socket. */
+sim_socket *sim_network_any_loose(const sim_network *network);
 
 #endif

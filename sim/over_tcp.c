@@ -325,8 +325,8 @@ static void run(sim_network *network, int64_t until_ns)
 static void destroy(sim_network *network)
 {
     over_tcp *self = (over_tcp *)network;
-    while (!TAILQ_EMPTY(&network->loose))
-        free_end(end_of((sim_socket *)TAILQ_FIRST(&network->loose)), RPC_CLOSE_RESET);
+    for (sim_socket *left; (left = sim_network_any_loose(network));)
+        free_end(end_of(left), RPC_CLOSE_RESET);
     rpc_map_clear(&self->routes, rpc_free);
     rpc_host_sweep(&self->kernel, RPC_DEATH_PROCESS);
     rpc_tcp_destroy(self->tcp);

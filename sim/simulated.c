@@ -276,8 +276,8 @@ static void run(sim_network *network, int64_t until_ns)
 
 static void destroy(sim_network *network)
 {
-    while (!TAILQ_EMPTY(&network->loose))
-        free_connection(connection_of((sim_socket *)TAILQ_FIRST(&network->loose)));
+    for (sim_socket *left; (left = sim_network_any_loose(network));)
+        free_connection(connection_of(left));
 }
 
 sim_network *sim_network_simulated(rpc_loop *loop, uint32_t host_count)

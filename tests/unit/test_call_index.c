@@ -28,8 +28,9 @@ static void records_are_found_by_both_ids_and_listed_by_age(void **state)
     rpc_random random = {3};
     size_t count = 0;
     for (int round = 1; round < 3000; round++) {
-        int client = rpc_random_below(&random, CLIENTS);
-        int call_id = rpc_random_below(&random, round < 300 ? 1 : CALLS); /* so it empties too */
+        int client = (int)rpc_random_below(&random, CLIENTS);
+        int call_id =
+            (int)rpc_random_below(&random, round < 300 ? 1 : CALLS); /* so it empties too */
         record *chosen = &records[client][call_id];
         assert_ptr_equal(rpc_call_index_find(&index, key_of(client, call_id)),
                          chosen->added_in ? chosen : NULL);

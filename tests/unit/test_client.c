@@ -274,7 +274,7 @@ int main(void)
         RIG_TEST(calls_share_a_connection_only_if_the_key_is_equal),
         RIG_TEST(replies_in_any_order_find_their_calls),
         RIG_TEST(one_call_id_on_two_connections_is_two_calls),
- RIG_TEST(one_client_keeps_thousands_of_connections_apart),
+        RIG_TEST(one_client_keeps_thousands_of_connections_apart),
         RIG_TEST(a_refused_connect_is_tried_eleven_times),
         RIG_TEST(a_connect_timeout_is_tried_46_times),
         cmocka_unit_test(the_timeout_rounds_up_to_the_ping_interval),

@@ -71,7 +71,8 @@ static void replicas_share_their_bytes_until_one_changes(void **state)
         held[i] = replica_create(&stores[i], 1, 1, REPLICA_STATE(RBW), (chunk_checksum){0});
         replica_append(&stores[i], held[i], (rpc_bytes){model, SIZE});
     }
-    assert_ptr_equal(replica_read(held[0], CUT, 3, NULL, NULL), replica_read(held[1], CUT, 3, NULL, NULL));
+    assert_ptr_equal(replica_read(held[0], CUT, 3, NULL, NULL),
+                     replica_read(held[1], CUT, 3, NULL, NULL));
 
     replica_truncate(&stores[0], held[0], CUT);
     replica_append(&stores[0], held[0], (rpc_bytes){(const uint8_t *)"new", 3});
@@ -316,7 +317,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(computes_the_standard_check_values),
         cmocka_unit_test(a_replica_behaves_as_an_array),
- cmocka_unit_test(replicas_share_their_bytes_until_one_changes),
+        cmocka_unit_test(replicas_share_their_bytes_until_one_changes),
         TRANSFER_TEST(shows_flushed_bytes_and_takes_their_chunk_again),
         TRANSFER_TEST(finishes_a_block_whose_writer_closes_after_the_last_packet),
         TRANSFER_TEST(appends_from_inside_a_chunk),

@@ -375,7 +375,7 @@ int main(void)
         WITH_FAULTS(a_partition_delays_bytes_and_loses_none),
         WITH_FAULTS(lost_power_is_silent_until_the_peer_writes),
         WITH_FAULTS(a_reset_finds_the_end_that_outlived_its_peer),
- WITH_FAULTS(a_stream_that_is_reset_after_eof_can_be_written_to),
+        WITH_FAULTS(a_stream_that_is_reset_after_eof_can_be_written_to),
         ON(DELAYED_TCP, delayed_bytes_reach_an_outsider_that_has_finished_writing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -119,7 +119,7 @@ int main(void)
         RIG_TEST(repeating_a_field_cannot_take_quadratic_memory),
         RIG_TEST(a_spliced_part_is_encoded_as_the_part_itself),
         RIG_TEST(fields_that_are_encoded_apart_join_into_the_whole),
- cmocka_unit_test(no_served_message_contains_itself),
+        cmocka_unit_test(no_served_message_contains_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
