@@ -38,9 +38,10 @@ void rpc_call_index_remove(rpc_call_index *index, void *record)
     TAILQ_REMOVE(&index->by_age, entry, by_age);
 }
 
-void *rpc_call_index_find(rpc_call_index *index, rpc_call_key key)
+void *rpc_call_index_find(const rpc_call_index *index, rpc_call_key key)
 {
-    return RB_FIND(rpc_call_tree, &index->by_key, &(rpc_call_entry){.key = key});
+    return RB_FIND(rpc_call_tree, (struct rpc_call_tree *)&index->by_key,
+                   &(rpc_call_entry){.key = key});
 }
 
 void *rpc_call_index_oldest(const rpc_call_index *index)

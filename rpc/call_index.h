@@ -35,7 +35,7 @@ bool rpc_call_key_of(const rpc_call_identity *call, rpc_call_key *key);
 void rpc_call_index_add(rpc_call_index *index, void *record, rpc_call_key key);
 void rpc_call_index_remove(rpc_call_index *index, void *record);
 /* These give NULL if there is no such record. */
-void *rpc_call_index_find(rpc_call_index *index, rpc_call_key key);
+void *rpc_call_index_find(const rpc_call_index *index, rpc_call_key key);
 void *rpc_call_index_oldest(const rpc_call_index *index);
 void *rpc_call_index_next(const void *record);
 

@@ -29,7 +29,7 @@ size_t rpc_map_count(const rpc_map *map);
 /* Removes every entry and passes it to `release`. */
 void rpc_map_clear(rpc_map *map, void (*release)(void *entry));
 
-/* Finds the entry, or adds a zeroed one of `entry_size` bytes that holds its own copy of `key`.
+/* Finds the entry, or adds a zeroed one of `entry_size` bytes that its own copy of `key` follows.
  * Release such entries with rpc_free. */
 void *rpc_map_obtain(rpc_map *map, rpc_heap *heap, size_t entry_size, const void *key,
                      size_t key_size);

@@ -8,11 +8,8 @@ typedef struct shared_bytes {
 
 const void *rpc_share(rpc_loop *loop, const void *bytes, size_t size)
 {
-    shared_bytes *copy = rpc_map_find(&loop->shared, bytes, size);
-    if (!copy) {
-        copy = rpc_alloc(&loop->heap, sizeof *copy + size);
-        rpc_map_add(&loop->shared, &loop->heap, copy, memcpy(copy->bytes, bytes, size), size);
-    }
+    shared_bytes *copy =
+        rpc_map_obtain(&loop->shared, &loop->heap, offsetof(shared_bytes, bytes), bytes, size);
     copy->holders++;
     return copy->bytes;
 }

@@ -149,10 +149,8 @@ static void on_outside_ended(void *context, rpc_stream_end why)
 static void arrive_from_outside(end *self, const sim_segment *segment)
 {
     const sim_socket *from = &self->inbound;
-    bool is_broken =
-        segment->kind == SIM_GAVE_UP ||
-        (segment->kind == SIM_DATA && sim_links_have(&sim_network_of(from)->links, FAULT_RESET,
-                                                     from->stream.host, from->peer_host));
+    bool is_broken = segment->kind == SIM_GAVE_UP ||
+                     (segment->kind == SIM_DATA && sim_socket_is_under(from, FAULT_RESET));
     if (segment->kind == SIM_SYN) {
         hand_to_node(self, self->port);
     } else if (is_broken && self->socket.open) {
@@ -245,8 +243,7 @@ static void arrive(sim_socket *from, const sim_segment *segment)
         sim_socket_end(from, RPC_END_TIMED_OUT);
     } else if (segment->kind != SIM_DATA) {
         free_end(self, segment->kind == SIM_FIN ? RPC_CLOSE_ORDERLY : RPC_CLOSE_RESET);
-    } else if (sim_links_have(&sim_network_of(from)->links, FAULT_RESET, from->stream.host,
-                              from->peer_host)) {
+    } else if (sim_socket_is_under(from, FAULT_RESET)) {
         reset(from);
     } else if (self->real) {
         write_real(self, (rpc_bytes){segment->bytes, segment->size});

@@ -169,7 +169,7 @@ static void set_reading(rpc_stream *stream, bool reading)
 
 static void on_data(sim_socket *to, const sim_segment *segment)
 {
-    if (sim_links_have(&sim_network_of(to)->links, FAULT_RESET, to->peer_host, to->stream.host)) {
+    if (sim_socket_is_under(other(to), FAULT_RESET)) {
         reset_both_ends(to);
         return;
     }

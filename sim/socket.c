@@ -63,9 +63,9 @@ static void arm(sim_socket *socket)
     first->timer = rpc_loop_at(loop, due_ns, on_timer, socket);
 }
 
-static bool is_cut_off(const sim_socket *socket)
+bool sim_socket_is_under(const sim_socket *socket, fault_kind kind)
 {
-    return sim_links_have(&sim_network_of(socket)->links, FAULT_PARTITION, socket->stream.host,
+    return sim_links_have(&sim_network_of(socket)->links, kind, socket->stream.host,
                           socket->peer_host);
 }
 
@@ -99,7 +99,7 @@ static void retransmit(sim_socket *socket)
         sim_network_of(socket)->wire->arrive(socket, &gave_up);
         return;
     }
-    if (!is_cut_off(socket)) {
+    if (!sim_socket_is_under(socket, FAULT_PARTITION)) {
         socket->retransmissions = 0;
         for (sim_segment *segment = first_of(socket); segment; segment = next_of(socket, segment))
             depart(socket, segment, 0);
@@ -131,7 +131,7 @@ static void send_after(sim_socket *socket, sim_segment_kind kind, rpc_bytes byte
     *segment = (sim_segment){.due_ns = STALLED, .kind = kind, .size = bytes.size};
     if (bytes.size)
         memcpy(segment->bytes, bytes.bytes, bytes.size);
-    if (!(last && last->due_ns == STALLED) && !is_cut_off(socket))
+    if (!(last && last->due_ns == STALLED) && !sim_socket_is_under(socket, FAULT_PARTITION))
         depart(socket, segment, delay_ns);
     append(socket, segment);
     if (!last)

@@ -57,6 +57,8 @@ void sim_socket_set_open(sim_socket *socket, bool open);
 /* Drops what is under way and leaves the network; the caller frees the memory. */
 void sim_socket_finish(sim_socket *socket);
 
+/* Whether a rule of `kind` covers what it sends. */
+bool sim_socket_is_under(const sim_socket *socket, fault_kind kind);
 void sim_socket_send(sim_socket *socket, rpc_bytes bytes);
 /* A segment with no bytes, which leaves after `delay_ns`. */
 void sim_socket_signal(sim_socket *socket, sim_segment_kind kind, int64_t delay_ns);

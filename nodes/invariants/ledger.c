@@ -181,7 +181,7 @@ ledger_write *ledger_add(ledger *self, invariant_watch *watch, const node_event 
 }
 
 /* A client may have given the retry another call id; its op knows better. */
-ledger_write *ledger_find(ledger *self, const node_event *event)
+ledger_write *ledger_find(const ledger *self, const node_event *event)
 {
     rpc_call_key call;
     entry *found = find_by_op(self, event->op_id);
@@ -191,7 +191,7 @@ ledger_write *ledger_find(ledger *self, const node_event *event)
 }
 
 /* Only a retry cache answers one try with the result of another. */
-ledger_write *ledger_find_acknowledged(ledger *self, const node_event *answered)
+ledger_write *ledger_find_acknowledged(const ledger *self, const node_event *answered)
 {
     ledger_write *write = ledger_find(self, answered);
     if (!write || !(write->holders & master_bit(answered->node)) ||

@@ -42,9 +42,9 @@ bool ledger_follow(ledger *self, invariant_watch *watch, const node_event *event
 /* Enters a write that it has just followed. NULL unless that succeeded and changed something. */
 ledger_write *ledger_add(ledger *self, invariant_watch *watch, const node_event *ran);
 /* The write that an earlier or the same try of this call made, or NULL. */
-ledger_write *ledger_find(ledger *self, const node_event *event);
+ledger_write *ledger_find(const ledger *self, const node_event *event);
 /* The same, but only if `answered` acknowledges that very write. */
-ledger_write *ledger_find_acknowledged(ledger *self, const node_event *answered);
+ledger_write *ledger_find_acknowledged(const ledger *self, const node_event *answered);
 void ledger_remove(ledger *self, ledger_write *write);
 /* "rename (call id 7, op 3), which nn1 ran at 1.000000s", in scratch memory. */
 const char *ledger_describe(const invariant_watch *watch, const ledger_write *write);

@@ -111,7 +111,8 @@ static void open_disk(datanode *dn)
 static void *start(node *self)
 {
     const node_group *namenodes = node_find(self, &namenode_role)->group;
-    rpc_bytes id = report_encode_id(self);
+    initial_identity ids = initial_image_identity(self);
+    rpc_bytes id = report_encode_id(self, ids.uuid.text);
     datanode *dn = rpc_alloc(&self->host.heap,
                              sizeof *dn + namenodes->count * sizeof(datanode_actor) + id.size);
     memcpy(dn->actors + namenodes->count, id.bytes, id.size);
@@ -124,7 +125,6 @@ static void *start(node *self)
         node_listen_for_streams(dn->self, DATANODE_TRANSFER_PORT, xceiver_accept, dn);
     dn->ipc_listener =
         node_listen_for_streams(dn->self, DATANODE_IPC_PORT, datanode_ipc_accept, dn);
-    initial_identity ids = initial_image_identity(self);
     memcpy(dn->storage_uuid, ids.storage_uuid, sizeof dn->storage_uuid);
     dn->active_txid = -1;
     dn->actor_count = namenodes->count;

@@ -107,7 +107,7 @@ void lifeline_stop(datanode_actor *actor);
 
 /* reports.c: the calls to a NameNode. `done` gets the actor. */
 /* The start of its encoded registration, which is its own. It is in scratch memory. */
-rpc_bytes report_encode_id(node *self);
+rpc_bytes report_encode_id(node *self, const char *uuid);
 void report_join_cluster(datanode *dn, const Hdfs__NamespaceInfo *cluster);
 void report_registration(datanode_actor *self, rpc_done *done);
 /* A heartbeat or a lifeline, which carry the same. */

@@ -17,14 +17,13 @@ typedef struct change {
     bool is_sent;
 } change;
 
-rpc_bytes report_encode_id(node *self)
+rpc_bytes report_encode_id(node *self, const char *uuid)
 {
-    initial_identity ids = initial_image_identity(self);
     rpc_dotted_ip ip = rpc_ip_text(self->addresses[DATANODE_TRANSFER_PORT].ip);
     Hdfs__DatanodeID id = HDFS__DATANODE_ID__INIT;
     id.ip_addr = ip.text;
     id.host_name = (char *)self->host.name;
-    id.datanode_uuid = ids.uuid.text;
+    id.datanode_uuid = (char *)uuid;
     id.xfer_port = self->addresses[DATANODE_TRANSFER_PORT].port;
     id.info_port = INFO_PORT;
     id.ipc_port = self->addresses[DATANODE_IPC_PORT].port;

@@ -39,13 +39,7 @@ const fs_inode *fs_next_snapshot_folder(const fs_namespace *tree, const fs_inode
 
 static fs_label *hold_label(fs_namespace *tree, const char *text)
 {
-    size_t size = strlen(text) + 1;
-    fs_label *label = rpc_map_find(&tree->labels, text, size);
-    if (!label) {
-        label = rpc_alloc(tree->heap, sizeof *label + size);
-        memcpy(label->text, text, size);
-        rpc_map_add(&tree->labels, tree->heap, label, label->text, size);
-    }
+    fs_label *label = rpc_map_named(&tree->labels, tree->heap, offsetof(fs_label, text), text);
     label->uses++;
     return label;
 }
